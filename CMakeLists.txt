@@ -1,0 +1,55 @@
+cmake_minimum_required(VERSION 3.22)
+project(smew VERSION 0.1.0 LANGUAGES C)
+include(GNUInstallDirs)
+
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla -Werror)
+
+# Assertions stay on in every build: a broken invariant must not become a wrong value on disk.
+set(SMEW_SANITIZE "" CACHE STRING "address (with undefined), thread, or fuzzer (clang only)")
+if(SMEW_SANITIZE)
+  set(sanitizers_address address,undefined)
+  set(sanitizers_thread thread)
+  set(sanitizers_fuzzer address,undefined,fuzzer-no-link)
+  add_compile_options(-O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all
+                      -fsanitize=${sanitizers_${SMEW_SANITIZE}})
+  add_link_options(-fsanitize=${sanitizers_${SMEW_SANITIZE}})
+elseif(NOT CMAKE_BUILD_TYPE)
+  add_compile_options(-O3 -g)
+endif()
+
+include(cmake/DuckDB.cmake)
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
+pkg_check_modules(edit REQUIRED IMPORTED_TARGET libedit)
+
+# One library for each layer, from the folders under src/ that it names. The cores do not link
+# DuckDB, so an include that points up the layers does not build.
+function(smew_layer name)
+  cmake_parse_arguments(LAYER "" "" "FOLDERS;USES" ${ARGN})
+  list(TRANSFORM LAYER_FOLDERS REPLACE "(.+)" "src/\\1/*.c")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${LAYER_FOLDERS})
+  add_library(${name} STATIC ${sources})
+  target_include_directories(${name} PUBLIC src include)
+  target_link_libraries(${name} PUBLIC ${LAYER_USES})
+endfunction()
+
+smew_layer(smew_cores FOLDERS base shred parquet USES m PkgConfig::zstd PkgConfig::xxhash)
+smew_layer(smew_services FOLDERS store ingest USES smew_cores duckdb PkgConfig::isal Threads::Threads)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+add_executable(smew ${cli_sources})
+target_compile_definitions(smew PRIVATE SMEW_VERSION="${PROJECT_VERSION}")
+target_link_libraries(smew PRIVATE smew_services PkgConfig::edit)
+install(TARGETS smew)
+install(FILES README.md LICENSE TYPE DOC)
+
+enable_testing()
+add_subdirectory(tests)

@@ -1,0 +1,57 @@
+# The front of the build. Each target installs what it lacks; CMake does the rest.
+PYTEST = /usr/bin/python3 -m pytest
+FUZZ_SECONDS ?= 60
+export PYTHONDONTWRITEBYTECODE = 1
+
+# $(call compile,FOLDER,CMAKE OPTIONS,TARGETS)
+compile = cmake -S . -B $(1) -G Ninja --log-level=WARNING $(2) >/dev/null && cmake --build $(1) --target $(3)
+
+.PHONY: all demo test interop lint format sanitize bench fuzz clean
+
+all:
+	@scripts/deps.sh build duckdb
+	@$(call compile,build,,all)
+
+demo: all
+	@examples/demo.sh build/smew
+
+test:
+	@scripts/deps.sh build duckdb test
+	@$(call compile,build,,all tests)
+	ctest --test-dir build --output-on-failure --parallel 2
+	SMEW=build/smew $(PYTEST) tests/sql tests/e2e
+
+interop:
+	@scripts/deps.sh build duckdb test python
+	@$(call compile,build,,all tests)
+	SMEW=build/smew .deps/venv/bin/python -m pytest tests/interop
+
+lint:
+	@scripts/deps.sh build duckdb test lint python
+	@$(call compile,build,,all)
+	scripts/lint.sh $(FILES)
+
+format:
+	@scripts/deps.sh lint python
+	git ls-files --cached --others --exclude-standard '*.c' '*.h' | xargs clang-format -i
+	.deps/venv/bin/ruff format --quiet
+
+sanitize:
+	@scripts/deps.sh build duckdb test
+	@$(call compile,build/asan,-DSMEW_SANITIZE=address,all tests)
+	ctest --test-dir build/asan --output-on-failure --parallel 2
+	SMEW=build/asan/smew $(PYTEST) tests/sql tests/e2e -m 'not unsanitized'
+	@$(call compile,build/tsan,-DSMEW_SANITIZE=thread,all)
+	SMEW=build/tsan/smew $(PYTEST) tests/e2e -m threads
+
+bench: all
+	@scripts/deps.sh python
+	.deps/venv/bin/python bench/run.py $(ARGS)
+
+fuzz:
+	@scripts/deps.sh build duckdb fuzz
+	@$(call compile,build/fuzz,-DCMAKE_C_COMPILER=clang -DSMEW_SANITIZE=fuzzer,fuzzers)
+	scripts/fuzz.sh build/fuzz $(FUZZ_SECONDS) $(TARGETS)
+
+clean:
+	rm -rf build

@@ -1,0 +1,16 @@
+#!/usr/bin/env bash
+# Runs every linter, on the named C files only if any are given. `make lint` prepares for it.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+files() { git ls-files --cached --others --exclude-standard -- "$@"; }
+
+c_files=("$@")
+((${#c_files[@]})) || mapfile -t c_files < <(files '*.c' '*.h')
+clang-format --dry-run --Werror "${c_files[@]}"
+printf '%s\n' "${c_files[@]}" | grep '\.c$' |
+    xargs -P "$(nproc)" -n 4 clang-tidy -p build --quiet 2> >(grep -v 'warnings\? generated' >&2)
+files '*.sh' .ci/run | xargs shellcheck
+.deps/venv/bin/ruff check --quiet
+.deps/venv/bin/ruff format --check --quiet
+files 'bench/*.py' 'scripts/*.py' | xargs -r .deps/venv/bin/mypy

@@ -1,0 +1,42 @@
+/* parquet.h: a write-only Parquet encoder whose cost follows the values and not the cells.
+ *
+ * Row groups are the unit of parallel work. Each thread owns an encoder and turns columns into the bytes
+ * of one row group, with no locking. One writer then appends the groups in order and ends the file. */
+#pragma once
+#include "base/column.h"
+#include "base/error.h"
+
+typedef struct {
+    str name;
+    column_type type;
+} parquet_field;
+
+/* Must outlive the encoders and the writer that it is given to. */
+typedef struct {
+    const parquet_field *fields;
+    size_t count; /* at least 1 */
+} parquet_schema;
+
+typedef struct parquet_encoder parquet_encoder;
+typedef struct parquet_writer parquet_writer;
+
+SMEW_CHECKED smew_status parquet_encoder_new(const parquet_schema *schema, parquet_encoder **out,
+                                             smew_error *err);
+void parquet_encoder_free(parquet_encoder *encoder);
+
+/* Encodes the group's next column, in the schema's order, from consecutive runs of rows. Every column of
+ * a group has the same number of rows in all. The pieces are borrowed for the call. */
+SMEW_CHECKED smew_status parquet_encode_column(parquet_encoder *encoder, const column *pieces,
+                                               size_t piece_count, smew_error *err);
+
+/* Writes to `fd`, which may be a pipe and stays the caller's to sync and close. */
+SMEW_CHECKED smew_status parquet_writer_new(const parquet_schema *schema, int fd, parquet_writer **out,
+                                            smew_error *err);
+void parquet_writer_free(parquet_writer *writer);
+
+/* Appends the encoder's complete group and leaves the encoder ready for another. */
+SMEW_CHECKED smew_status parquet_writer_append(parquet_writer *writer, parquet_encoder *encoder,
+                                               smew_error *err);
+
+/* Writes the footer and gives the file's size. A file with no group is valid. */
+SMEW_CHECKED smew_status parquet_writer_finish(parquet_writer *writer, uint64_t *size, smew_error *err);

@@ -1,0 +1,80 @@
+#include "store/db.h"
+
+#include <assert.h>
+#include <stdlib.h>
+
+#include "base/number.h"
+
+int64_t db_int(str cell) { return cell.ptr ? strtoll(cell.ptr, NULL, 10) : 0; }
+
+smew_status db_fail(duckdb_result *result, smew_error *err) {
+    const char *message = duckdb_result_error(result);
+    smew_status code = SMEW_INVALID;
+    switch (duckdb_result_error_type(result)) {
+    case DUCKDB_ERROR_INTERRUPT: return err_set(err, SMEW_CANCELLED, -1, "interrupted");
+    case DUCKDB_ERROR_OUT_OF_MEMORY: code = SMEW_LIMIT; break;
+    case DUCKDB_ERROR_TRANSACTION: code = SMEW_BUSY; break;
+    case DUCKDB_ERROR_IO: code = SMEW_IO; break;
+    case DUCKDB_ERROR_FATAL:
+    case DUCKDB_ERROR_INTERNAL: code = SMEW_INTERNAL; break;
+    default: break;
+    }
+    return err_set(err, code, -1, "%s", message ? message : "DuckDB gave no reason for a failure");
+}
+
+smew_status db_run_text(duckdb_connection con, const char *sql, smew_error *err) {
+    duckdb_result result;
+    smew_status rc = duckdb_query(con, sql, &result) ? db_fail(&result, err) : SMEW_OK;
+    duckdb_destroy_result(&result);
+    return rc;
+}
+
+smew_status db_run(duckdb_connection con, sqlbuf *sql, smew_error *err) {
+    const char *text;
+    smew_status rc = sqlbuf_finish(sql, &text, err);
+    if (!rc) rc = db_run_text(con, text, err);
+    sqlbuf_free(sql);
+    return rc;
+}
+
+static str read_cell(duckdb_vector vector, duckdb_type type, idx_t row, arena *a) {
+    if (!duckdb_validity_row_is_valid(duckdb_vector_get_validity(vector), row)) return (str){0};
+    void *data = duckdb_vector_get_data(vector);
+    if (type == DUCKDB_TYPE_BOOLEAN) return ((bool *)data)[row] ? STR("true") : STR("false");
+    if (type == DUCKDB_TYPE_BIGINT) {
+        char digits[NUMBER_TEXT_MAX];
+        return arena_copy(a, (str){digits, number_write_integer(digits, ((int64_t *)data)[row])});
+    }
+    assert(type == DUCKDB_TYPE_VARCHAR);
+    duckdb_string_t *text = (duckdb_string_t *)data + row;
+    return arena_copy(a, (str){duckdb_string_t_data(text), duckdb_string_t_length(*text)});
+}
+
+static smew_status read_rows(duckdb_result *result, arena *a, db_rows *out, smew_error *err) {
+    buf cells = {0};
+    out->columns = duckdb_column_count(result);
+    for (duckdb_data_chunk chunk; (chunk = duckdb_fetch_chunk(*result)); duckdb_destroy_data_chunk(&chunk)) {
+        for (idx_t row = 0; row < duckdb_data_chunk_get_size(chunk); row++, out->rows++) {
+            for (idx_t i = 0; i < out->columns; i++) {
+                str cell =
+                    read_cell(duckdb_data_chunk_get_vector(chunk, i), duckdb_column_type(result, i), row, a);
+                buf_write(&cells, &cell, sizeof cell);
+            }
+        }
+    }
+    out->cells = (str *)(void *)arena_copy(a, buf_str(&cells)).ptr;
+    smew_status rc = cells.failed || a->failed ? err_no_memory(err) : SMEW_OK;
+    buf_free(&cells);
+    return rc;
+}
+
+smew_status db_query(duckdb_connection con, sqlbuf *sql, arena *a, db_rows *out, smew_error *err) {
+    *out = (db_rows){0};
+    const char *text;
+    duckdb_result result = {0};
+    smew_status rc = sqlbuf_finish(sql, &text, err);
+    if (!rc) rc = duckdb_query(con, text, &result) ? db_fail(&result, err) : read_rows(&result, a, out, err);
+    duckdb_destroy_result(&result);
+    sqlbuf_free(sql);
+    return rc;
+}

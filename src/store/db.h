@@ -1,0 +1,29 @@
+/* db.h: running smew's own statements on a DuckDB connection, and reading their small results as text. */
+#pragma once
+#include <duckdb.h>
+
+#include "base/arena.h"
+#include "base/sqlbuf.h"
+
+/* A NULL cell has a NULL ptr. Other cells end in a NUL. */
+typedef struct {
+    size_t rows, columns;
+    str *cells;
+} db_rows;
+
+static inline str db_cell(const db_rows *result, size_t row, size_t column_index) {
+    return result->cells[row * result->columns + column_index];
+}
+static inline bool db_true(str cell) { return str_equal(cell, STR("true")); }
+int64_t db_int(str cell); /* 0 for NULL */
+
+/* Turns a failed result into *err, with the status that its kind of error deserves. */
+smew_status db_fail(duckdb_result *result, smew_error *err);
+
+/* Each of these runs the statements in *sql and frees it, whatever the outcome. */
+SMEW_CHECKED smew_status db_run(duckdb_connection con, sqlbuf *sql, smew_error *err);
+/* The last statement's columns must be VARCHAR, BIGINT or BOOLEAN. */
+SMEW_CHECKED smew_status db_query(duckdb_connection con, sqlbuf *sql, arena *a, db_rows *out,
+                                  smew_error *err);
+
+SMEW_CHECKED smew_status db_run_text(duckdb_connection con, const char *sql, smew_error *err);

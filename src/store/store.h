@@ -1,0 +1,24 @@
+/* store.h: the database file. The caller owns a store from store_open to store_close, and closes its
+ * connections first. smew's own tables live in the schema _smew, which records the format version. */
+#pragma once
+#include <duckdb.h>
+
+#include "base/error.h"
+
+enum { STORE_FORMAT_VERSION = 1 };
+
+typedef struct store store;
+
+typedef struct {
+    const char *path;      /* a file, made if it is missing, or ":memory:" */
+    bool read_only;        /* shares the file with other readers; it must exist */
+    unsigned threads;      /* 0 for every core */
+    uint64_t memory_limit; /* bytes; 0 for DuckDB's default */
+} store_options;
+
+/* Refuses a file in a newer format, and names the process that holds a locked one (SMEW_BUSY). */
+SMEW_CHECKED smew_status store_open(const store_options *options, store **out, smew_error *err);
+void store_close(store *s);
+
+/* A connection whose time zone is UTC. End it with duckdb_disconnect. */
+SMEW_CHECKED smew_status store_connect(store *s, duckdb_connection *out, smew_error *err);
