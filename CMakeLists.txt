@@ -42,7 +42,7 @@ function(smew_layer name)
 endfunction()
 
 smew_layer(smew_cores FOLDERS base shred parquet USES m PkgConfig::zstd PkgConfig::xxhash)
-smew_layer(smew_services FOLDERS store ingest USES smew_cores duckdb PkgConfig::isal Threads::Threads)
+smew_layer(smew_services FOLDERS store ingest query USES smew_cores duckdb PkgConfig::isal Threads::Threads)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(smew ${cli_sources})

@@ -1,0 +1,24 @@
+/* session.h: the one door for SQL. Every edge hands its text to a session, which owns one connection.
+ * A session belongs to one thread at a time, and has at most one open result. */
+#pragma once
+#include "query/result.h"
+#include "store/db.h"
+#include "store/store.h"
+
+typedef struct query_session query_session;
+
+/* The store must outlive the session. Closing rolls back an open transaction. */
+SMEW_CHECKED smew_status query_session_open(store *s, query_session **out, smew_error *err);
+void query_session_close(query_session *session);
+
+/* Starts one statement; query_result_next streams its rows. Text that holds only comments gives a
+ * QUERY_NOTHING result. Free the result before the next statement. */
+SMEW_CHECKED smew_status query_run(query_session *session, str statement, query_result **out,
+                                   smew_error *err);
+
+/* Runs one of smew's own statements, as db_query does, and frees *sql. */
+SMEW_CHECKED smew_status query_fetch(query_session *session, sqlbuf *sql, arena *a, db_rows *out,
+                                     smew_error *err);
+
+/* Makes the running statement fail with SMEW_CANCELLED. Safe from any thread, and in a signal handler. */
+void query_interrupt(query_session *session);

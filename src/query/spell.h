@@ -1,0 +1,12 @@
+/* spell.h: the writers behind values.h. Each appends the text of a value that is not NULL. */
+#pragma once
+#include "query/values.h"
+
+/* Types of DuckDB 2.0 that its header, which is older, lacks. */
+#define TYPE_GEOMETRY ((duckdb_type)40)
+#define TYPE_VARIANT ((duckdb_type)41)
+#define TYPE_TIMESTAMP_TZ_NS ((duckdb_type)42)
+
+values_writer spell_boolean, spell_integer, spell_decimal, spell_float, spell_double, spell_stored_text,
+    spell_uuid, spell_list, spell_struct, spell_map, spell_union;
+values_writer spell_date, spell_timestamp; /* in spell_time.c */

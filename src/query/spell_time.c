@@ -1,0 +1,62 @@
+/* spell_time.c: dates and UTC timestamps, just as DuckDB casts them to text: 2025-02-03 05:00:00.25. */
+#include "base/number.h"
+#include "query/spell.h"
+
+enum { SECONDS_PER_DAY = 86400, TIME_TEXT_MAX = 2 * NUMBER_TEXT_MAX };
+
+static char *write_pair(char *out, char before, unsigned value) {
+    out[0] = before;
+    out[1] = (char)('0' + value / 10);
+    out[2] = (char)('0' + value % 10);
+    return out + 3;
+}
+
+static char *write_date(char *out, int32_t days) {
+    duckdb_date_struct date = duckdb_from_date((duckdb_date){days});
+    int32_t year = date.year > 0 ? date.year : 1 - date.year;
+    for (int32_t bound = 1000; year < bound; bound /= 10) *out++ = '0';
+    out += number_write_integer(out, year);
+    out = write_pair(write_pair(out, '-', (unsigned)date.month), '-', (unsigned)date.day);
+    return date.year > 0 ? out : stpcpy(out, " (BC)");
+}
+
+static bool put_infinite(buf *out, int64_t value, int64_t infinity) {
+    if (value != infinity && value != -infinity) return false;
+    buf_append(out, value > 0 ? STR("infinity") : STR("-infinity"));
+    return true;
+}
+
+void spell_date(buf *out, const query_values *values, size_t row) {
+    int32_t days = ((const int32_t *)values->data)[row];
+    if (put_infinite(out, days, INT32_MAX) || !buf_reserve(out, TIME_TEXT_MAX)) return;
+    out->len = (size_t)(write_date(out->ptr + out->len, days) - out->ptr);
+}
+
+/* Rounds down, and leaves a remainder that is never negative. */
+static inline int64_t split(int64_t value, int64_t unit, uint32_t *remainder) {
+    int64_t rest = value % unit;
+    *remainder = (uint32_t)(rest < 0 ? rest + unit : rest);
+    return value / unit - (rest < 0);
+}
+
+void spell_timestamp(buf *out, const query_values *values, size_t row) {
+    int64_t seconds = ((const int64_t *)values->data)[row];
+    if (put_infinite(out, seconds, INT64_MAX) || !buf_reserve(out, TIME_TEXT_MAX)) return;
+    uint32_t nanos = 0, of_day;
+    unsigned type = values->type;
+    if (type == DUCKDB_TYPE_TIMESTAMP_NS || type == TYPE_TIMESTAMP_TZ_NS) {
+        seconds = split(seconds, 1000000000, &nanos);
+    } else if (type == DUCKDB_TYPE_TIMESTAMP_MS) {
+        seconds = split(seconds, 1000, &nanos);
+        nanos *= 1000000;
+    } else if (type != DUCKDB_TYPE_TIMESTAMP_S) {
+        seconds = split(seconds, 1000000, &nanos);
+        nanos *= 1000;
+    }
+    char *p = write_date(out->ptr + out->len, (int32_t)split(seconds, SECONDS_PER_DAY, &of_day));
+    p = write_pair(write_pair(write_pair(p, ' ', of_day / 3600), ':', of_day / 60 % 60), ':', of_day % 60);
+    if (nanos) *p++ = '.';
+    for (; nanos; nanos = nanos % 100000000 * 10) *p++ = (char)('0' + nanos / 100000000);
+    if (type == DUCKDB_TYPE_TIMESTAMP_TZ || type == TYPE_TIMESTAMP_TZ_NS) p = write_pair(p, '+', 0);
+    out->len = (size_t)(p - out->ptr);
+}

@@ -1,0 +1,31 @@
+/* writer.h: a result as CSV, JSON or NDJSON. It writes a piece at a time to the caller's buffer, so the
+ * caller decides where the bytes go, and when. */
+#pragma once
+#include "query/result.h"
+
+typedef enum {
+    WRITER_CSV,   /* RFC 4180 with a header. NULL is an empty field, and the empty string is "" */
+    WRITER_JSON,  /* one array of objects */
+    WRITER_NDJSON /* one object on each line */
+} writer_format;
+
+/* Set the first three members and zero the rest. */
+typedef struct {
+    query_result *result;
+    writer_format format;
+    bool verbatim; /* CSV: puts no apostrophe before text that a spreadsheet would run as a formula */
+
+    bool done; /* the last piece has been written */
+
+    /* Private. */
+    bool started;
+    uint64_t rows_written;
+    size_t next_row; /* in the result's chunk */
+    buf keys;        /* JSON: what goes before each column's value, such as ,"name": */
+    buf key_ends;    /* of size_t */
+    buf scratch;
+} query_writer;
+
+/* Appends the next piece, which is whole rows and seldom much over 64 KiB. */
+SMEW_CHECKED smew_status writer_next(query_writer *writer, buf *out, smew_error *err);
+void writer_free(query_writer *writer);
