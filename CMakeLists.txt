@@ -6,7 +6,7 @@ set(CMAKE_C_STANDARD 17)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
-add_compile_definitions(_GNU_SOURCE)
+add_compile_definitions(_GNU_SOURCE SMEW_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla -Werror)
 
 # Assertions stay on in every build: a broken invariant must not become a wrong value on disk.
@@ -46,7 +46,6 @@ smew_layer(smew_services FOLDERS store ingest query USES smew_cores duckdb PkgCo
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(smew ${cli_sources})
-target_compile_definitions(smew PRIVATE SMEW_VERSION="${PROJECT_VERSION}")
 target_link_libraries(smew PRIVATE smew_services PkgConfig::edit)
 install(TARGETS smew)
 install(FILES README.md LICENSE TYPE DOC)

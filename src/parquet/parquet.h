@@ -15,6 +15,10 @@ typedef struct {
 typedef struct {
     const parquet_field *fields;
     size_t count; /* at least 1 */
+
+    /* The most bytes of values before compression, and the most rows and list elements, in a data page
+     * of more than one row. 0 means 1 MiB. */
+    uint32_t page_limit;
 } parquet_schema;
 
 typedef struct parquet_encoder parquet_encoder;
@@ -25,7 +29,8 @@ SMEW_CHECKED smew_status parquet_encoder_new(const parquet_schema *schema, parqu
 void parquet_encoder_free(parquet_encoder *encoder);
 
 /* Encodes the group's next column, in the schema's order, from consecutive runs of rows. Every column of
- * a group has the same number of rows in all. The pieces are borrowed for the call. */
+ * a group has the same number of rows in all. The pieces are borrowed for the call.
+ * A failure leaves the group as it was. */
 SMEW_CHECKED smew_status parquet_encode_column(parquet_encoder *encoder, const column *pieces,
                                                size_t piece_count, smew_error *err);
 
