@@ -38,7 +38,10 @@ chunk_encoder *chunk_encoder_new(const parquet_schema *schema) {
         return NULL;
     }
     e->page_limit = schema->page_limit ? schema->page_limit : DEFAULT_PAGE_LIMIT;
+    /* The encodings have removed the short repeats. Where zstd finds no long one it skips ahead ever
+     * faster, so random hex costs little more than its entropy coding, and packed bits next to nothing. */
     ZSTD_CCtx_setParameter(e->zstd, ZSTD_c_compressionLevel, 1);
+    ZSTD_CCtx_setParameter(e->zstd, ZSTD_c_minMatch, 7);
     return e;
 }
 

@@ -18,7 +18,7 @@ typedef enum {
     FORMAT_PLAIN = 0,
     FORMAT_RLE = 3,
     FORMAT_DELTA_BINARY_PACKED = 5,
-    FORMAT_DELTA_LENGTH_BYTE_ARRAY = 6,
+    FORMAT_DELTA_BYTE_ARRAY = 7,
     FORMAT_RLE_DICTIONARY = 8
 } format_encoding;
 

@@ -40,7 +40,12 @@ static void stage_value(rle_writer *w, uint32_t value) {
 }
 
 static void put_run(rle_writer *w, uint32_t value, size_t count) {
-    for (; count && w->staged % 8; count--) stage_value(w, value);
+    size_t lent = -w->staged % 8 < count ? -w->staged % 8 : count;
+    count -= lent;
+    if (lent * w->width <= BITS_PUT_MAX)
+        rle_stage(w, value, value, lent);
+    else
+        while (lent--) stage_value(w, value);
     if (!count) return;
     flush_stage(w);
     if (w->run_count && w->run_value == value) {

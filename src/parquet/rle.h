@@ -27,14 +27,18 @@ void rle_put_values(rle_writer *w, const uint32_t *values, size_t count);
 void rle_put_long(rle_writer *w, uint32_t first, uint32_t rest, size_t count);
 void rle_finish(rle_writer *w);
 
+/* The part of rle_put for values that fit the stage and one bits_put. */
+static inline void rle_stage(rle_writer *w, uint32_t first, uint32_t rest, size_t count) {
+    unsigned bits = (unsigned)count * w->width;
+    w->staged += count;
+    bits_put(&w->bits, ((rest * w->ones) ^ rest ^ first) & ((UINT64_C(1) << bits) - 1), bits);
+}
+
 /* Adds `count` values, at least one: `first`, and then `rest` repeated. Levels come in this shape,
  * as a value and the NULLs after it, or as the start of a list and its other elements. */
 static inline void rle_put(rle_writer *w, uint32_t first, uint32_t rest, size_t count) {
-    size_t bits = count * w->width;
-    if (bits > BITS_PUT_MAX || w->staged + count > RLE_STAGE_VALUES) {
+    if (count * w->width <= BITS_PUT_MAX && w->staged + count <= RLE_STAGE_VALUES)
+        rle_stage(w, first, rest, count);
+    else
         rle_put_long(w, first, rest, count);
-        return;
-    }
-    w->staged += count;
-    bits_put(&w->bits, ((rest * w->ones) ^ rest ^ first) & ((UINT64_C(1) << bits) - 1), (unsigned)bits);
 }

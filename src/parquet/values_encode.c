@@ -45,42 +45,19 @@ static void put_booleans(const int64_t *words, size_t count, buf *page) {
     page->len += (count + 7) / 8;
 }
 
-static void put_plain(const values *v, size_t first, size_t count, buf *page) {
-    if (!count) return;
-    switch (v->type) {
-    case FORMAT_BOOLEAN: put_booleans(v->stored.words + first, count, page); break;
-    case FORMAT_INT32:
-        for (size_t i = first; i < first + count; i++) buf_write(page, v->stored.words + i, sizeof(int32_t));
-        break;
-    case FORMAT_INT64:
-    case FORMAT_DOUBLE: buf_write(page, v->stored.words + first, count * sizeof(int64_t)); break;
-    case FORMAT_BYTE_ARRAY:
-    case FORMAT_FIXED_LEN_BYTE_ARRAY:
-        for (const str *text = v->stored.texts + first, *end = text + count; text < end; text++) {
-            uint32_t length = (uint32_t)text->len;
-            if (v->type == FORMAT_BYTE_ARRAY) buf_write(page, &length, sizeof length);
-            buf_append(page, *text);
-        }
-        break;
-    }
-}
-
-static void put_lengths_then_bytes(values *v, const str *texts, size_t count, buf *page) {
-    page->failed |= !buf_reserve(&v->scratch, count * sizeof(int64_t));
-    if (page->failed) return;
-    int64_t *lengths = BUF_ITEMS(v->scratch, int64_t);
-    size_t bytes = 0;
-    for (size_t i = 0; i < count; i++) {
-        lengths[i] = (int64_t)texts[i].len;
-        bytes += texts[i].len;
-    }
-    delta_encode(page, lengths, count, true);
-
+/* The texts' bytes end to end, `with_lengths` each after its length. */
+static inline void put_texts(const str *texts, size_t count, bool with_lengths, buf *page) {
     enum { STEP = COLUMN_TEXT_PADDING };
-    if (!buf_reserve(page, bytes + 2 * STEP)) return;
+    size_t size = with_lengths ? count * sizeof(uint32_t) : 0;
+    for (size_t i = 0; i < count; i++) size += texts[i].len;
+    if (!buf_reserve(page, size + STEP)) return;
     char *out = page->ptr + page->len;
     for (size_t i = 0; i < count; i++) {
         str text = texts[i];
+        if (with_lengths) {
+            memcpy(out, &(uint32_t){(uint32_t)text.len}, sizeof(uint32_t));
+            out += sizeof(uint32_t);
+        }
         if (text.len <= 2 * STEP) { /* two copies of a fixed size are much faster than a call */
             size_t second = text.len < STEP ? 0 : STEP;
             memcpy(out, text.ptr, STEP);
@@ -90,7 +67,35 @@ static void put_lengths_then_bytes(values *v, const str *texts, size_t count, bu
         }
         out += text.len;
     }
-    page->len += bytes;
+    page->len += size;
+}
+
+static void put_plain(const values *v, size_t first, size_t count, buf *page) {
+    if (!count) return;
+    switch (v->type) {
+    case FORMAT_BOOLEAN: put_booleans(v->stored.words + first, count, page); break;
+    case FORMAT_INT32:
+        for (size_t i = first; i < first + count; i++) buf_write(page, v->stored.words + i, sizeof(int32_t));
+        break;
+    case FORMAT_INT64:
+    case FORMAT_DOUBLE: buf_write(page, v->stored.words + first, count * sizeof(int64_t)); break;
+    case FORMAT_BYTE_ARRAY: put_texts(v->stored.texts + first, count, true, page); break;
+    case FORMAT_FIXED_LEN_BYTE_ARRAY:
+        for (size_t i = first; i < first + count; i++) buf_append(page, v->stored.texts[i]);
+        break;
+    }
+}
+
+/* DELTA_BYTE_ARRAY in which no text shares a prefix with the one before. DELTA_LENGTH_BYTE_ARRAY is the
+ * same without those zeros, but Spark 3.5 silently reads wrong values from it. */
+static void put_lengths_then_bytes(values *v, const str *texts, size_t count, buf *page) {
+    page->failed |= !buf_reserve(&v->scratch, count * sizeof(int64_t));
+    if (page->failed) return;
+    int64_t *lengths = memset(v->scratch.ptr, 0, count * sizeof(int64_t));
+    delta_encode(page, lengths, count, true);
+    for (size_t i = 0; i < count; i++) lengths[i] = (int64_t)texts[i].len;
+    delta_encode(page, lengths, count, true);
+    put_texts(texts, count, false, page);
 }
 
 void values_encode(values *v, size_t first, size_t count, buf *page) {
@@ -104,9 +109,7 @@ void values_encode(values *v, size_t first, size_t count, buf *page) {
     case FORMAT_DELTA_BINARY_PACKED:
         delta_encode(page, v->stored.words + first, count, v->type == FORMAT_INT32);
         break;
-    case FORMAT_DELTA_LENGTH_BYTE_ARRAY:
-        put_lengths_then_bytes(v, v->stored.texts + first, count, page);
-        break;
+    case FORMAT_DELTA_BYTE_ARRAY: put_lengths_then_bytes(v, v->stored.texts + first, count, page); break;
     default: put_plain(v, first, count, page);
     }
 }

@@ -2,7 +2,7 @@
  *
  * A dictionary is tried first, since it is the smallest for repeated values and the fastest to query.
  * It is given up as soon as the values prove too varied, which for most such chunks is after a sixteenth
- * of them. Integers then get differences, text gets its lengths apart from its bytes, and the rest is
+ * of them. Integers then get differences, ids get their lengths apart from their bytes, and the rest is
  * PLAIN. */
 #include "parquet/values.h"
 
@@ -11,7 +11,9 @@ enum {
     DICTIONARY_MAX_BYTES = 8 << 20,
     /* For text that its pieces' codes show to be repeated, where the alternative has no bound. */
     LARGE_DICTIONARY_MAX_ENTRIES = 1 << 24,
-    LARGE_DICTIONARY_MAX_BYTES = 1800 << 20
+    LARGE_DICTIONARY_MAX_BYTES = 1800 << 20,
+    IDS_MIN_COUNT = 32,
+    IDS_MAX_BYTES = 128
 };
 
 static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
@@ -26,7 +28,7 @@ typedef struct {
 } attempt;
 
 static bool attempt_start(values *v, attempt *a, size_t max_entries) {
-    *a = (attempt){.trial = v->count / 16 + 1024, .max_bytes = DICTIONARY_MAX_BYTES};
+    *a = (attempt){.trial = v->count / 16 + 128, .max_bytes = DICTIONARY_MAX_BYTES};
     return max_entries && buf_reserve(&v->indices, v->count * sizeof(uint32_t)) &&
            dictionary_reset(&v->dictionary, (uint32_t)max_entries);
 }
@@ -112,17 +114,28 @@ static bool index_texts(values *v) {
     return try_text_dictionary(v, &a);
 }
 
-static smew_status load_texts(values *v, bool may_cut_bounds, smew_error *err) {
-    if (!index_texts(v)) {
-        if (!buf_reserve(&v->texts, v->count * sizeof(str))) return err_no_memory(err);
-        str *texts = BUF_ITEMS(v->texts, str);
-        v->stored.texts = texts;
-        v->encoding = FORMAT_DELTA_LENGTH_BYTE_ARRAY;
-        for (size_t i = 0; i < leaf_count(v); i++) {
-            const column leaf = *leaf_at(v, i);
-            for (uint32_t t = 0; t < leaf.count; t++) *texts++ = column_text(&leaf, t);
+/* Texts of nearly one length tend to be ids and hashes. PLAIN would put the same length before each, and
+ * zstd would spend most of its time matching those. Other text gains nothing from leaving PLAIN. */
+static bool gather_texts(values *v) {
+    if (!buf_reserve(&v->texts, v->count * sizeof(str))) return false;
+    str *texts = BUF_ITEMS(v->texts, str);
+    size_t shortest = SIZE_MAX, longest = 0;
+    v->stored.texts = texts;
+    for (size_t i = 0; i < leaf_count(v); i++) {
+        const column leaf = *leaf_at(v, i);
+        for (uint32_t t = 0; t < leaf.count; t++) {
+            str text = *texts++ = column_text(&leaf, t);
+            shortest = smaller(shortest, text.len);
+            longest = text.len > longest ? text.len : longest;
         }
     }
+    if (v->count >= IDS_MIN_COUNT && longest <= IDS_MAX_BYTES && longest - shortest <= longest / 4)
+        v->encoding = FORMAT_DELTA_BYTE_ARRAY;
+    return true;
+}
+
+static smew_status load_texts(values *v, bool may_cut_bounds, smew_error *err) {
+    if (!index_texts(v) && !gather_texts(v)) return err_no_memory(err);
     v->bounds = bounds_of_texts(v->stored.texts, v->stored.count, may_cut_bounds);
     return SMEW_OK;
 }

@@ -181,7 +181,8 @@ def test_random_tables_reach_every_encoding_of_every_type(tmp_path):
         ("INT64", "DELTA_BINARY_PACKED"),
         ("DOUBLE", "PLAIN"),
         ("FIXED_LEN_BYTE_ARRAY", "PLAIN"),
-        ("BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"),
+        ("BYTE_ARRAY", "PLAIN"),
+        ("BYTE_ARRAY", "DELTA_BYTE_ARRAY"),
     } | {(kind, "RLE_DICTIONARY") for kind in ("INT32", "INT64", "DOUBLE", "FIXED_LEN_BYTE_ARRAY", "BYTE_ARRAY")}
 
 
