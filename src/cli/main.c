@@ -1,8 +1,10 @@
 /* main.c: finds the command, reads its options, and turns its outcome into an exit status. */
 #include <errno.h>
+#include <fcntl.h>
 #include <locale.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "cli/command.h"
 #include "cli/suggest.h"
@@ -100,6 +102,17 @@ static smew_status parse_command(invocation *call, cli_arguments *args, smew_err
     return rc || call->help || call->version ? rc : check_operands(command, call->cli.operands, err);
 }
 
+/* The shell leaves the tilde in --db=~/logs.duckdb, and DuckDB would expand it where smew does not. */
+static smew_status expand_home(const char **path, arena *memory, smew_error *err) {
+    const char *home = getenv("HOME");
+    if (!home || !str_starts_with(str_of(*path), STR("~/"))) return SMEW_OK;
+    char *expanded = arena_raw(memory, strlen(home) + strlen(*path), 1);
+    if (!expanded) return err_no_memory(err);
+    stpcpy(stpcpy(expanded, home), *path + 1);
+    *path = expanded;
+    return SMEW_OK;
+}
+
 static smew_status parse_arguments(invocation *call, cli_arguments *args, smew_error *err) {
     const cli_option_set globals = {global_options, call};
     const char *name, *from_environment = getenv("SMEW_DB");
@@ -112,7 +125,8 @@ static smew_status parse_arguments(invocation *call, cli_arguments *args, smew_e
     }
     if (rc || !name) return rc;
     rc = find_command(name, &call->command, err);
-    return rc ? rc : parse_command(call, args, err);
+    if (!rc) rc = parse_command(call, args, err);
+    return rc ? rc : expand_home(&call->cli.store.path, args->memory, err);
 }
 
 static smew_status run(invocation *call, smew_error *err) {
@@ -127,7 +141,16 @@ static smew_status run(invocation *call, smew_error *err) {
     return fflush(stdout) == 0 || errno == EPIPE ? SMEW_OK : err_errno(err, "could not write the output");
 }
 
+/* A closed standard stream would lend its number to the database file, and results would be written over
+ * the data. Each is filled with one that cannot be written. */
+static void fill_closed_streams(void) {
+    int fd;
+    while ((fd = open("/dev/null", O_RDONLY)) >= 0 && fd <= STDERR_FILENO) continue;
+    if (fd >= 0) close(fd);
+}
+
 int main(int argc, char **argv) {
+    fill_closed_streams();
     setlocale(LC_CTYPE, "C.UTF-8"); /* all of smew's text is UTF-8, whatever the environment says */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN); /* so that a file size limit is an error like a full disk */

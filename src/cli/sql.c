@@ -1,48 +1,61 @@
 /* sql.c: the `sql` command. */
+#include <unistd.h>
+
 #include "cli/command.h"
-#include "query/session.h"
-#include "query/writer.h"
+#include "cli/interrupt.h"
+#include "cli/script.h"
+#include "cli/shell.h"
 
 typedef struct {
-    writer_format format;
+    cli_output output;
+    cli_list files;
 } sql_settings;
 
 static const cli_option sql_options[] = {
-    {"format", .kind = OPTION_CHOICE, offsetof(sql_settings, format), "FORMAT", "how to print rows",
-     .choices = (const char *const[]){"csv", "json", "ndjson", NULL}},
+    {"file", 'f', OPTION_LIST, offsetof(sql_settings, files), "FILE",
+     .help = "run a script, or - for standard input; may be repeated"},
     {0},
 };
 
-static smew_status run_sql(cli_context *cli, void *settings, smew_error *err) {
-    store *s = NULL;
-    query_session *session = NULL;
-    query_writer writer = {.format = ((sql_settings *)settings)->format};
-    buf out = {0};
-    smew_status rc = store_open(&cli->store, &s, err);
-    if (!rc) rc = query_session_open(s, &session, err);
-    if (!rc) rc = query_run(session, str_of(cli->operands.items[0]), &writer.result, err);
-    for (; !rc && writer.result->column_count && !writer.done; out.len = 0) {
-        rc = writer_next(&writer, &out, err);
-        if (!rc && (fwrite(buf_str(&out).ptr, 1, out.len, stdout) < out.len || fflush(stdout)))
-            rc = err_errno(err, "could not write the output");
-    }
-    buf_free(&out);
-    writer_free(&writer);
-    query_result_free(writer.result);
-    query_session_close(session);
-    store_close(s);
+static smew_status run_sql(cli_context *cli, void *context, smew_error *err) {
+    sql_settings *settings = context;
+    const char *query = cli->operands.count ? cli->operands.items[0] : NULL;
+    if (query && settings->files.count) return cli_usage_error(cli, err, "give a QUERY or --file, not both");
+    bool interactive = !query && !settings->files.count && isatty(STDIN_FILENO);
+    interrupt_catch(!interactive);
+
+    cli_database db = {.options = cli->store};
+    smew_status rc = SMEW_OK;
+    if (interactive)
+        rc = shell_run(&db, &settings->output, err);
+    else if (query && strcmp(query, "-") != 0)
+        rc = script_run_text(&db, &settings->output, str_of(query), err);
+    else if (!settings->files.count)
+        rc = script_run_file(&db, &settings->output, "-", err);
+    for (size_t i = 0; !rc && i < settings->files.count; i++)
+        rc = script_run_file(&db, &settings->output, settings->files.items[i], err);
+
+    if (rc && query && access(query, R_OK) == 0) err_hint(err, "To run a script, use --file %s", query);
+    if (!rc && db.in_transaction)
+        fputs("warning: the transaction had no COMMIT, so it was rolled back\n", stderr);
+    database_close(&db);
     return rc;
 }
 
 const cli_command cli_sql_command = {
     .name = "sql",
-    .operands = "QUERY",
-    .min_operands = 1,
+    .operands = "[QUERY]",
     .max_operands = 1,
-    .summary = "run SQL",
-    .description = "Runs QUERY.\n",
-    .examples = "  smew sql 'SELECT count(*) FROM events' --format ndjson\n",
-    .options = {{sql_options}},
+    .summary = "run SQL, or open a shell",
+    .description = "Runs QUERY, a script, or standard input, in DuckDB's SQL, and stops at the first error.\n"
+                   "With none of them on a terminal, opens a shell.\n",
+    .examples = "  smew sql 'SELECT \"attr.ns\", count(*) FROM mongod GROUP BY 1 ORDER BY 2 DESC'\n"
+                "  smew sql 'FROM events' --format csv > events.csv\n"
+                "  smew sql --file report.sql --format ndjson\n"
+                "  smew --db logs.duckdb sql\n",
+    .options = {{output_options, offsetof(sql_settings, output)},
+                {output_screen_options, offsetof(sql_settings, output)},
+                {sql_options}},
     .settings_size = sizeof(sql_settings),
     .run = run_sql,
 };

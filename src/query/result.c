@@ -36,8 +36,7 @@ smew_status query_result_adopt(duckdb_result source, query_caster *caster, const
     }
     *result = (query_result){.source = source, .caster = caster, .interrupted = interrupted};
     if (duckdb_result_return_type(source) == DUCKDB_RESULT_TYPE_QUERY_RESULT && duckdb_column_count(&source))
-        result->kind =
-            duckdb_result_statement_type(source) == DUCKDB_STATEMENT_TYPE_EXPLAIN ? QUERY_PLAN : QUERY_ROWS;
+        result->kind = QUERY_ROWS;
     smew_status rc = result->kind == QUERY_NOTHING ? read_count(result, err) : describe_columns(result, err);
     if (rc) query_result_free(result);
     *out = rc ? NULL : result;

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "smew_sql.h"
+
 struct query_session {
     duckdb_connection con;
     query_caster *caster;
@@ -13,6 +15,8 @@ smew_status query_session_open(store *s, query_session **out, smew_error *err) {
     query_session *session = calloc(1, sizeof *session);
     if (!session) return err_no_memory(err);
     smew_status rc = store_connect(s, &session->con, err);
+    /* DuckDB's default of 10 MiB outgrows the CPU's cache: it is slower, and can take 150 MB more. */
+    if (!rc) rc = db_run_text(session->con, "SET max_streaming_buffer_size = '1MB'", err);
     if (!rc) rc = caster_create(&session->caster, err);
     if (rc) query_session_close(session);
     *out = rc ? NULL : session;
@@ -50,6 +54,11 @@ static void refresh_zone(query_session *session) {
     arena_free(&scratch);
 }
 
+static bool may_change_settings(smew_sql_kind kind) {
+    return kind == SMEW_SQL_SET || kind == SMEW_SQL_RESET || kind == SMEW_SQL_PRAGMA ||
+           kind == SMEW_SQL_EXECUTE || kind == SMEW_SQL_EXPLAIN;
+}
+
 static smew_status fail(query_session *session, const char *message, smew_error *err) {
     if (session->interrupted) return err_set(err, SMEW_CANCELLED, -1, "interrupted");
     return err_set(err, SMEW_INVALID, -1, "%s", message ? message : "DuckDB gave no reason for a failure");
@@ -71,16 +80,32 @@ static smew_status start_stream(query_session *session, duckdb_extracted_stateme
     return rc;
 }
 
-static smew_status execute(query_session *session, const char *sql, duckdb_result *result, smew_error *err) {
+/* A stream's transaction commits only at its last row, so one that the reader leaves early would undo the
+ * write in WITH x AS (INSERT ... RETURNING *) FROM x. Such a statement runs to its end first, and so
+ * does EXECUTE, which may stand for one. */
+static bool has_nested_write(const char *sql) {
+    static const char *const verbs[] = {"INSERT", "UPDATE", "DELETE", "MERGE", "COPY", "TRUNCATE"};
+    smew_sql_lexer lexer = smew_sql_lex(SMEW_SQL_DUCKDB, sql, strlen(sql));
+    bool after_parenthesis = false;
+    for (smew_sql_token token; (token = smew_sql_next_token(&lexer)).kind != SMEW_SQL_TOKEN_END;) {
+        for (size_t i = 0; after_parenthesis && i < COUNT_OF(verbs); i++)
+            if (smew_sql_token_is(token, verbs[i])) return true;
+        after_parenthesis = smew_sql_token_is(token, "(") || smew_sql_token_is(token, ")");
+    }
+    return false;
+}
+
+static smew_status execute(query_session *session, const char *sql, bool may_stream, duckdb_result *result,
+                           smew_error *err) {
     duckdb_extracted_statements parsed;
     idx_t count = duckdb_extract_statements(session->con, sql, &parsed);
     const char *problem = duckdb_extract_statements_error(parsed);
     smew_status rc = SMEW_OK;
     if (problem)
         rc = fail(session, problem, err);
-    else if (count == 1)
+    else if (count == 1 && may_stream) /* DuckDB expands some, such as PIVOT, to several */
         rc = start_stream(session, parsed, result, err);
-    else if (duckdb_query(session->con, sql, result)) /* DuckDB expands some statements, such as PIVOT */
+    else if (duckdb_query(session->con, sql, result))
         rc = db_fail(result, err);
     duckdb_destroy_extracted(&parsed);
     return rc;
@@ -94,16 +119,17 @@ smew_status query_run(query_session *session, str statement, query_result **out,
     if (!sql) return err_no_memory(err);
     session->interrupted = false;
     if (session->zone_may_have_changed) refresh_zone(session);
+    smew_sql_kind kind = smew_sql_classify(SMEW_SQL_DUCKDB, statement.ptr, statement.len).kind;
+    session->zone_may_have_changed |= may_change_settings(kind);
 
     duckdb_result result = {0};
-    smew_status rc = execute(session, sql, &result, err);
+    smew_status rc = execute(session, sql, kind != SMEW_SQL_EXECUTE && !has_nested_write(sql), &result, err);
     free(sql);
     if (rc) {
         duckdb_destroy_result(&result);
         return rc;
     }
-    duckdb_statement_type type = duckdb_result_statement_type(result);
-    if (type == DUCKDB_STATEMENT_TYPE_SET || type == DUCKDB_STATEMENT_TYPE_PRAGMA)
-        session->zone_may_have_changed = true;
-    return query_result_adopt(result, session->caster, &session->interrupted, out, err);
+    rc = query_result_adopt(result, session->caster, &session->interrupted, out, err);
+    if (!rc && kind == SMEW_SQL_EXPLAIN && (*out)->column_count) (*out)->kind = QUERY_PLAN;
+    return rc;
 }

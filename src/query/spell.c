@@ -1,10 +1,7 @@
 /* spell.c: values as text and as JSON. The text of a nested value is its JSON. */
 #include "query/spell.h"
 
-#include <float.h>
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 #include "base/json_text.h"
 #include "base/number.h"
@@ -49,25 +46,20 @@ void spell_decimal(buf *out, const query_values *values, size_t row) {
 }
 
 /* A whole number keeps its ".0", as in DuckDB, so that it reads back as a DOUBLE. */
-static void put_double(buf *out, double value) {
-    if (!buf_reserve(out, NUMBER_TEXT_MAX)) return;
-    out->len += number_write_double(out->ptr + out->len, value);
+static void mark_if_whole(buf *out, double value) {
     if (fabs(value) < 1e16 && value == (double)(int64_t)value) buf_append(out, STR(".0"));
 }
 
 void spell_double(buf *out, const query_values *values, size_t row) {
-    put_double(out, ((const double *)values->data)[row]);
+    double value = ((const double *)values->data)[row];
+    if (buf_reserve(out, NUMBER_TEXT_MAX)) out->len += number_write_double(out->ptr + out->len, value);
+    mark_if_whole(out, value);
 }
 
-/* The fewest digits that read back as the same float: 0.1, not 0.10000000149011612. */
 void spell_float(buf *out, const query_values *values, size_t row) {
     float value = ((const float *)values->data)[row];
-    char text[NUMBER_TEXT_MAX];
-    for (int digits = isnormal(value) ? FLT_DIG : 1; digits <= FLT_DECIMAL_DIG; digits++) {
-        snprintf(text, sizeof text, "%.*g", digits, (double)value);
-        if (strtof(text, NULL) == value) break;
-    }
-    put_double(out, strtod(text, NULL));
+    if (buf_reserve(out, NUMBER_TEXT_MAX)) out->len += number_write_float(out->ptr + out->len, value);
+    mark_if_whole(out, value);
 }
 
 static bool is_stored_text(const query_values *values) {

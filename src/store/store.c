@@ -23,9 +23,20 @@ static smew_status open_database(const store_options *options, duckdb_database *
     snprintf(text, sizeof text, "%" PRIu64 "B", options->memory_limit);
     if (options->memory_limit) duckdb_set_config(config, "memory_limit", text);
 
+    /* Left to guess, DuckDB takes events.json for an in-memory database with a view of that file, whose
+     * writes vanish, and md:logs or ~logs for something other than a file of that name. */
+    buf path = {0};
+    bool in_memory = strcmp(options->path, ":memory:") == 0;
+    buf_printf(&path, "%s%s",
+               in_memory               ? ""
+               : *options->path == '/' ? "duckdb:"
+                                       : "duckdb:./",
+               options->path);
     char *message = NULL;
     smew_status rc = SMEW_OK;
-    if (duckdb_open_ext(options->path, out, config, &message)) {
+    if (path.failed) {
+        rc = err_no_memory(err);
+    } else if (duckdb_open_ext(buf_cstr(&path), out, config, &message)) {
         smew_status code = message && strstr(message, "Conflicting lock") ? SMEW_BUSY : SMEW_IO;
         rc = err_set(err, code, -1, "could not open the database \"%s\": %s", options->path,
                      message ? message : "unknown error");
@@ -33,6 +44,7 @@ static smew_status open_database(const store_options *options, duckdb_database *
             err_hint(err, "One process at a time can write a database. Wait for that one to end.");
     }
     duckdb_free(message);
+    buf_free(&path);
     duckdb_destroy_config(&config);
     return rc;
 }

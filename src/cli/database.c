@@ -1,0 +1,121 @@
+#include "cli/database.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/interrupt.h"
+#include "smew_sql.h"
+
+/* 0 if it is missing. */
+static off_t file_size(const char *path) {
+    struct stat info;
+    return stat(path, &info) == 0 ? info.st_size : 0;
+}
+
+/* Whether this made the file and left it empty. A commit goes to the log, or to new blocks of the file. */
+static bool is_unwritten(const cli_database *db) {
+    if (db->created_size == 0 || file_size(db->options.path) != db->created_size) return false;
+    buf log = {0};
+    buf_printf(&log, "%s.wal", db->options.path);
+    bool unwritten = !log.failed && file_size(buf_cstr(&log)) == 0;
+    buf_free(&log);
+    return unwritten;
+}
+
+void database_close(cli_database *db) {
+    interrupt_watch(NULL);
+    query_session_close(db->session);
+    if (is_unwritten(db)) unlink(db->options.path); /* while the lock keeps other writers out */
+    store_close(db->store);
+    *db = (cli_database){.options = db->options};
+}
+
+void database_release(cli_database *db) {
+    if (db->state != DATABASE_HELD) database_close(db);
+}
+
+static smew_status open_database(cli_database *db, bool to_write, smew_error *err) {
+    database_close(db);
+    store_options options = db->options;
+    bool in_memory = strcmp(options.path, ":memory:") == 0;
+    bool missing = !in_memory && access(options.path, F_OK) != 0 && errno == ENOENT;
+    db->unwritable = !in_memory && !missing && access(options.path, W_OK) != 0;
+    db->state = to_write || in_memory ? DATABASE_HELD : missing ? DATABASE_STAND_IN : DATABASE_READING;
+    options.read_only = db->state == DATABASE_READING || db->unwritable;
+    if (db->state == DATABASE_STAND_IN) options.path = ":memory:";
+
+    smew_status rc = store_open(&options, &db->store, err);
+    if (!rc && missing && to_write) db->created_size = file_size(options.path);
+    if (!rc) rc = query_session_open(db->store, &db->session, err);
+    if (!rc && db->state == DATABASE_STAND_IN) {
+        /* A query that writes after all must be refused here as in a shared file, or its rows would be lost.
+         */
+        query_result *begun;
+        rc = query_run(db->session, STR("BEGIN TRANSACTION READ ONLY"), &begun, err);
+        query_result_free(begun);
+    }
+    if (rc) database_close(db);
+    interrupt_watch(db->session);
+    return rc ? rc : interrupt_check(err);
+}
+
+smew_status database_read(cli_database *db, smew_error *err) {
+    return db->state == DATABASE_CLOSED ? open_database(db, false, err) : interrupt_check(err);
+}
+
+/* These functions change the session, which must then stay open. */
+static bool calls_setter(str statement) {
+    static const char *const setters[] = {"setseed", "enable_logging", "enable_profiling"};
+    smew_sql_lexer lexer = smew_sql_lex(SMEW_SQL_DUCKDB, statement.ptr, statement.len);
+    for (smew_sql_token token; (token = smew_sql_next_token(&lexer)).kind != SMEW_SQL_TOKEN_END;)
+        for (size_t i = 0; i < COUNT_OF(setters); i++)
+            if (smew_sql_token_is(token, setters[i])) return true;
+    return false;
+}
+
+bool database_is_query(str statement) {
+    if (calls_setter(statement)) return false;
+    smew_sql_class found = smew_sql_classify(SMEW_SQL_DUCKDB, statement.ptr, statement.len);
+    if (found.kind == SMEW_SQL_EXPLAIN && found.inner)
+        found = smew_sql_classify(SMEW_SQL_DUCKDB, statement.ptr + found.inner, statement.len - found.inner);
+    return found.kind == SMEW_SQL_SELECT || found.kind == SMEW_SQL_DESCRIBE || found.kind == SMEW_SQL_SHOW ||
+           found.kind == SMEW_SQL_SUMMARIZE || found.kind == SMEW_SQL_UNKNOWN;
+}
+
+void database_explain_missing(const cli_database *db, smew_error *err) {
+    if (db->state != DATABASE_STAND_IN && !is_unwritten(db)) return;
+    char *guess = strstr(err->message, "\nDid you mean"); /* which can only be one of DuckDB's own views */
+    if (guess) {
+        const char *after = strchrnul(guess + 1, '\n');
+        memmove(guess, after, strlen(after) + 1);
+    }
+    err_hint(err, "There is no database \"%s\" yet. \"smew ingest FILE\" makes it, and --db names another.",
+             db->options.path);
+}
+
+static bool refused_to_write(const smew_error *err) { return strstr(err->message, "read-only mode") != NULL; }
+
+static void follow_transaction(cli_database *db, str statement, smew_status rc) {
+    smew_sql_kind kind = smew_sql_classify(SMEW_SQL_DUCKDB, statement.ptr, statement.len).kind;
+    if (kind == SMEW_SQL_BEGIN && !rc) db->in_transaction = true;
+    if (kind == SMEW_SQL_COMMIT || kind == SMEW_SQL_ROLLBACK) db->in_transaction = false;
+}
+
+smew_status database_run(cli_database *db, str statement, query_result **out, smew_error *err) {
+    *out = NULL;
+    bool to_write = db->state != DATABASE_HELD && !database_is_query(statement);
+    smew_status rc = to_write ? open_database(db, true, err) : database_read(db, err);
+    if (rc) return rc;
+    rc = query_run(db->session, statement, out, err);
+    if (rc && db->state != DATABASE_HELD && refused_to_write(err)) { /* such as SELECT nextval('ids') */
+        rc = open_database(db, true, err);
+        if (!rc) rc = query_run(db->session, statement, out, err);
+    }
+    follow_transaction(db, statement, rc);
+    if (rc && db->unwritable && refused_to_write(err))
+        err_hint(err, "You have no permission to write \"%s\".", db->options.path);
+    if (rc && strstr(err->message, "Catalog Error: Table")) database_explain_missing(db, err);
+    return rc;
+}

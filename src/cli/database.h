@@ -1,0 +1,43 @@
+/* database.h: the database as `sql` and `describe` use it, opened no further than their statements need.
+ * While they only query, the file is shared with other readers, and an empty database in memory stands
+ * in for a missing one. The first other statement takes the file for writing, until database_close. */
+#pragma once
+#include <sys/types.h>
+
+#include "query/session.h"
+
+typedef enum {
+    DATABASE_CLOSED,
+    DATABASE_STAND_IN,
+    DATABASE_READING, /* the session has no state, so it can be closed and opened again */
+    DATABASE_HELD     /* for writing, or for reading if that is all that the file allows */
+} database_state;
+
+/* Set `options` and zero the rest. */
+typedef struct {
+    store_options options;
+    database_state state;
+    store *store;
+    query_session *session;
+    bool in_transaction;
+    bool unwritable;
+    off_t created_size; /* of the file when this made it; else 0 */
+} cli_database;
+
+/* Makes `session` ready for smew's own queries. */
+SMEW_CHECKED smew_status database_read(cli_database *db, smew_error *err);
+
+/* Runs a user's statement, as query_run does. */
+SMEW_CHECKED smew_status database_run(cli_database *db, str statement, query_result **out, smew_error *err);
+
+/* Whether the statement, by its first words, only gives rows. */
+bool database_is_query(str statement);
+
+/* If the database does not exist, says so in the hint of an error about something that is not in it. */
+void database_explain_missing(const cli_database *db, smew_error *err);
+
+/* Lets go of a file that was only read, so that an idle shell does not block a load. */
+void database_release(cli_database *db);
+
+/* Also removes a file that this made and never wrote to. */
+void database_close(cli_database *db);
