@@ -12,6 +12,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/arena.h"
 #include "base/number.h"
 #include "base/str.h"
 
@@ -64,6 +65,9 @@ static inline str column_text(const column *c, uint32_t value) {
 static inline bool column_type_equal(column_type a, column_type b) {
     return a.scalar == b.scalar && a.list == b.list;
 }
+
+/* The rows from `from` up to `to`. It borrows from the column and the arena. False if out of memory. */
+bool column_slice(const column *c, uint32_t from, uint32_t to, arena *a, column *out);
 
 /* As DuckDB prints it: BIGINT, DECIMAL(38,0), VARCHAR[]. */
 const char *column_type_name(column_type type);

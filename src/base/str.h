@@ -27,6 +27,15 @@ static inline bool str_starts_with(str s, str prefix) {
     return s.len >= prefix.len && str_equal((str){s.ptr, prefix.len}, prefix);
 }
 
+/* Takes what comes before the first `separator` off *rest, with that separator. *found says if it had one. */
+static inline str str_take_until(str *rest, char separator, bool *found) {
+    const char *at = rest->len ? memchr(rest->ptr, separator, rest->len) : NULL;
+    str taken = at ? str_between(rest->ptr, at) : *rest;
+    *found = at != NULL;
+    if (rest->len) *rest = str_skip(*rest, taken.len + *found);
+    return taken;
+}
+
 static inline bool ascii_is_digit(char c) { return (unsigned char)(c - '0') < 10; }
 static inline char ascii_lower(char c) { return (char)((unsigned char)(c - 'A') < 26 ? c + 32 : c); }
 

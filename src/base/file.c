@@ -1,0 +1,92 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+char *file_folder_of(const char *path) {
+    char *copy = strdup(path), *folder = copy ? strdup(dirname(copy)) : NULL;
+    free(copy);
+    return folder;
+}
+
+static char *temporary_name(const char *folder) {
+    unsigned long long random = 0;
+    char *path;
+    if (getrandom(&random, sizeof random, 0) < 0 ||
+        asprintf(&path, "%s/.smew-%016llx.tmp", folder, random) < 0)
+        return NULL;
+    return path;
+}
+
+static int open_in(const char *folder, mode_t mode, char **temporary_path) {
+    int fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, mode);
+    if (fd >= 0 || errno != EOPNOTSUPP || !(*temporary_path = temporary_name(folder))) return fd;
+    return open(*temporary_path, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode);
+}
+
+smew_status file_open_scratch(const char *folder, int *fd, smew_error *err) {
+    unnamed_file file = UNNAMED_FILE_NONE;
+    *fd = open_in(folder, 0600, &file.temporary_path);
+    smew_status rc = *fd < 0 ? err_errno(err, "could not make a spill file in \"%s\"", folder) : SMEW_OK;
+    file_close(&file);
+    return rc;
+}
+
+smew_status file_open_unnamed(const char *path, unnamed_file *out, smew_error *err) {
+    *out = UNNAMED_FILE_NONE;
+    char *folder = file_folder_of(path);
+    if (folder) out->fd = open_in(folder, 0666, &out->temporary_path);
+    smew_status rc = out->fd < 0 ? err_errno(err, "could not create \"%s\"", path) : SMEW_OK;
+    struct stat replaced; /* a private file stays private */
+    if (!rc && stat(path, &replaced) == 0) fchmod(out->fd, replaced.st_mode & 0777);
+    free(folder);
+    return rc;
+}
+
+/* A link cannot replace a file, so in that case the file takes a passing name first. */
+static int put_in_place(unnamed_file *file, const char *path, const char *folder) {
+    if (!file->temporary_path) {
+        char self[32];
+        snprintf(self, sizeof self, "/proc/self/fd/%d", file->fd);
+        if (linkat(AT_FDCWD, self, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0) return 0;
+        if (errno != EEXIST || !(file->temporary_path = temporary_name(folder))) return -1;
+        if (linkat(AT_FDCWD, self, AT_FDCWD, file->temporary_path, AT_SYMLINK_FOLLOW)) return -1;
+    }
+    return rename(file->temporary_path, path);
+}
+
+smew_status file_publish(unnamed_file *file, const char *path, smew_error *err) {
+    char *folder = file_folder_of(path);
+    int folder_fd = -1;
+    smew_status rc = SMEW_OK;
+    if (!folder || fdatasync(file->fd) || put_in_place(file, path, folder) ||
+        ((folder_fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) >= 0 && fsync(folder_fd) &&
+         errno != EINVAL))
+        rc = err_errno(err, "could not write \"%s\"", path);
+    if (folder_fd >= 0) close(folder_fd);
+    free(folder);
+    return rc;
+}
+
+void file_close(unnamed_file *file) {
+    if (file->temporary_path) unlink(file->temporary_path);
+    if (file->fd >= 0) close(file->fd);
+    free(file->temporary_path);
+    *file = UNNAMED_FILE_NONE;
+}
+
+int file_write_all(int fd, const void *bytes, size_t len) {
+    for (const char *p = bytes, *end = p + len; p < end;) {
+        ssize_t written = write(fd, p, (size_t)(end - p));
+        if (written < 0 && errno != EINTR) return -1;
+        if (written > 0) p += written;
+    }
+    return 0;
+}
