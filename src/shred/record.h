@@ -1,0 +1,9 @@
+/* record.h: one record's bytes to cells, pushed on the reader's builder. See json.h for the convention. */
+#pragma once
+#include "shred/json.h"
+
+/* Reads a whole record. One that is not an object becomes a cell of the builder's bare node. */
+const char *record_read(json_reader *r, const char *p, unsigned nesting);
+
+/* Reads the value of one key. */
+const char *record_read_value(json_reader *r, const char *p, shred_node *node, unsigned nesting);
