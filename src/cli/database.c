@@ -2,32 +2,15 @@
 
 #include <errno.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/interrupt.h"
 #include "smew_sql.h"
 
-/* 0 if it is missing. */
-static off_t file_size(const char *path) {
-    struct stat info;
-    return stat(path, &info) == 0 ? info.st_size : 0;
-}
-
-/* Whether this made the file and left it empty. A commit goes to the log, or to new blocks of the file. */
-static bool is_unwritten(const cli_database *db) {
-    if (db->created_size == 0 || file_size(db->options.path) != db->created_size) return false;
-    buf log = {0};
-    buf_printf(&log, "%s.wal", db->options.path);
-    bool unwritten = !log.failed && file_size(buf_cstr(&log)) == 0;
-    buf_free(&log);
-    return unwritten;
-}
-
 void database_close(cli_database *db) {
     interrupt_watch(NULL);
     query_session_close(db->session);
-    if (is_unwritten(db)) unlink(db->options.path); /* while the lock keeps other writers out */
+
     store_close(db->store);
     *db = (cli_database){.options = db->options};
 }
@@ -47,7 +30,7 @@ static smew_status open_database(cli_database *db, bool to_write, smew_error *er
     if (db->state == DATABASE_STAND_IN) options.path = ":memory:";
 
     smew_status rc = store_open(&options, &db->store, err);
-    if (!rc && missing && to_write) db->created_size = file_size(options.path);
+
     if (!rc) rc = query_session_open(db->store, &db->session, err);
     if (!rc && db->state == DATABASE_STAND_IN) {
         /* A query that writes after all must be refused here as in a shared file, or its rows would be lost.
@@ -85,7 +68,7 @@ bool database_is_query(str statement) {
 }
 
 void database_explain_missing(const cli_database *db, smew_error *err) {
-    if (db->state != DATABASE_STAND_IN && !is_unwritten(db)) return;
+    if (db->state != DATABASE_STAND_IN && !store_is_unwritten(db->store)) return;
     char *guess = strstr(err->message, "\nDid you mean"); /* which can only be one of DuckDB's own views */
     if (guess) {
         const char *after = strchrnul(guess + 1, '\n');

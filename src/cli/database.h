@@ -2,7 +2,6 @@
  * While they only query, the file is shared with other readers, and an empty database in memory stands
  * in for a missing one. The first other statement takes the file for writing, until database_close. */
 #pragma once
-#include <sys/types.h>
 
 #include "query/session.h"
 
@@ -21,7 +20,6 @@ typedef struct {
     query_session *session;
     bool in_transaction;
     bool unwritable;
-    off_t created_size; /* of the file when this made it; else 0 */
 } cli_database;
 
 /* Makes `session` ready for smew's own queries. */

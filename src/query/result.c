@@ -58,8 +58,8 @@ smew_status query_result_next(query_result *result, smew_error *err) {
     arena_reset(&result->chunk_memory);
     smew_status rc = query_result_skip(result, err);
     for (size_t i = 0; !rc && result->rows && i < result->column_count; i++)
-        rc = values_load(&result->columns[i], duckdb_data_chunk_get_vector(result->chunk, i), result->rows,
-                         result->caster, &result->chunk_memory, err);
+        rc = query_values_load(&result->columns[i], duckdb_data_chunk_get_vector(result->chunk, i),
+                               result->rows, result->caster, &result->chunk_memory, err);
     return rc;
 }
 

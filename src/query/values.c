@@ -135,8 +135,8 @@ static bool has_values(const query_values *values, size_t count) {
     return false;
 }
 
-smew_status values_load(query_values *values, duckdb_vector vector, size_t count, query_caster *caster,
-                        arena *a, smew_error *err) {
+smew_status query_values_load(query_values *values, duckdb_vector vector, size_t count, query_caster *caster,
+                              arena *a, smew_error *err) {
     values->validity = duckdb_vector_get_validity(vector);
     values->cast = NULL;
     if (!has_values(values, count)) return SMEW_OK;
@@ -147,18 +147,18 @@ smew_status values_load(query_values *values, duckdb_vector vector, size_t count
     smew_status rc = SMEW_OK;
     switch (values->type) {
     case DUCKDB_TYPE_ARRAY:
-        return values_load(values->children, duckdb_array_vector_get_child(vector), count * values->scale,
-                           caster, a, err);
+        return query_values_load(values->children, duckdb_array_vector_get_child(vector),
+                                 count * values->scale, caster, a, err);
     case DUCKDB_TYPE_STRUCT:
     case DUCKDB_TYPE_UNION:
         for (size_t i = 0; !rc && i < values->child_count; i++)
-            rc = values_load(&values->children[i], duckdb_struct_vector_get_child(vector, i), count, caster,
-                             a, err);
+            rc = query_values_load(&values->children[i], duckdb_struct_vector_get_child(vector, i), count,
+                                   caster, a, err);
         return rc;
     case DUCKDB_TYPE_LIST:
     case DUCKDB_TYPE_MAP:
-        rc = values_load(values->children, duckdb_list_vector_get_child(vector),
-                         duckdb_list_vector_get_size(vector), caster, a, err);
+        rc = query_values_load(values->children, duckdb_list_vector_get_child(vector),
+                               duckdb_list_vector_get_size(vector), caster, a, err);
         break;
     default: break;
     }

@@ -49,5 +49,5 @@ void values_put_json(buf *out, const query_values *values, size_t row);
 
 /* For result.c. Describing destroys `type`, and leaves a failure in the arena. */
 void values_describe(query_values *values, const char *name, duckdb_logical_type type, arena *a);
-SMEW_CHECKED smew_status values_load(query_values *values, duckdb_vector vector, size_t count,
-                                     query_caster *caster, arena *a, smew_error *err);
+SMEW_CHECKED smew_status query_values_load(query_values *values, duckdb_vector vector, size_t count,
+                                           query_caster *caster, arena *a, smew_error *err);

@@ -1,14 +1,32 @@
 #include "store/store.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
+#include "base/file.h"
 #include "store/db.h"
+#include "store/feed.h"
+#include "store/fit_function.h"
+#include "store/spill.h"
 
 struct store {
     duckdb_database database;
+    char *path, *log_path, *folder;
+    off_t created_size; /* of the empty file, if this store made it */
+    feed_desk feeds;
 };
+
+static bool is_in_memory(const store_options *options) { return strcmp(options->path, ":memory:") == 0; }
+
+/* 0 if it is missing. */
+static off_t file_size(const char *path) {
+    struct stat info;
+    return stat(path, &info) == 0 ? info.st_size : 0;
+}
 
 static smew_status open_database(const store_options *options, duckdb_database *out, smew_error *err) {
     duckdb_config config;
@@ -17,21 +35,21 @@ static smew_status open_database(const store_options *options, duckdb_database *
     /* A default 2.0 file does not open in DuckDB 1.5, and the older layout costs nothing. */
     duckdb_set_config(config, "storage_compatibility_version", "v1.5.0");
     duckdb_set_config(config, "autoinstall_known_extensions", "false");
+    /* It knows files by path, and every load's staging file has much the same one. */
+    duckdb_set_config(config, "enable_external_file_cache", "false");
     if (options->read_only) duckdb_set_config(config, "access_mode", "READ_ONLY");
     snprintf(text, sizeof text, "%u", options->threads);
     if (options->threads) duckdb_set_config(config, "threads", text);
     snprintf(text, sizeof text, "%" PRIu64 "B", options->memory_limit);
     if (options->memory_limit) duckdb_set_config(config, "memory_limit", text);
 
+    if (!is_in_memory(options)) spill_configure(config, options->path, options->read_only);
+
     /* Left to guess, DuckDB takes events.json for an in-memory database with a view of that file, whose
      * writes vanish, and md:logs or ~logs for something other than a file of that name. */
     buf path = {0};
-    bool in_memory = strcmp(options->path, ":memory:") == 0;
-    buf_printf(&path, "%s%s",
-               in_memory               ? ""
-               : *options->path == '/' ? "duckdb:"
-                                       : "duckdb:./",
-               options->path);
+    if (!is_in_memory(options)) buf_append(&path, *options->path == '/' ? STR("duckdb:") : STR("duckdb:./"));
+    buf_append(&path, str_of(options->path));
     char *message = NULL;
     smew_status rc = SMEW_OK;
     if (path.failed) {
@@ -67,24 +85,59 @@ static smew_status check_format(duckdb_connection con, const char *path, smew_er
     return rc;
 }
 
-smew_status store_open(const store_options *options, store **out, smew_error *err) {
-    duckdb_connection con = NULL;
-    store *s = calloc(1, sizeof *s);
-    if (!s) return err_no_memory(err);
+static smew_status open_store(store *s, const store_options *options, smew_error *err) {
+    s->path = strdup(options->path);
+    s->folder = file_folder_of(options->path);
+    if (asprintf(&s->log_path, "%s.wal", options->path) < 0) s->log_path = NULL;
+    if (!s->path || !s->folder || !s->log_path) return err_no_memory(err);
+    bool is_new = !is_in_memory(options) && access(s->path, F_OK) && errno == ENOENT;
     smew_status rc = open_database(options, &s->database, err);
-    if (!rc) rc = store_connect(s, &con, err);
-    if (!rc) rc = check_format(con, options->path, err);
+    if (rc) return rc;
+    if (is_new) s->created_size = file_size(s->path);
+    if (!is_in_memory(options)) spill_clear(s->path, options->read_only);
+
+    duckdb_connection con;
+    if (duckdb_connect(s->database, &con))
+        return err_set(err, SMEW_INTERNAL, -1, "could not connect to DuckDB");
+    rc = is_new ? SMEW_OK : check_format(con, options->path, err);
+    if (!rc) rc = feed_register(&s->feeds, con, err);
+    if (!rc) rc = fit_function_register(con, err);
     duckdb_disconnect(&con);
+    return rc;
+}
+
+smew_status store_open(const store_options *options, store **out, smew_error *err) {
+    store *s = calloc(1, sizeof *s);
+    smew_status rc = s ? open_store(s, options, err) : err_no_memory(err);
     if (rc) store_close(s);
     *out = rc ? NULL : s;
     return rc;
 }
 
+/* A commit goes to the log, or to new blocks of the file. */
+bool store_is_unwritten(const store *s) {
+    return s->created_size && file_size(s->path) == s->created_size && file_size(s->log_path) == 0;
+}
+
 void store_close(store *s) {
     if (!s) return;
+    if (store_is_unwritten(s)) store_remove_if_new(s);
     duckdb_close(&s->database);
+    free(s->path);
+    free(s->log_path);
+    free(s->folder);
     free(s);
 }
+
+void store_remove_if_new(store *s) {
+    if (!s || !s->created_size) return;
+    unlink(s->path); /* while the lock keeps other writers out */
+    unlink(s->log_path);
+    s->created_size = 0;
+}
+
+const char *store_spill_folder(const store *s) { return s->folder; }
+feed_desk *store_feeds(store *s) { return &s->feeds; }
 
 smew_status store_connect(store *s, duckdb_connection *out, smew_error *err) {
     if (duckdb_connect(s->database, out))

@@ -5,7 +5,10 @@
 
 #include "base/error.h"
 
-enum { STORE_FORMAT_VERSION = 1 };
+enum {
+    STORE_FORMAT_VERSION = 1,
+    STORE_ROW_GROUP_ROWS = 122880 /* DuckDB's */
+};
 
 typedef struct store store;
 
@@ -18,7 +21,19 @@ typedef struct {
 
 /* Refuses a file in a newer format, and names the process that holds a locked one (SMEW_BUSY). */
 SMEW_CHECKED smew_status store_open(const store_options *options, store **out, smew_error *err);
+/* Removes the file if this store made it and nothing was committed to it. */
 void store_close(store *s);
+
+/* For a caller whose only write has failed, perhaps after the file grew. Close the store next. */
+void store_remove_if_new(store *s);
+
+/* Whether this store made its file and nothing has been committed to it. */
+bool store_is_unwritten(const store *s);
+
+/* Where a load's spill files go: beside the database, since a temporary folder is often small. */
+const char *store_spill_folder(const store *s);
+
+struct feed_desk *store_feeds(store *s);
 
 /* A connection whose time zone is UTC. End it with duckdb_disconnect. */
 SMEW_CHECKED smew_status store_connect(store *s, duckdb_connection *out, smew_error *err);

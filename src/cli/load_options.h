@@ -1,0 +1,18 @@
+/* load_options.h: the options and operands that `ingest` and `convert` share. */
+#pragma once
+#include "cli/command.h"
+#include "ingest/ingest.h"
+
+typedef struct {
+    const char *explode, *encoding;
+    cli_list types;
+    unsigned max_depth, max_columns;
+    bool keep_types, strict, json;
+    uint64_t slice_size;
+} load_settings;
+
+extern const cli_option load_options[];
+
+/* Expands patterns among the operands and reads the pins. The request borrows from the arena. */
+SMEW_CHECKED smew_status load_options_request(cli_context *cli, const load_settings *settings, arena *a,
+                                              ingest_request *out, smew_error *err);

@@ -1,0 +1,58 @@
+/* ingest.h: a whole load, from its sources to a table or a Parquet file. */
+#pragma once
+#include "ingest/input.h"
+#include "store/load.h"
+
+typedef struct {
+    const input_source *sources;
+    size_t source_count;
+    const char *encoding;
+    str explode; /* a dotted path, or empty */
+    bool strict; /* the first bad record fails the load */
+    table_options options;
+    const shred_pin *pins;
+    size_t pin_count;
+    uint64_t memory_limit; /* 0 for the default */
+    size_t slice_bytes;    /* 0 for the default; never changes the result */
+} ingest_request;
+
+enum { INGEST_EXAMPLES = 3 };
+
+typedef struct {
+    const char *source;
+    uint64_t line;
+    char reason[120];
+} ingest_example;
+
+typedef struct {
+    uint64_t count;
+    ingest_example first[INGEST_EXAMPLES];
+} ingest_faults;
+
+/* Zeroed, it is empty. It borrows the sources' names. */
+typedef struct {
+    uint64_t rows;
+    uint64_t bytes; /* of JSON */
+    ingest_faults rejected, repaired;
+    uint64_t childless; /* exploded objects with no element, whose fields no row has */
+    str offer;          /* a path worth exploding, or empty */
+    uint64_t file_size; /* of a converted file */
+    store_changes changes;
+} ingest_receipt;
+
+static inline void ingest_receipt_free(ingest_receipt *receipt) { changes_free(&receipt->changes); }
+
+/* Shreds the sources into *rows, which is zeroed. The caller frees them, whatever the outcome. */
+SMEW_CHECKED smew_status ingest_shred(const ingest_request *request, uint32_t max_depth,
+                                      const char *spill_folder, load_run *run, store_rows *rows,
+                                      ingest_receipt *receipt, smew_error *err);
+
+/* With `in_transaction`, the caller has begun one, and must roll it back after a failure. */
+SMEW_CHECKED smew_status ingest_into_table(const ingest_request *request, store *s, duckdb_connection con,
+                                           store_name table, bool in_transaction, load_run *run,
+                                           ingest_receipt *receipt, smew_error *err);
+
+/* Replaces the file at `path`, or leaves it as it was. Rejects, if any, go to `rejects_path`. */
+SMEW_CHECKED smew_status ingest_into_parquet(const ingest_request *request, const char *path,
+                                             const char *rejects_path, load_run *run, ingest_receipt *receipt,
+                                             smew_error *err);

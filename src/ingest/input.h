@@ -1,0 +1,31 @@
+/* input.h: one source of a load as a stream of UTF-8: decompressed if its first bytes say so, and
+ * converted if an encoding is named. */
+#pragma once
+#include <stdatomic.h>
+
+#include "base/buf.h"
+
+typedef struct {
+    const char *name; /* for messages and rejects; UTF-8 */
+    const char *path; /* "-" for standard input; NULL for `bytes` */
+    str bytes;
+} input_source;
+
+typedef struct {
+    const char *encoding;        /* NULL for UTF-8 */
+    _Atomic uint64_t *counter;   /* of bytes as stored */
+    const atomic_bool *stops[2]; /* either ends a wait on a pipe */
+} input_options;
+
+typedef struct input input;
+
+/* Checks that the source can be read, and gives its size as stored, or 0 if that is not known. */
+SMEW_CHECKED smew_status input_measure(const input_source *source, uint64_t *size, smew_error *err);
+
+/* Borrows the source. */
+SMEW_CHECKED smew_status input_open(const input_source *source, const input_options *options, input **out,
+                                    smew_error *err);
+void input_close(input *in);
+
+/* Appends to *out until it holds `wanted` bytes, or a few more. It falls short only at the end. */
+SMEW_CHECKED smew_status input_fill(input *in, buf *out, size_t wanted, smew_error *err);

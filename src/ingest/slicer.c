@@ -1,0 +1,83 @@
+#include "ingest/slicer.h"
+
+#include "ingest/sniff.h"
+#include "shred/scan.h"
+
+/* A slice grows this many times over in search of a place to end, so that large records stay parallel. */
+enum { MOST_GROWTH = 16 };
+
+bool slicer_pad(buf *bytes) {
+    if (!buf_push(bytes, SCAN_PADDING)) return false;
+    bytes->len -= SCAN_PADDING;
+    return true;
+}
+
+void slicer_free(slicer *s) {
+    input_close(s->in);
+    buf_free(&s->carried);
+}
+
+static smew_status open_source(slicer *s, smew_error *err) {
+    const input_source *source = &s->sources[s->source];
+    s->has_guess = true;
+    s->guess = (shred_state){0};
+    smew_status rc = input_open(source, &s->options, &s->in, err);
+    if (!rc) rc = input_fill(s->in, &s->carried, SNIFF_BYTES, err);
+    if (rc) return rc;
+    str head = {buf_str(&s->carried).ptr, s->carried.len < SNIFF_BYTES ? s->carried.len : SNIFF_BYTES};
+    s->line_end = sniff_line_end(head);
+    return sniff_refuse_binary(source->name, head, err);
+}
+
+static smew_status fill(slicer *s, buf *bytes, size_t wanted, smew_error *err) {
+    size_t missing = wanted - bytes->len, moved = s->carried.len < missing ? s->carried.len : missing;
+    buf_reserve(bytes, missing + SCAN_PADDING);
+    if (moved) {
+        buf_write(bytes, s->carried.ptr, moved);
+        memmove(s->carried.ptr, s->carried.ptr + moved, s->carried.len -= moved);
+    }
+    return bytes->failed ? err_no_memory(err) : input_fill(s->in, bytes, wanted, err);
+}
+
+static bool carry_back(slicer *s, str tail) {
+    if (!buf_reserve(&s->carried, tail.len)) return false;
+    memmove(s->carried.ptr + tail.len, s->carried.ptr, s->carried.len);
+    memcpy(s->carried.ptr, tail.ptr, tail.len);
+    s->carried.len += tail.len;
+    return true;
+}
+
+smew_status slicer_next(slicer *s, const slicer_news *news, slicer_slice *out, bool *found, smew_error *err) {
+    *found = s->source < s->source_count;
+    if (!*found) return SMEW_OK;
+    bool is_first = !s->in, has_news = news->is_known && news->source == s->source;
+    smew_status rc = is_first ? open_source(s, err) : SMEW_OK;
+    *out = (slicer_slice){out->bytes, {.line_end = s->line_end}, s->source, is_first, s->has_guess, s->guess};
+    buf *bytes = &out->bytes;
+    bytes->len = 0;
+
+    size_t cut = 0;
+    for (size_t wanted = s->slice_bytes; !rc; wanted = 2 * bytes->len) {
+        rc = fill(s, bytes, wanted, err);
+        out->slice.is_last = bytes->len < wanted;
+        if (rc || out->slice.is_last) break;
+        s->guess = has_news ? news->state : (shred_state){0};
+        cut = shred_guess_cut(buf_str(bytes), s->line_end, &news->boundary, &s->guess);
+        if (cut || !has_news || wanted >= MOST_GROWTH * s->slice_bytes) break;
+    }
+    if (rc) return rc;
+    s->has_guess = cut > 0;
+    if (cut && cut < bytes->len) {
+        out->slice.before_object = bytes->ptr[cut] == '{';
+        if (!carry_back(s, str_skip(buf_str(bytes), cut))) return err_no_memory(err);
+        bytes->len = cut;
+    }
+    if (out->slice.is_last) {
+        input_close(s->in);
+        s->in = NULL;
+        s->source++;
+    }
+    if (!slicer_pad(bytes)) return err_no_memory(err);
+    out->slice.text = buf_str(bytes);
+    return SMEW_OK;
+}

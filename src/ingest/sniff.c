@@ -1,0 +1,83 @@
+#include "ingest/sniff.h"
+
+#include <stdint.h>
+
+#define MAGIC(offset, bytes)                                                                                 \
+    offset, { bytes, sizeof(bytes) - 1 }
+
+static const struct {
+    size_t offset;
+    str magic;
+    const char *what, *hint;
+} formats[] = {
+    {MAGIC(0, "\xff\xfe\0\0"), "UTF-32 text", "Load it with --encoding UTF-32."},
+    {MAGIC(0, "\0\0\xfe\xff"), "UTF-32 text", "Load it with --encoding UTF-32."},
+    {MAGIC(0, "\xff\xfe"), "UTF-16 text", "Load it with --encoding UTF-16."},
+    {MAGIC(0, "\xfe\xff"), "UTF-16 text", "Load it with --encoding UTF-16."},
+    {MAGIC(0, "PAR1\x15"), "a Parquet file", "Query it where it is: smew sql \"FROM 'file.parquet'\"."},
+    {MAGIC(0, "PK\3\4"), "a ZIP archive or a spreadsheet", "Unpack it first: unzip -p FILE | smew ingest -"},
+    {MAGIC(4, "1AY&SY"), "compressed with bzip2", "Unpack it first: bzcat FILE | smew ingest -"},
+    {MAGIC(1, "7zXZ\0"), "compressed with xz", "Unpack it first: xzcat FILE | smew ingest -"},
+    {MAGIC(0, "\x1f\x8b"), "compressed twice", "Unpack it once first: zcat FILE | smew ingest -"},
+    {MAGIC(257, "ustar\0"), "a tar archive", "Unpack it first: tar -xOf FILE | smew ingest -"},
+    {MAGIC(257, "ustar  \0"), "a tar archive", "Unpack it first: tar -xOf FILE | smew ingest -"},
+    {MAGIC(8, "DUCK"), "a DuckDB database", "Name a database with --db."},
+};
+
+static smew_status refuse(const char *name, const char *what, const char *hint, smew_error *err) {
+    err_fill(err, SMEW_INVALID, -1, "\"%s\" is not JSON in UTF-8: it is %s", name, what);
+    err_hint(err, "%s", hint);
+    return SMEW_INVALID;
+}
+
+static bool alternates_with_nul(str head, size_t first_nul) {
+    for (size_t i = 0; i < 4; i++)
+        if (i == head.len || (head.ptr[i] == '\0') != (i % 2 == first_nul)) return false;
+    return true;
+}
+
+smew_status sniff_refuse_binary(const char *name, str head, smew_error *err) {
+    if (alternates_with_nul(head, 1))
+        return refuse(name, "UTF-16 text", "Load it with --encoding UTF-16LE.", err);
+    if (alternates_with_nul(head, 0))
+        return refuse(name, "UTF-16 text", "Load it with --encoding UTF-16BE.", err);
+    if (!head.len || head.ptr[0] == '{' || head.ptr[0] == '[') return SMEW_OK;
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (head.len > formats[i].offset &&
+            str_starts_with(str_skip(head, formats[i].offset), formats[i].magic))
+            return refuse(name, formats[i].what, formats[i].hint, err);
+
+    /* Text has hardly any control characters, but a log may begin with a little damage. */
+    size_t controls = 0, objects = 0;
+    for (size_t i = 0; i + 1 < head.len; i++) {
+        uint8_t c = (uint8_t)head.ptr[i];
+        controls += c && c < ' ' && !strchr("\t\n\r\x1b\x1e", c);
+        objects += c == '\n' && head.ptr[i + 1] == '{' && i + 2 < head.len && head.ptr[i + 2] == '"';
+    }
+    if (objects || controls <= head.len / 32) return SMEW_OK;
+    return refuse(name, "a binary file", "smew reads JSON and NDJSON, plain or compressed with gzip or zstd.",
+                  err);
+}
+
+char sniff_line_end(str head) {
+    return head.len > 1 && !memchr(head.ptr, '\n', head.len) && memchr(head.ptr, '\r', head.len - 1) ? '\r'
+                                                                                                     : '\n';
+}
+
+void sniff_hint_not_json(str line, smew_error *err) {
+    bool starts_as_json = line.len && (line.ptr[0] == '{' || line.ptr[0] == '[');
+    bool has_brace = memchr(line.ptr, '{', line.len), has_separator = false;
+    for (const char *separator = ",;\t"; *separator; separator++)
+        has_separator |= memchr(line.ptr, *separator, line.len) != NULL;
+    if (starts_as_json)
+        err_hint(err,
+                 "JSON needs double quotes around keys and text, and no comma before a closing bracket.");
+    else if (has_brace)
+        err_hint(
+            err,
+            "If its lines have text before the JSON, cut that off: sed 's/^[^{]*//' FILE | smew ingest -");
+    else if (has_separator)
+        err_hint(err, "If it is CSV, load it in SQL: smew sql \"CREATE TABLE t AS FROM read_csv('FILE')\"");
+    else
+        err_hint(err, "smew reads JSON and NDJSON, plain or compressed with gzip or zstd.");
+}

@@ -1,0 +1,16 @@
+/* sniff.h: what an input's first bytes show. They never choose how it is decoded; they only explain a
+ * refusal, and tell which byte ends a line. */
+#pragma once
+#include "base/error.h"
+#include "base/str.h"
+
+enum { SNIFF_BYTES = 64 << 10 };
+
+/* Fails if the input is UTF-16 or a binary file. */
+SMEW_CHECKED smew_status sniff_refuse_binary(const char *name, str head, smew_error *err);
+
+/* '\r' for a file that has no other line end. */
+char sniff_line_end(str head);
+
+/* Sets a hint for an input that had no good record, from the first line that was rejected. */
+void sniff_hint_not_json(str line, smew_error *err);

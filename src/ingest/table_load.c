@@ -1,0 +1,15 @@
+/* table_load.c: a load into a table. */
+#include "ingest/ingest.h"
+
+smew_status ingest_into_table(const ingest_request *request, store *s, duckdb_connection con,
+                              store_name table, bool in_transaction, load_run *run, ingest_receipt *receipt,
+                              smew_error *err) {
+    load_request load = {table, request->options, request->pins, request->pin_count, in_transaction};
+    store_rows rows = {0};
+    table_options options;
+    smew_status rc = store_check_load(con, &load, &options, err);
+    if (!rc) rc = ingest_shred(request, options.max_depth, store_spill_folder(s), run, &rows, receipt, err);
+    if (!rc) rc = store_load(s, con, &load, &rows, run, &receipt->changes, err);
+    rows_free(&rows);
+    return rc;
+}

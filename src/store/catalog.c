@@ -1,0 +1,303 @@
+#include "store/catalog.h"
+
+#include <time.h>
+
+#include "store/retype.h"
+#include "store/store.h"
+
+smew_status catalog_create(duckdb_connection con, const store_name *name, smew_error *err) {
+    sqlbuf sql = {0};
+    str db = name->catalog;
+    sqlbuf_format(&sql, "CREATE SCHEMA IF NOT EXISTS $i._smew;", db);
+    sqlbuf_format(&sql, "CREATE TABLE $i._smew.format AS SELECT $d AS version;", db,
+                  (int64_t)STORE_FORMAT_VERSION);
+    sqlbuf_format(&sql,
+                  "CREATE TABLE $i._smew.tables (schema_name VARCHAR, table_name VARCHAR, max_depth BIGINT, "
+                  "max_columns BIGINT, keep_types BOOLEAN);",
+                  db);
+    sqlbuf_format(
+        &sql,
+        "CREATE TABLE $i._smew.columns (schema_name VARCHAR, table_name VARCHAR, column_name VARCHAR, "
+        "path VARCHAR[], type VARCHAR, is_pinned BOOLEAN, is_untyped BOOLEAN, is_map BOOLEAN, "
+        "is_user_made BOOLEAN);",
+        db);
+    sqlbuf_format(
+        &sql,
+        "CREATE TABLE $i._smew.rejects (table_name VARCHAR, source VARCHAR, line BIGINT, reason VARCHAR, "
+        "record BLOB, stored BOOLEAN, schema_name VARCHAR, loaded_at TIMESTAMP)",
+        db);
+    return db_run(con, &sql, err);
+}
+
+table_options catalog_overlay(table_options given, table_options base) {
+    return (table_options){given.max_depth ? given.max_depth : base.max_depth,
+                           given.max_columns ? given.max_columns : base.max_columns,
+                           given.keep_types || base.keep_types};
+}
+
+smew_status catalog_read_options(duckdb_connection con, const store_table *table, table_options *out,
+                                 smew_error *err) {
+    *out = TABLE_DEFAULTS;
+    if (!table->exists || !table->has_own_schema) return SMEW_OK;
+    arena scratch = {0};
+    sqlbuf sql = {0};
+    db_rows stored;
+    sqlbuf_format(&sql, "SELECT max_depth, max_columns, keep_types FROM $i._smew.tables",
+                  table->name.catalog);
+    table_put_key(&sql, &table->name);
+    smew_status rc = db_query(con, &sql, &scratch, &stored, err);
+    if (!rc && stored.rows)
+        *out = (table_options){(uint32_t)db_int(stored.cells[0]), (uint32_t)db_int(stored.cells[1]),
+                               db_true(stored.cells[2])};
+    arena_free(&scratch);
+    return rc;
+}
+
+smew_status catalog_write_options(duckdb_connection con, const store_name *name, table_options options,
+                                  smew_error *err) {
+    sqlbuf sql = {0};
+    sqlbuf_format(&sql, "DELETE FROM $i._smew.tables", name->catalog);
+    table_put_key(&sql, name);
+    sqlbuf_format(&sql, "; INSERT INTO $i._smew.tables VALUES ($s, $s, $d, $d, $d)", name->catalog,
+                  name->schema, name->name, (int64_t)options.max_depth, (int64_t)options.max_columns,
+                  (int64_t)options.keep_types);
+    return db_run(con, &sql, err);
+}
+
+/* A row of _smew.columns. A map with no column of its own has no name. */
+typedef struct {
+    str name, type;
+    const str *path;
+    size_t path_len;
+    bool is_pinned, is_untyped, is_map, is_user_made;
+} column_record;
+
+static smew_status read_records(duckdb_connection con, const store_name *name, arena *a, column_record **out,
+                                size_t *count, smew_error *err) {
+    enum { NAME, TYPE, PINNED, UNTYPED, MAP, USER_MADE, PATH_LEN, KEY };
+    sqlbuf sql = {0};
+    db_rows keys; /* a row for each key of each path */
+    sqlbuf_format(
+        &sql,
+        "SELECT column_name, type, is_pinned, is_untyped, is_map, is_user_made, len(path), unnest(path) "
+        "FROM $i._smew.columns",
+        name->catalog);
+    table_put_key(&sql, name);
+    smew_status rc = db_query(con, &sql, a, &keys, err);
+    if (rc) return rc;
+    str *paths = arena_raw(a, keys.rows, sizeof *paths);
+    column_record *records = *out = arena_raw(a, keys.rows, sizeof *records);
+    if (!paths || !records) return err_no_memory(err);
+    for (size_t i = 0; i < keys.rows; i++) paths[i] = db_cell(&keys, i, KEY);
+    for (size_t i = 0; i < keys.rows; i += records[(*count)++].path_len) {
+        const str *row = &keys.cells[i * keys.columns];
+        records[*count] = (column_record){row[NAME],
+                                          row[TYPE],
+                                          paths + i,
+                                          (size_t)db_int(row[PATH_LEN]),
+                                          db_true(row[PINNED]),
+                                          db_true(row[UNTYPED]),
+                                          db_true(row[MAP]),
+                                          db_true(row[USER_MADE])};
+    }
+    return SMEW_OK;
+}
+
+enum { TABLE_NAME, TABLE_TYPE, TABLE_DEFAULT, TABLE_GENERATED, TABLE_FIXED };
+
+/* DuckDB cannot change a type under a key, a check, a generated column or any index. Asking costs far more
+ * than listing the columns, so it is done only for a table that has such things. */
+static smew_status read_table_columns(duckdb_connection con, const store_table *table, arena *a, db_rows *out,
+                                      smew_error *err) {
+    sqlbuf sql = {0}, part = {0};
+    const store_name *name = &table->name;
+    if (table->has_rules) {
+        table_put_key(&part, name);
+        sqlbuf_format(&part, " AND database_name = $s", name->catalog);
+        str where = sqlbuf_part(&sql, &part);
+        sqlbuf_format(
+            &sql,
+            "WITH c AS (FROM duckdb_columns() $q) SELECT column_name, data_type, column_default, "
+            "is_generated, "
+            "EXISTS (FROM duckdb_indexes() $q) "
+            "OR column_name IN (SELECT unnest(constraint_column_names) FROM duckdb_constraints() $q "
+            "AND constraint_type <> 'NOT NULL') "
+            "OR EXISTS (FROM c AS g WHERE g.is_generated AND contains(lower(g.column_default), "
+            "lower(c.column_name)) "
+            "AND regexp_matches(g.column_default, '(^|\\W)' || regexp_escape(c.column_name) || '(\\W|\\z)', "
+            "'i')) "
+            "FROM c ORDER BY column_index",
+            where, where, where);
+    } else {
+        table_put_name(&part, name);
+        sqlbuf_format(&sql, "SELECT column_name, column_type, \"default\", false, false FROM (DESCRIBE $q)",
+                      sqlbuf_part(&sql, &part));
+    }
+    sqlbuf_free(&part);
+    return db_query(con, &sql, a, out, err);
+}
+
+static smew_status add_stored(const str *row, const column_record *record, arena *a, shred_plan *plan,
+                              smew_error *err) {
+    catalog_column *facts = arena_alloc(a, 1, sizeof *facts);
+    if (!facts) return err_no_memory(err);
+    shred_column c = {.name = row[TABLE_NAME],
+                      .stored_type_name = row[TABLE_TYPE],
+                      .stored.typing = TYPING_KNOWN,
+                      .is_fixed = db_true(row[TABLE_FIXED]),
+                      .owner = facts};
+    facts->default_sql = row[TABLE_DEFAULT];
+    facts->is_native = retype_is_native(row[TABLE_TYPE], &c.stored.type);
+    facts->is_recorded = record && str_equal(record->type, row[TABLE_TYPE]);
+    if (!facts->is_native) c.foreign_type = row[TABLE_TYPE];
+
+    if (db_true(row[TABLE_GENERATED])) {
+        c.role = ROLE_RESERVED;
+    } else if (str_equal_fold(c.name, SHRED_EXTRA)) {
+        c.role = ROLE_EXTRA;
+    } else if (facts->is_recorded) {
+        c.is_pinned = record->is_pinned;
+        c.is_user_made = record->is_user_made;
+        c.holds_objects = record->is_map;
+        if (record->is_untyped) c.stored.typing = c.stored.type.list ? TYPING_EMPTY_LISTS : TYPING_NONE;
+    } else { /* the user made it, or has changed its type */
+        c.is_user_made = true;
+        c.is_unclaimed = !record;
+        c.holds_objects = retype_takes_objects(row[TABLE_TYPE]) && (!record || record->is_map);
+    }
+    return plan_add_stored(plan, &c, record ? record->path : NULL, record ? record->path_len : 0, err);
+}
+
+smew_status catalog_read_columns(duckdb_connection con, const store_table *table, arena *a, shred_plan *plan,
+                                 bool *is_stale, smew_error *err) {
+    db_rows columns;
+    column_record *records = NULL;
+    size_t count = 0, used = 0;
+    lookup by_name = {0};
+    smew_status rc = read_table_columns(con, table, a, &columns, err);
+    if (!rc && table->has_own_schema) rc = read_records(con, &table->name, a, &records, &count, err);
+    for (size_t i = 0; i < count && !rc; i++) {
+        column_record *record = &records[i];
+        if (record->name.ptr) {
+            if (!lookup_add(&by_name, NULL, record->name, record)) rc = err_no_memory(err);
+            continue;
+        }
+        shred_field *map = fields_declare(&plan->fields, record->path, record->path_len);
+        if (!map) rc = err_no_memory(err);
+        if (map) map->is_map = map->has_columns = true;
+        used++;
+    }
+    for (size_t i = 0; i < columns.rows && !rc; i++) {
+        const str *row = &columns.cells[i * columns.columns];
+        const column_record *record = lookup_get(&by_name, NULL, row[TABLE_NAME]);
+        used += record && str_equal(record->type, row[TABLE_TYPE]);
+        rc = add_stored(row, record, a, plan, err);
+    }
+    *is_stale = used < count;
+    lookup_free(&by_name);
+    return rc;
+}
+
+static smew_status open_appender(duckdb_connection con, const store_name *name, const char *table,
+                                 duckdb_appender *out, smew_error *err) {
+    if (!duckdb_appender_create_ext(con, name->catalog.ptr, "_smew", table, out)) return SMEW_OK;
+    return err_set(err, SMEW_IO, -1, "could not write _smew.%s: %s", table, duckdb_appender_error(*out));
+}
+
+static smew_status appender_failure(duckdb_appender appender, smew_error *err) {
+    const char *message = duckdb_appender_error(appender);
+    return err_set(err, SMEW_IO, -1, "could not write to the schema _smew: %s",
+                   message ? message : "no reason given");
+}
+
+static smew_status close_appender(duckdb_appender appender, smew_status rc, smew_error *err) {
+    if (!rc && duckdb_appender_close(appender)) rc = appender_failure(appender, err);
+    duckdb_appender_destroy(&appender);
+    return rc;
+}
+
+static duckdb_state append_text(duckdb_appender appender, str text) {
+    return text.ptr ? duckdb_append_varchar_length(appender, text.ptr, text.len)
+                    : duckdb_append_null(appender);
+}
+
+static duckdb_state append_path(duckdb_appender appender, const str *path, size_t len, arena *a) {
+    duckdb_value *keys = arena_raw(a, len, sizeof *keys);
+    if (!path || !keys) return DuckDBError;
+    for (size_t i = 0; i < len; i++) keys[i] = duckdb_create_varchar_length(path[i].ptr, path[i].len);
+    duckdb_logical_type text = duckdb_create_logical_type(DUCKDB_TYPE_VARCHAR);
+    duckdb_value list = duckdb_create_list_value(text, keys, len);
+    duckdb_state state = list ? duckdb_append_value(appender, list) : DuckDBError;
+    duckdb_destroy_value(&list);
+    duckdb_destroy_logical_type(&text);
+    for (size_t i = 0; i < len; i++) duckdb_destroy_value(&keys[i]);
+    return state;
+}
+
+static smew_status append_record(duckdb_appender appender, const store_name *name, const shred_field *field,
+                                 column_record r, smew_error *err) {
+    arena scratch = {0};
+    r.path = fields_path(field, &scratch, &r.path_len);
+    bool failed = append_text(appender, name->schema) || append_text(appender, name->name) ||
+                  append_text(appender, r.name) || append_path(appender, r.path, r.path_len, &scratch) ||
+                  append_text(appender, r.type) || duckdb_append_bool(appender, r.is_pinned) ||
+                  duckdb_append_bool(appender, r.is_untyped) || duckdb_append_bool(appender, r.is_map) ||
+                  duckdb_append_bool(appender, r.is_user_made) || duckdb_appender_end_row(appender);
+    arena_free(&scratch);
+    return failed ? appender_failure(appender, err) : SMEW_OK;
+}
+
+smew_status catalog_write_columns(duckdb_connection con, const store_name *name, const shred_plan *plan,
+                                  smew_error *err) {
+    sqlbuf sql = {0};
+    duckdb_appender appender = NULL;
+    sqlbuf_format(&sql, "DELETE FROM $i._smew.columns", name->catalog);
+    table_put_key(&sql, name);
+    smew_status rc = db_run(con, &sql, err);
+    if (!rc) rc = open_appender(con, name, "columns", &appender, err);
+    for (size_t i = 0; i < plan_column_count(plan) && !rc; i++) {
+        const shred_column *c = plan_column(plan, i);
+        if (!c->field || c->is_dropped || c->is_unclaimed) continue;
+        column_record record = {.name = c->name,
+                                .type = plan_type_name(c),
+                                .is_pinned = c->is_pinned,
+                                .is_untyped = c->typing != TYPING_KNOWN,
+                                .is_map = c->holds_objects,
+                                .is_user_made = c->is_user_made};
+        rc = append_record(appender, name, c->field, record, err);
+    }
+    for (size_t i = 0; i < BUF_COUNT(plan->fields.all, shred_field *) && !rc; i++) {
+        const shred_field *field = BUF_ITEMS(plan->fields.all, shred_field *)[i];
+        if (plan_is_split_map(field))
+            rc = append_record(appender, name, field, (column_record){.is_map = true}, err);
+    }
+    return close_appender(appender, rc, err);
+}
+
+typedef struct {
+    duckdb_appender appender;
+    const store_name *name;
+    duckdb_timestamp now;
+} reject_writer;
+
+static smew_status append_reject(void *context, const rows_reject *reject, smew_error *err) {
+    const reject_writer *w = context;
+    duckdb_appender out = w->appender;
+    bool failed = append_text(out, w->name->name) || append_text(out, reject->source) ||
+                  duckdb_append_int64(out, (int64_t)reject->line) || append_text(out, reject->reason) ||
+                  duckdb_append_blob(out, reject->record.ptr, reject->record.len) ||
+                  duckdb_append_bool(out, reject->stored) || append_text(out, w->name->schema) ||
+                  duckdb_append_timestamp(out, w->now) || duckdb_appender_end_row(out);
+    return failed ? appender_failure(out, err) : SMEW_OK;
+}
+
+smew_status catalog_write_rejects(duckdb_connection con, const store_name *name, const store_rows *rows,
+                                  smew_error *err) {
+    if (!rows->rejected && !rows->repaired) return SMEW_OK;
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    reject_writer writer = {.name = name, .now = {now.tv_sec * 1000000 + now.tv_nsec / 1000}};
+    smew_status rc = open_appender(con, name, "rejects", &writer.appender, err);
+    if (!rc) rc = rows_visit_rejects(rows, append_reject, &writer, err);
+    return close_appender(writer.appender, rc, err);
+}

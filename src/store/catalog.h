@@ -1,0 +1,40 @@
+/* catalog.h: what smew remembers about a table, in the schema _smew of the table's own database.
+ * docs/architecture.md describes these tables. Users may alter a table without smew, so the rows are
+ * always read beside DuckDB's catalog, which wins. */
+#pragma once
+#include "shred/shredder.h"
+#include "store/rows.h"
+#include "store/table.h"
+
+/* Options that stay with a table. In a request, zero means as stored. */
+typedef struct {
+    uint32_t max_depth, max_columns;
+    bool keep_types;
+} table_options;
+
+#define TABLE_DEFAULTS ((table_options){SHRED_DEFAULT_MAX_DEPTH, SHRED_DEFAULT_MAX_COLUMNS, false})
+
+table_options catalog_overlay(table_options given, table_options base);
+
+/* Gives the defaults for a table that has none. */
+SMEW_CHECKED smew_status catalog_read_options(duckdb_connection con, const store_table *table,
+                                              table_options *out, smew_error *err);
+
+/* A stored column's `owner`. */
+typedef struct {
+    str default_sql; /* its ptr is NULL if there is no default */
+    bool is_native;  /* smew infers this type by itself */
+    bool is_recorded;
+} catalog_column;
+
+/* Adds the table's columns and maps to the plan. *is_stale says if the rows in _smew need rewriting. */
+SMEW_CHECKED smew_status catalog_read_columns(duckdb_connection con, const store_table *table, arena *a,
+                                              shred_plan *plan, bool *is_stale, smew_error *err);
+
+SMEW_CHECKED smew_status catalog_create(duckdb_connection con, const store_name *name, smew_error *err);
+SMEW_CHECKED smew_status catalog_write_options(duckdb_connection con, const store_name *name,
+                                               table_options options, smew_error *err);
+SMEW_CHECKED smew_status catalog_write_columns(duckdb_connection con, const store_name *name,
+                                               const shred_plan *plan, smew_error *err);
+SMEW_CHECKED smew_status catalog_write_rejects(duckdb_connection con, const store_name *name,
+                                               const store_rows *rows, smew_error *err);

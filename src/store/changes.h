@@ -1,0 +1,34 @@
+/* changes.h: what a load did to its table's columns, for the receipt. */
+#pragma once
+#include "shred/plan.h"
+
+typedef enum {
+    CHANGE_ADDED,
+    CHANGE_WIDENED,
+    CHANGE_PINNED, /* a stored column's values were converted to a pinned type */
+    CHANGE_DROPPED,
+    CHANGE_MAP,       /* an object has many keys, and is now one JSON column */
+    CHANGE_SPLIT_MAP, /* an object has many keys, and its further ones go to _extra */
+    CHANGE_MISFITS,
+    CHANGE_UNUSED_PIN /* the load had no such field */
+} change_kind;
+
+typedef struct {
+    change_kind kind;
+    str column, from, to;
+    uint64_t count; /* CHANGE_MISFITS */
+} store_change;
+
+/* Zeroed, it is empty. */
+typedef struct {
+    bool created, is_full;
+    size_t column_count;
+    uint32_t max_columns;
+    shred_extra_counts extra;
+    buf list; /* store_change */
+    arena memory;
+} store_changes;
+
+SMEW_CHECKED smew_status changes_describe(store_changes *changes, const shred_plan *plan, smew_error *err);
+size_t changes_count(const store_changes *changes, change_kind kind);
+void changes_free(store_changes *changes);

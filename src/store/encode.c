@@ -1,0 +1,120 @@
+#include "store/encode.h"
+
+#include <stdio.h>
+
+#include "base/relay.h"
+#include "parquet/parquet.h"
+#include "shred/view.h"
+#include "store/store.h"
+
+/* A group is all in memory while it is encoded, so large rows make shorter groups. */
+enum { GROUP_BYTES = 24 << 20 };
+
+typedef struct {
+    size_t batch;
+    uint32_t row;
+} position;
+
+typedef struct {
+    const store_rows *rows;
+    const shred_plan *plan;
+    parquet_schema schema;
+    parquet_writer *writer;
+    position next;
+} encoding;
+
+typedef struct {
+    position from, to;
+    parquet_encoder *encoder;
+    arena group_memory, column_memory;
+    buf scratch;
+} group_worker;
+
+static smew_status take_group(void *context, void *worker, bool *found, smew_error *err) {
+    (void)err;
+    encoding *e = context;
+    group_worker *w = worker;
+    w->from = e->next;
+    size_t rows = 0, bytes = 0;
+    while (e->next.batch < rows_batch_count(e->rows) && rows < STORE_ROW_GROUP_ROWS && bytes < GROUP_BYTES) {
+        const rows_batch *batch = rows_batch_at(e->rows, e->next.batch);
+        size_t wanted = STORE_ROW_GROUP_ROWS - rows, left = batch->rows - e->next.row;
+        rows += wanted < left ? wanted : left;
+        bytes += batch->block.len + plan_written_count(e->plan) * sizeof(uint32_t);
+        e->next = wanted < left ? (position){e->next.batch, e->next.row + (uint32_t)wanted}
+                                : (position){e->next.batch + 1, 0};
+    }
+    w->to = e->next;
+    *found = rows > 0;
+    return SMEW_OK;
+}
+
+static smew_status open_batch(const encoding *e, group_worker *w, size_t index, shred_view *view,
+                              smew_error *err) {
+    const batch_header *batch;
+    smew_status rc = rows_read_batch(e->rows, index, &w->scratch, &batch, err);
+    if (rc) return rc;
+    if ((const char *)batch == w->scratch.ptr)
+        batch = (const void *)arena_copy(&w->group_memory, buf_str(&w->scratch)).ptr;
+    return batch ? view_open(view, e->plan, batch, &w->group_memory, err) : err_no_memory(err);
+}
+
+static smew_status encode_group(void *context, void *worker, smew_error *err) {
+    const encoding *e = context;
+    group_worker *w = worker;
+    arena_reset(&w->group_memory);
+    size_t count = w->to.batch - w->from.batch + (w->to.row > 0);
+    shred_view *views = arena_raw(&w->group_memory, count, sizeof *views);
+    column *pieces = arena_raw(&w->group_memory, count, sizeof *pieces);
+    if (!views || !pieces) return err_no_memory(err);
+    smew_status rc = w->encoder ? SMEW_OK : parquet_encoder_new(&e->schema, &w->encoder, err);
+    for (size_t i = 0; i < count && !rc; i++) rc = open_batch(e, w, w->from.batch + i, &views[i], err);
+
+    for (size_t c = 0; c < e->schema.count && !rc; c++) {
+        arena_reset(&w->column_memory);
+        for (size_t i = 0; i < count && !rc; i++) {
+            column whole;
+            rc = view_column(&views[i], plan_written(e->plan, c), &w->column_memory, &whole, err);
+            uint32_t from = i ? 0 : w->from.row,
+                     to = w->from.batch + i == w->to.batch ? w->to.row : whole.slots;
+            if (!rc && !column_slice(&whole, from, to, &w->column_memory, &pieces[i]))
+                rc = err_no_memory(err);
+        }
+        if (!rc) rc = parquet_encode_column(w->encoder, pieces, count, err);
+    }
+    return rc;
+}
+
+static smew_status append_group(void *context, void *worker, smew_error *err) {
+    return parquet_writer_append(((encoding *)context)->writer, ((group_worker *)worker)->encoder, err);
+}
+
+static void free_worker(void *worker) {
+    group_worker *w = worker;
+    parquet_encoder_free(w->encoder);
+    arena_free(&w->group_memory);
+    arena_free(&w->column_memory);
+    buf_free(&w->scratch);
+}
+
+smew_status store_encode(const store_rows *rows, const shred_plan *plan, bool by_position, int fd,
+                         const load_run *run, uint64_t *size, smew_error *err) {
+    static const relay_steps steps = {sizeof(group_worker), take_group, encode_group, append_group,
+                                      free_worker};
+    arena memory = {0};
+    size_t count = plan_written_count(plan);
+    parquet_field *fields = arena_alloc(&memory, count, sizeof *fields);
+    for (size_t i = 0; fields && i < count; i++) {
+        char name[24];
+        snprintf(name, sizeof name, "c%zu", i);
+        fields[i].name = by_position ? arena_copy(&memory, str_of(name)) : plan_written(plan, i)->name;
+        fields[i].type = plan_written(plan, i)->type;
+    }
+    encoding e = {.rows = rows, .plan = plan, .schema = {.fields = fields, .count = count}};
+    smew_status rc = memory.failed ? err_no_memory(err) : parquet_writer_new(&e.schema, fd, &e.writer, err);
+    if (!rc) rc = relay_run(&steps, &e, run->threads, &run->cancelled, err);
+    if (!rc) rc = parquet_writer_finish(e.writer, size, err);
+    parquet_writer_free(e.writer);
+    arena_free(&memory);
+    return rc;
+}

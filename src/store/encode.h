@@ -1,0 +1,8 @@
+/* encode.h: a load's rows as one Parquet file, with row groups encoded on all of its threads. */
+#pragma once
+#include "store/rows.h"
+
+/* Writes the plan's written columns to `fd`, which stays the caller's. With `by_position` they are named
+ * c0, c1 and so on. */
+SMEW_CHECKED smew_status store_encode(const store_rows *rows, const shred_plan *plan, bool by_position,
+                                      int fd, const load_run *run, uint64_t *size, smew_error *err);

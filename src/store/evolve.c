@@ -1,0 +1,127 @@
+/* evolve.c: gives the table the plan's columns. */
+#include "store/loader.h"
+#include "store/retype.h"
+
+static const column_type json_type = {COLUMN_JSON, false};
+
+static void put_definitions(sqlbuf *sql, const shred_plan *plan) {
+    str separator = STR("(");
+    for (size_t i = 0; i < plan_column_count(plan); i++) {
+        const shred_column *c = plan_column(plan, i);
+        if (c->is_dropped) continue;
+        sqlbuf_format(sql, "$q$i $q", separator, c->name, plan_type_name(c));
+        separator = STR(", ");
+    }
+    sqlbuf_raw(sql, ");");
+}
+
+static void put_widened(sqlbuf *sql, const shred_column *c, column_type to) {
+    sqlbuf name = {0};
+    sqlbuf_ident(&name, c->name);
+    retype_put_widened(sql, sqlbuf_part(sql, &name), c->stored_type_name, to);
+    sqlbuf_free(&name);
+}
+
+/* The write-ahead log keeps an ALTER's expression, but only an UPDATE's values. So smew_fit runs in an
+ * UPDATE, with the column as text meanwhile, and any DuckDB can replay the log. */
+static void put_conversion(sqlbuf *sql, const loader *l, const shred_column *c) {
+    sqlbuf name = {0}, misfit = {0};
+    sqlbuf_ident(&name, c->name);
+    str value = sqlbuf_part(sql, &name), type = plan_type_name(c);
+    sqlbuf_format(sql, "ALTER TABLE $q ALTER $q TYPE VARCHAR USING ", l->table_sql, value);
+    put_widened(sql, c, json_type);
+
+    column_type nearest;
+    retype_is_native(type, &nearest);
+    bool is_nested = nearest.list || nearest.scalar == COLUMN_JSON;
+    sqlbuf_format(sql, "; UPDATE $q SET $q = $q(", l->table_sql, value, is_nested ? STR("to_json") : STR(""));
+    retype_put_fitted(sql, value, type, FIT_ROUNDS);
+    sqlbuf_raw(sql, ")::VARCHAR");
+    if (c->misfits) {
+        loader_put_misfit(&misfit, c, value);
+        sqlbuf_raw(sql, ", _extra = ");
+        loader_put_extra(sql, SHRED_EXTRA, sqlbuf_part(sql, &misfit));
+    }
+    sqlbuf_format(sql, " WHERE $q IS NOT NULL; ALTER TABLE $q ALTER $q TYPE $q USING $q$q::$q;", value,
+                  l->table_sql, value, type, value, is_nested ? STR("::JSON") : STR(""), type);
+    sqlbuf_free(&name);
+    sqlbuf_free(&misfit);
+}
+
+static void put_alterations(sqlbuf *sql, const loader *l) {
+    const shred_plan *plan = &l->plan;
+    for (size_t i = 0; i < plan_column_count(plan); i++) {
+        const shred_column *c = plan_column(plan, i);
+        if (!c->is_stored)
+            sqlbuf_format(sql, "ALTER TABLE $q ADD COLUMN $i $q;", l->table_sql, c->name, plan_type_name(c));
+    }
+    for (size_t i = 0; i < plan_column_count(plan); i++) {
+        const shred_column *c = plan_column(plan, i);
+        if (c->is_dropped) {
+            sqlbuf_format(sql, "ALTER TABLE $q DROP COLUMN $i;", l->table_sql, c->name);
+        } else if (plan_retypes(c) && c->pin) {
+            put_conversion(sql, l, c);
+        } else if (plan_retypes(c)) {
+            sqlbuf_format(sql, "ALTER TABLE $q ALTER $i TYPE $q USING ", l->table_sql, c->name,
+                          plan_type_name(c));
+            put_widened(sql, c, c->type);
+            sqlbuf_raw(sql, ";");
+        }
+    }
+}
+
+/* Each ALTER copies the table's definition and keeps it until the commit, so thousands of them take
+ * gigabytes. Copying the rows once is then cheaper, unless there are very many. */
+static bool is_cheaper_to_copy(const loader *l) {
+    enum { FEW_ALTERATIONS = 64, ROWS_PER_ALTERATION = 50 };
+    uint64_t alterations = 0;
+    for (size_t i = 0; i < plan_column_count(&l->plan); i++) {
+        const shred_column *c = plan_column(&l->plan, i);
+        if (c->pin && plan_retypes(c)) return false;
+        alterations += !c->is_stored || c->is_dropped || plan_retypes(c);
+    }
+    return l->table.is_plain && alterations > FEW_ALTERATIONS &&
+           l->table.estimated_rows < alterations * ROWS_PER_ALTERATION;
+}
+
+static smew_status has_column_comments(loader *l, int64_t *count, smew_error *err) {
+    sqlbuf sql = {0};
+    sqlbuf_raw(&sql, "SELECT count(comment) FROM duckdb_columns()");
+    table_put_key(&sql, &l->table.name);
+    return loader_ask(l, &sql, count, err);
+}
+
+static void put_copy(sqlbuf *sql, const loader *l) {
+    const store_name *name = &l->table.name;
+    sqlbuf_format(sql, "CREATE OR REPLACE TABLE $i.$i.$i AS SELECT", name->catalog, name->schema, name->name);
+    for (size_t i = 0; i < plan_column_count(&l->plan); i++) {
+        const shred_column *c = plan_column(&l->plan, i);
+        if (c->is_dropped) continue;
+        sqlbuf_raw(sql, " ");
+        if (!c->is_stored)
+            sqlbuf_format(sql, "NULL::$q", plan_type_name(c));
+        else if (plan_retypes(c))
+            put_widened(sql, c, c->type);
+        else
+            sqlbuf_ident(sql, c->name);
+        sqlbuf_format(sql, " AS $i,", c->name);
+    }
+    sqlbuf_format(sql, " FROM $q", l->table_sql);
+}
+
+smew_status loader_evolve(loader *l, smew_error *err) {
+    sqlbuf sql = {0};
+    int64_t comments = 0;
+    bool may_copy = l->table.exists && is_cheaper_to_copy(l);
+    smew_status rc = may_copy ? has_column_comments(l, &comments, err) : SMEW_OK;
+    if (rc) return rc;
+    if (!l->table.exists) {
+        sqlbuf_format(&sql, "CREATE TABLE $q ", l->table_sql);
+        put_definitions(&sql, &l->plan);
+    } else if (may_copy && !comments) {
+        put_copy(&sql, l);
+    } else {
+        put_alterations(&sql, l);
+    }
+    return sql.text.len || sql.text.failed ? db_run(l->con, &sql, err) : SMEW_OK;
+}

@@ -1,0 +1,149 @@
+#include "store/feed.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/random.h>
+
+#include "shred/view.h"
+#include "store/vectors.h"
+
+typedef struct {
+    const feed_offer *offer;
+    size_t column_count, next_batch;
+    idx_t *wanted;  /* the written columns that the query reads */
+    column *values; /* of the batch in hand */
+    uint32_t rows, next_row;
+    arena memory, batch_memory, chunk_memory;
+    buf scratch;
+} feed_scan;
+
+smew_status feed_open(feed_desk *desk, feed_offer *offer, smew_error *err) {
+    if (getrandom(&offer->ticket, sizeof offer->ticket, 0) < 0)
+        return err_errno(err, "could not get random bytes");
+    offer->ticket &= INT64_MAX;
+    pthread_mutex_lock(&desk->lock);
+    offer->next = desk->offers;
+    desk->offers = offer;
+    pthread_mutex_unlock(&desk->lock);
+    return SMEW_OK;
+}
+
+void feed_withdraw(feed_desk *desk, const feed_offer *offer) {
+    pthread_mutex_lock(&desk->lock);
+    feed_offer **link = &desk->offers;
+    while (*link && *link != offer) link = &(*link)->next;
+    if (*link) *link = offer->next;
+    pthread_mutex_unlock(&desk->lock);
+}
+
+static void bind(duckdb_bind_info info) {
+    feed_desk *desk = duckdb_bind_get_extra_info(info);
+    duckdb_value argument = duckdb_bind_get_parameter(info, 0);
+    int64_t ticket = duckdb_is_null_value(argument) ? -1 : duckdb_get_int64(argument);
+    duckdb_destroy_value(&argument);
+    pthread_mutex_lock(&desk->lock);
+    feed_offer *offer = desk->offers;
+    while (offer && offer->ticket != ticket) offer = offer->next;
+    pthread_mutex_unlock(&desk->lock);
+    if (!offer) {
+        duckdb_bind_set_error(info, "smew_rows is for smew's own use, during a load");
+        return;
+    }
+    for (size_t i = 0; i < plan_written_count(offer->plan); i++) {
+        char name[24];
+        snprintf(name, sizeof name, "c%zu", i);
+        duckdb_logical_type type = vector_type(plan_written(offer->plan, i)->type);
+        duckdb_bind_add_result_column(info, name, type);
+        duckdb_destroy_logical_type(&type);
+    }
+    duckdb_bind_set_cardinality(info, offer->rows->count, true);
+    duckdb_bind_set_bind_data(info, offer, NULL);
+}
+
+static void free_scan(void *data) {
+    feed_scan *scan = data;
+    arena_free(&scan->memory);
+    arena_free(&scan->batch_memory);
+    arena_free(&scan->chunk_memory);
+    buf_free(&scan->scratch);
+    free(scan);
+}
+
+static void init(duckdb_init_info info) {
+    feed_scan *scan = calloc(1, sizeof *scan);
+    if (scan) {
+        duckdb_init_set_init_data(info, scan, free_scan);
+        scan->offer = duckdb_init_get_bind_data(info);
+        scan->column_count = duckdb_init_get_column_count(info);
+        scan->wanted = arena_raw(&scan->memory, scan->column_count, sizeof *scan->wanted);
+        scan->values = arena_raw(&scan->memory, scan->column_count, sizeof *scan->values);
+    }
+    if (!scan || !scan->wanted || !scan->values) {
+        duckdb_init_set_error(info, "out of memory");
+        return;
+    }
+    for (size_t i = 0; i < scan->column_count; i++) scan->wanted[i] = duckdb_init_get_column_index(info, i);
+}
+
+/* NULL for the stand-in that DuckDB asks for when a query only counts rows. */
+static const shred_column *wanted_column(const feed_scan *scan, size_t i) {
+    const shred_plan *plan = scan->offer->plan;
+    return scan->wanted[i] < plan_written_count(plan) ? plan_written(plan, scan->wanted[i]) : NULL;
+}
+
+static smew_status open_next_batch(feed_scan *scan, smew_error *err) {
+    const batch_header *batch;
+    shred_view view;
+    arena_reset(&scan->batch_memory);
+    smew_status rc = rows_read_batch(scan->offer->rows, scan->next_batch++, &scan->scratch, &batch, err);
+    if (!rc) rc = view_open(&view, scan->offer->plan, batch, &scan->batch_memory, err);
+    for (size_t i = 0; i < scan->column_count && !rc; i++)
+        if (wanted_column(scan, i))
+            rc = view_column(&view, wanted_column(scan, i), &scan->batch_memory, &scan->values[i], err);
+    scan->rows = rc ? 0 : batch->rows;
+    scan->next_row = 0;
+    return rc;
+}
+
+static smew_status fill_chunk(feed_scan *scan, duckdb_data_chunk chunk, smew_error *err) {
+    while (scan->next_row == scan->rows) {
+        if (scan->next_batch == rows_batch_count(scan->offer->rows)) return SMEW_OK;
+        smew_status rc = open_next_batch(scan, err);
+        if (rc) return rc;
+    }
+    uint32_t from = scan->next_row, most = (uint32_t)duckdb_vector_size();
+    scan->next_row = scan->rows - from > most ? from + most : scan->rows;
+    arena_reset(&scan->chunk_memory);
+    for (size_t i = 0; i < scan->column_count; i++) {
+        column slice;
+        if (wanted_column(scan, i) &&
+            (!column_slice(&scan->values[i], from, scan->next_row, &scan->chunk_memory, &slice) ||
+             !vector_fill(duckdb_data_chunk_get_vector(chunk, i), &slice, wanted_column(scan, i)->type)))
+            return err_no_memory(err);
+    }
+    duckdb_data_chunk_set_size(chunk, scan->next_row - from);
+    return SMEW_OK;
+}
+
+static void scan_chunk(duckdb_function_info info, duckdb_data_chunk chunk) {
+    smew_error err;
+    if (fill_chunk(duckdb_function_get_init_data(info), chunk, &err))
+        duckdb_function_set_error(info, err.message);
+}
+
+smew_status feed_register(feed_desk *desk, duckdb_connection con, smew_error *err) {
+    *desk = (feed_desk){.lock = PTHREAD_MUTEX_INITIALIZER};
+    duckdb_table_function function = duckdb_create_table_function();
+    duckdb_logical_type ticket = duckdb_create_logical_type(DUCKDB_TYPE_BIGINT);
+    duckdb_table_function_set_name(function, "smew_rows");
+    duckdb_table_function_add_parameter(function, ticket);
+    duckdb_table_function_set_extra_info(function, desk, NULL);
+    duckdb_table_function_set_bind(function, bind);
+    duckdb_table_function_set_init(function, init);
+    duckdb_table_function_set_function(function, scan_chunk);
+    duckdb_table_function_supports_projection_pushdown(function, true);
+    duckdb_state state = duckdb_register_table_function(con, function);
+    duckdb_destroy_logical_type(&ticket);
+    duckdb_destroy_table_function(&function);
+    return state ? err_set(err, SMEW_INTERNAL, -1, "could not register smew_rows with DuckDB") : SMEW_OK;
+}

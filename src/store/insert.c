@@ -1,0 +1,89 @@
+/* insert.c: fills the evolved table, with one INSERT. */
+#include <unistd.h>
+
+#include "base/file.h"
+#include "store/encode.h"
+#include "store/loader.h"
+#include "store/retype.h"
+
+/* DuckDB pays for every column of every chunk, so many small batches are better merged on the way. */
+enum { MOST_BATCHES_FROM_MEMORY = 256 };
+
+static const shred_column *presence_of(const shred_plan *plan, const shred_column *subject) {
+    for (size_t i = subject->index; i < plan_written_count(plan); i++)
+        if (plan_written(plan, i)->subject == subject) return plan_written(plan, i);
+    return NULL;
+}
+
+/* A record that lacks the field gets the column's default. One that says null gets NULL. */
+static void put_field(sqlbuf *sql, const loader *l, const shred_column *c, str source) {
+    const catalog_column *facts = c->owner;
+    const shred_column *presence = facts && facts->default_sql.ptr ? presence_of(&l->plan, c) : NULL;
+    if (presence)
+        sqlbuf_format(sql, "CASE WHEN NOT c$d THEN ($q)::$q ELSE ", (int64_t)presence->index,
+                      facts->default_sql, plan_type_name(c));
+    if (loader_fits_in_sql(c))
+        retype_put_fitted(sql, source, c->foreign_type, c->is_pinned ? FIT_ROUNDS : FIT_AS_IS);
+    else
+        sqlbuf_trusted(sql, source);
+    if (presence) sqlbuf_raw(sql, " END");
+}
+
+static void put_insert(sqlbuf *sql, const loader *l) {
+    sqlbuf names = {0}, values = {0}, source = {0}, misfits = {0};
+    for (size_t i = 0; i < plan_written_count(&l->plan); i++) {
+        const shred_column *c = plan_written(&l->plan, i);
+        if (c->role == ROLE_PRESENCE) continue;
+        source.text.len = 0;
+        sqlbuf_format(&source, "c$d", (int64_t)i);
+        sqlbuf_format(&names, "$q$i", i ? STR(", ") : STR(""), c->name);
+        if (i) sqlbuf_raw(&values, ", ");
+        if (loader_fits_in_sql(c) && c->misfits) loader_put_misfit(&misfits, c, sqlbuf_part(sql, &source));
+        if (c->role == ROLE_EXTRA && misfits.text.len) /* it is written last */
+            loader_put_extra(&values, sqlbuf_part(sql, &source), sqlbuf_part(sql, &misfits));
+        else
+            put_field(&values, l, c, sqlbuf_part(sql, &source));
+    }
+    sqlbuf_format(sql, "INSERT INTO $q ($q) SELECT $q FROM ", l->table_sql, sqlbuf_part(sql, &names),
+                  sqlbuf_part(sql, &values));
+    sqlbuf_free(&names);
+    sqlbuf_free(&values);
+    sqlbuf_free(&source);
+    sqlbuf_free(&misfits);
+}
+
+/* Rows with no field at all: every column takes its default. */
+static void put_empty_rows(sqlbuf *sql, const loader *l) {
+    size_t i = 0;
+    while (plan_column(&l->plan, i)->role == ROLE_RESERVED || plan_column(&l->plan, i)->is_dropped) i++;
+    const shred_column *c = plan_column(&l->plan, i);
+    const catalog_column *facts = c->owner;
+    sqlbuf_format(sql, "INSERT INTO $q ($i) SELECT $q FROM range($d)", l->table_sql, c->name,
+                  facts && facts->default_sql.ptr ? facts->default_sql : STR("NULL"),
+                  (int64_t)l->rows->count);
+}
+
+/* DuckDB keeps order on several threads only for its own readers, so a large load goes by way of a Parquet
+ * file with no name. Its groups match the table's, or the next checkpoint would rewrite them all. */
+smew_status loader_insert(loader *l, smew_error *err) {
+    sqlbuf sql = {0};
+    int fd = -1;
+    smew_status rc = SMEW_OK;
+    if (!plan_written_count(&l->plan)) {
+        put_empty_rows(&sql, l);
+    } else if (l->rows->count <= STORE_ROW_GROUP_ROWS &&
+               rows_batch_count(l->rows) <= MOST_BATCHES_FROM_MEMORY) {
+        put_insert(&sql, l);
+        feed_put_call(&sql, &l->offer);
+    } else {
+        uint64_t size;
+        rc = file_open_scratch(l->rows->spool.folder, &fd, err);
+        if (!rc) rc = store_encode(l->rows, &l->plan, true, fd, l->run, &size, err);
+        put_insert(&sql, l);
+        sqlbuf_format(&sql, "read_parquet('/proc/self/fd/$d')", (int64_t)fd);
+    }
+    if (!rc) rc = db_run(l->con, &sql, err);
+    sqlbuf_free(&sql);
+    if (fd >= 0) close(fd);
+    return rc;
+}

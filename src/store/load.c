@@ -1,0 +1,193 @@
+#include "store/loader.h"
+
+#include "store/retype.h"
+
+smew_status loader_ask(loader *l, sqlbuf *sql, int64_t *out, smew_error *err) {
+    db_rows answer;
+    smew_status rc = db_query(l->con, sql, &l->memory, &answer, err);
+    *out = rc ? 0 : db_int(db_cell(&answer, 0, 0));
+    return rc;
+}
+
+/* A pin's type is the user's text, so DuckDB gets it as a string and prints it back. */
+static smew_status spell_pin(duckdb_connection con, shred_pin *pin, arena *a, smew_error *err) {
+    if (column_type_parse(pin->type_name, &pin->type)) {
+        pin->type_name = str_of(column_type_name(pin->type));
+        return SMEW_OK;
+    }
+    sqlbuf sql = {0};
+    db_rows spelt;
+    sqlbuf_format(&sql, "SELECT typeof(from_json('null', to_json($s)))", pin->type_name);
+    smew_status rc = db_query(con, &sql, a, &spelt, err);
+    if (rc == SMEW_INVALID) {
+        rc = err_set(err, rc, -1, "the column \"%.*s\" cannot be pinned to the unknown type %.*s",
+                     STR_ARG(pin->column), STR_ARG(pin->type_name));
+        err_hint(
+            err,
+            "Name one of DuckDB's types, such as BIGINT, DOUBLE, TIMESTAMP, VARCHAR, JSON or DECIMAL(12,2).");
+    }
+    if (rc) return rc;
+    pin->type_name = db_cell(&spelt, 0, 0);
+    if (!column_type_parse(pin->type_name, &pin->type)) retype_is_native(pin->type_name, &pin->type);
+    return SMEW_OK;
+}
+
+static smew_status spell_pins(duckdb_connection con, const load_request *request, arena *a, shred_pin **out,
+                              smew_error *err) {
+    shred_pin *pins = *out = arena_raw(a, request->pin_count, sizeof *pins);
+    smew_status rc = pins ? SMEW_OK : err_no_memory(err);
+    for (size_t i = 0; i < request->pin_count && !rc; i++) {
+        pins[i] = request->pins[i];
+        rc = spell_pin(con, &pins[i], a, err);
+    }
+    return rc;
+}
+
+smew_status store_check_load(duckdb_connection con, const load_request *request, table_options *out,
+                             smew_error *err) {
+    arena scratch = {0};
+    store_table table;
+    shred_pin *pins;
+    smew_status rc = spell_pins(con, request, &scratch, &pins, err);
+    if (!rc) rc = table_find(con, request->table, &scratch, &table, err);
+    if (!rc) rc = catalog_read_options(con, &table, out, err);
+    if (!rc) *out = catalog_overlay(request->options, *out);
+    arena_free(&scratch);
+    return rc;
+}
+
+static smew_status is_wide(void *context, const shred_column *c, bool *out, smew_error *err) {
+    loader *l = context;
+    sqlbuf sql = {0}, name = {0};
+    sqlbuf_ident(&name, c->name);
+    sqlbuf_raw(&sql, "SELECT count(*) FROM (SELECT ");
+    sqlbuf_trusted(&sql, c->stored.type.list ? STR("unnest(") : STR("("));
+    retype_put_widened(&sql, sqlbuf_part(&sql, &name), c->stored_type_name, c->stored.type);
+    sqlbuf_format(&sql, ") AS v FROM $q) WHERE v NOT BETWEEN ", l->table_sql);
+    if (type_is_time(c->stored.type.scalar))
+        sqlbuf_raw(&sql, "TIMESTAMP '1677-09-22' AND TIMESTAMP '2262-04-11 23:47:16.854774'");
+    else
+        sqlbuf_format(&sql, "$d AND $d", -SHRED_EXACT_DOUBLE, SHRED_EXACT_DOUBLE);
+    int64_t count;
+    smew_status rc = loader_ask(l, &sql, &count, err);
+    *out = count > 0;
+    sqlbuf_free(&name);
+    return rc;
+}
+
+/* A column that had only nulls may since have been given values in SQL. Those that this load could
+ * retype or drop are checked, in one scan. */
+static smew_status recheck_untyped(loader *l, smew_error *err) {
+    sqlbuf sql = {0};
+    buf checked = {0};
+    for (size_t i = 0; i < plan_column_count(&l->plan); i++) {
+        shred_column *c = plan_column(&l->plan, i);
+        uint32_t no_type =
+            1 << KIND_NULL | 1 << KIND_EMPTY_OBJECT | (c->stored.type.list ? 1 << KIND_EMPTY_LIST : 0);
+        if (c->stored.typing == TYPING_KNOWN || !c->field ||
+            !(c->field->kinds & ~no_type || c->field->has_members))
+            continue;
+        sqlbuf_trusted(&sql, checked.len ? STR(", ") : STR("SELECT "));
+        if (c->stored.type.list)
+            sqlbuf_format(&sql, "max(list_count($i))", c->name);
+        else
+            sqlbuf_format(&sql, "count($i)", c->name);
+        buf_write(&checked, &c, sizeof c);
+    }
+    smew_status rc = buf_status(&checked, err);
+    db_rows counts = {0};
+    sqlbuf_format(&sql, " FROM $q", l->table_sql);
+    if (!rc && checked.len) rc = db_query(l->con, &sql, &l->memory, &counts, err);
+    for (size_t i = 0; i < counts.columns && !rc; i++)
+        if (db_int(db_cell(&counts, 0, i)))
+            BUF_ITEMS(checked, shred_column *)[i]->stored.typing = TYPING_KNOWN;
+    sqlbuf_free(&sql);
+    buf_free(&checked);
+    return rc;
+}
+
+static bool changes_notes(const shred_plan *plan) {
+    for (size_t i = 0; i < plan_column_count(plan); i++) {
+        const shred_column *c = plan_column(plan, i);
+        const catalog_column *facts = c->owner;
+        bool is_noted = facts && (facts->is_recorded || c->role != ROLE_FIELD);
+        if (c->is_dropped || c->pin ||
+            (c->is_written && (!is_noted || plan_retypes(c) || c->typing != c->stored.typing)))
+            return true;
+    }
+    return plan->has_new_map;
+}
+
+static smew_status make_plan(loader *l, const load_request *request, table_options options, bool *is_stale,
+                             smew_error *err) {
+    shred_pin *pins;
+    smew_status rc = spell_pins(l->con, request, &l->memory, &pins, err);
+    shred_plan_options plan_options = {
+        options.max_columns, options.keep_types, pins, request->pin_count, is_wide, l};
+    if (!rc && l->table.exists)
+        rc = catalog_read_columns(l->con, &l->table, &l->memory, &l->plan, is_stale, err);
+    if (!rc) rc = rows_survey(l->rows, &l->plan, err);
+    if (!rc) rc = recheck_untyped(l, err);
+    if (!rc) rc = plan_columns(&l->plan, &plan_options, err);
+    if (!rc) rc = loader_settle_types(l, err);
+    if (!rc) rc = rows_count_extra(l->rows, &l->plan, l->run, err);
+    if (!rc) rc = plan_finish(&l->plan, l->sql_needs_extra, err);
+    if (rc) return rc;
+    const shred_column *extra = l->plan.extra;
+    if (extra && extra->is_written && plan_retypes(extra))
+        return err_set(err, SMEW_INVALID, -1,
+                       "the table's column _extra is %.*s, but smew needs it to be JSON",
+                       STR_ARG(extra->stored_type_name));
+    return SMEW_OK;
+}
+
+static smew_status load_table(loader *l, const load_request *request, store_changes *changes,
+                              smew_error *err) {
+    table_options stored, options;
+    bool is_stale = false;
+    const store_name *name = &l->table.name;
+    smew_status rc = catalog_read_options(l->con, &l->table, &stored, err);
+    if (rc) return rc;
+    options = catalog_overlay(request->options, stored);
+    bool same_options = options.max_depth == stored.max_depth && options.max_columns == stored.max_columns &&
+                        options.keep_types == stored.keep_types;
+    rc = make_plan(l, request, options, &is_stale, err);
+    if (!rc) rc = loader_evolve(l, err);
+    if (!rc && l->rows->count) rc = loader_insert(l, err);
+    if (!rc && (!l->table.exists || !same_options)) rc = catalog_write_options(l->con, name, options, err);
+    if (!rc && (is_stale || changes_notes(&l->plan))) rc = catalog_write_columns(l->con, name, &l->plan, err);
+    changes->created = !l->table.exists;
+    changes->max_columns = options.max_columns;
+    return rc ? rc : changes_describe(changes, &l->plan, err);
+}
+
+static smew_status load(loader *l, const load_request *request, store_changes *changes, smew_error *err) {
+    smew_status rc = table_find(l->con, request->table, &l->memory, &l->table, err);
+    if (rc) return rc;
+    sqlbuf name = {0};
+    table_put_name(&name, &l->table.name);
+    l->table_sql = name.text.failed ? (str){0} : arena_copy(&l->memory, buf_str(&name.text));
+    sqlbuf_free(&name);
+    if (!l->table_sql.ptr) return err_no_memory(err);
+
+    bool has_table = l->rows->count || l->table.exists;
+    if (!has_table && !l->rows->rejected && !l->rows->repaired) return SMEW_OK;
+    if (!l->table.has_own_schema) rc = catalog_create(l->con, &l->table.name, err);
+    if (!rc && has_table) rc = load_table(l, request, changes, err);
+    return rc ? rc : catalog_write_rejects(l->con, &l->table.name, l->rows, err);
+}
+
+smew_status store_load(store *s, duckdb_connection con, const load_request *request, const store_rows *rows,
+                       const load_run *run, store_changes *changes, smew_error *err) {
+    loader l = {.con = con, .rows = rows, .run = run, .offer = {.rows = rows, .plan = &l.plan}};
+    smew_status rc = feed_open(store_feeds(s), &l.offer, err);
+    if (!rc && !request->in_transaction) rc = db_run_text(con, "BEGIN", err);
+    if (!rc) rc = load(&l, request, changes, err);
+    if (!rc && run->cancelled) rc = err_set(err, SMEW_CANCELLED, -1, "interrupted");
+    if (!request->in_transaction && !rc) rc = db_run_text(con, "COMMIT", err);
+    if (!request->in_transaction && rc) duckdb_query(con, "ROLLBACK", NULL);
+    feed_withdraw(store_feeds(s), &l.offer);
+    plan_free(&l.plan);
+    arena_free(&l.memory);
+    return rc;
+}

@@ -1,0 +1,34 @@
+/* loader.h: a load in progress, for the files that implement load.h. */
+#pragma once
+#include "store/feed.h"
+#include "store/load.h"
+
+typedef struct {
+    duckdb_connection con;
+    const store_rows *rows;
+    const load_run *run;
+    store_table table;
+    str table_sql; /* its full name, quoted */
+    shred_plan plan;
+    feed_offer offer;
+    arena memory;
+    bool sql_needs_extra; /* values that SQL converts will go to _extra */
+} loader;
+
+/* A column whose values reach DuckDB as JSON text, to be fitted to its foreign_type in SQL. */
+static inline bool loader_fits_in_sql(const shred_column *c) {
+    return c->is_written && c->role == ROLE_FIELD && c->foreign_type.ptr;
+}
+
+/* Runs a query for one number, and frees *sql. */
+SMEW_CHECKED smew_status loader_ask(loader *l, sqlbuf *sql, int64_t *out, smew_error *err);
+
+/* Appends `, CASE ... END`: a member for _extra if the JSON text does not fit the column, else NULL. */
+void loader_put_misfit(sqlbuf *sql, const shred_column *c, str json);
+/* Appends `extra` with such members added. */
+void loader_put_extra(sqlbuf *sql, str extra, str members);
+
+/* Decides the columns whose types the plan could not: the user's own, and those newly pinned. */
+SMEW_CHECKED smew_status loader_settle_types(loader *l, smew_error *err);
+SMEW_CHECKED smew_status loader_evolve(loader *l, smew_error *err);
+SMEW_CHECKED smew_status loader_insert(loader *l, smew_error *err);

@@ -1,0 +1,64 @@
+/* rows.h: a load that has been shredded and waits to be written: its batches in input order, and its
+ * rejects. Nothing has touched a database yet, so long parsing holds no transaction. */
+#pragma once
+#include <stdatomic.h>
+
+#include "base/spool.h"
+#include "shred/plan.h"
+
+/* How a load runs. Other threads may read the counters and set `cancelled` while it does. */
+typedef struct {
+    unsigned threads;
+    atomic_bool cancelled;
+    atomic_bool is_writing;       /* the input has all been read */
+    _Atomic uint64_t bytes_total; /* of the input as stored; 0 if not known */
+    _Atomic uint64_t bytes_read, rows_read;
+} load_run;
+
+typedef struct {
+    spool_block block;
+    size_t directory_size;
+    uint32_t rows;
+} rows_batch;
+
+typedef struct {
+    str source, reason, record;
+    uint64_t line;
+    bool stored;
+} rows_reject;
+
+/* Set the spool's folder and budget, and zero the rest. */
+typedef struct {
+    spool spool;
+    buf batches; /* rows_batch */
+    uint64_t count;
+    buf reject_blocks; /* spool_block */
+    buf new_rejects;   /* not yet in a block */
+    uint64_t rejected, repaired;
+} store_rows;
+
+void rows_free(store_rows *rows);
+
+static inline size_t rows_batch_count(const store_rows *rows) { return BUF_COUNT(rows->batches, rows_batch); }
+static inline rows_batch *rows_batch_at(const store_rows *rows, size_t i) {
+    return &BUF_ITEMS(rows->batches, rows_batch)[i];
+}
+
+/* Each of these copies what it is given. */
+SMEW_CHECKED smew_status rows_add_batch(store_rows *rows, const batch_header *batch, smew_error *err);
+SMEW_CHECKED smew_status rows_replace_batch(store_rows *rows, size_t i, const batch_header *batch,
+                                            smew_error *err);
+SMEW_CHECKED smew_status rows_add_reject(store_rows *rows, const rows_reject *reject, smew_error *err);
+
+/* The batch lives as long as the rows and *scratch. */
+SMEW_CHECKED smew_status rows_read_batch(const store_rows *rows, size_t i, buf *scratch,
+                                         const batch_header **out, smew_error *err);
+
+typedef smew_status (*rows_reject_visitor)(void *context, const rows_reject *reject, smew_error *err);
+SMEW_CHECKED smew_status rows_visit_rejects(const store_rows *rows, rows_reject_visitor visit, void *context,
+                                            smew_error *err);
+
+/* The two passes over the batches that a plan needs: before plan_columns, and before plan_finish. */
+SMEW_CHECKED smew_status rows_survey(const store_rows *rows, shred_plan *plan, smew_error *err);
+SMEW_CHECKED smew_status rows_count_extra(const store_rows *rows, shred_plan *plan, const load_run *run,
+                                          smew_error *err);

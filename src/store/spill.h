@@ -1,0 +1,10 @@
+/* spill.h: the folders where DuckDB spills. A crash leaves them behind, so each start clears those that
+ * the database's lock proves to have no owner. smew's own spill files have no name and need no clearing. */
+#pragma once
+#include <duckdb.h>
+
+/* The writer uses <database>.tmp. Readers run side by side, so each uses <database>.tmp-<random>. */
+void spill_configure(duckdb_config config, const char *database, bool read_only);
+
+/* Call it with the database open. */
+void spill_clear(const char *database, bool read_only);

@@ -1,0 +1,83 @@
+#include "store/table.h"
+
+#include "shred/scan.h"
+
+/* Finds the schema that the parts before the table's name mean, from the rows of table_resolve's query. */
+static bool match_schema(const db_rows *schemas, const str *parts, size_t count, store_name *out) {
+    enum { CATALOG, SCHEMA, IS_CURRENT_CATALOG, IS_CURRENT_SCHEMA };
+    int best = 0;
+    for (size_t i = 0; i < schemas->rows; i++) {
+        str catalog = db_cell(schemas, i, CATALOG), schema = db_cell(schemas, i, SCHEMA);
+        bool is_current = db_true(db_cell(schemas, i, IS_CURRENT_CATALOG));
+        int score;
+        if (count == 0)
+            score = is_current && db_true(db_cell(schemas, i, IS_CURRENT_SCHEMA));
+        else if (count == 2)
+            score = str_equal_fold(catalog, parts[0]) && str_equal_fold(schema, parts[1]);
+        else if (str_equal_fold(catalog, parts[0]) && str_equal(schema, STR("main")))
+            score = 2;
+        else
+            score = is_current && str_equal_fold(schema, parts[0]);
+        if (score <= best) continue;
+        best = score;
+        *out = (store_name){catalog, schema, out->name};
+    }
+    return best > 0;
+}
+
+smew_status table_resolve(duckdb_connection con, str text, bool may_be_plain, arena *a, store_name *out,
+                          smew_error *err) {
+    if (!text.len || memchr(text.ptr, '\0', text.len) || !scan_scalar.is_utf8(text))
+        return err_set(err, SMEW_INVALID, -1, "a table's name must be UTF-8 text, and not empty");
+    sqlbuf sql = {0};
+    db_rows schemas;
+    sqlbuf_raw(
+        &sql,
+        "SELECT database_name, schema_name, database_name = current_database(), "
+        "schema_name = current_schema() FROM duckdb_schemas() WHERE database_name NOT IN ('system', 'temp')");
+    smew_status rc = db_query(con, &sql, a, &schemas, err);
+    if (rc) return rc;
+
+    str parts[3], rest = text;
+    size_t count = 0;
+    bool more = true;
+    while (more && count < COUNT_OF(parts)) parts[count++] = str_take_until(&rest, '.', &more);
+    *out = (store_name){.name = parts[count - 1]};
+    if (more || !out->name.len || !match_schema(&schemas, parts, count - 1, out)) {
+        out->name = text;
+        if (!may_be_plain || !match_schema(&schemas, parts, 0, out))
+            return err_set(err, SMEW_INVALID, -1, "there is no catalog or schema for the table \"%.*s\"",
+                           STR_ARG(text));
+    }
+    if (str_equal_fold(out->schema, STR("_smew")))
+        return err_set(err, SMEW_INVALID, -1, "the schema _smew is smew's own");
+    out->name = arena_copy(a, out->name);
+    return a->failed ? err_no_memory(err) : SMEW_OK;
+}
+
+smew_status table_find(duckdb_connection con, store_name name, arena *a, store_table *out, smew_error *err) {
+    enum { SCHEMA, NAME, HAS_RULES, HAS_TRIMMINGS, ROWS };
+    sqlbuf sql = {0};
+    db_rows found;
+    sqlbuf_format(
+        &sql,
+        "SELECT schema_name, table_name, "
+        "index_count + check_constraint_count > 0 OR contains(sql, 'GENERATED ALWAYS'), "
+        "comment IS NOT NULL OR regexp_matches(sql, ' (DEFAULT|NOT NULL|COLLATE|USING COMPRESSION)'), "
+        "estimated_size FROM duckdb_tables() WHERE database_name = $s "
+        "AND (schema_name = '_smew' OR (schema_name = $s AND lower(table_name) = lower($s)))",
+        name.catalog, name.schema, name.name);
+    smew_status rc = db_query(con, &sql, a, &found, err);
+    *out = (store_table){.name = name};
+    for (size_t i = 0; !rc && i < found.rows; i++) {
+        bool is_own = str_equal(db_cell(&found, i, SCHEMA), STR("_smew"));
+        out->has_own_schema |= is_own;
+        if (is_own || !str_equal_fold(db_cell(&found, i, NAME), name.name)) continue;
+        out->exists = true;
+        out->name.name = db_cell(&found, i, NAME);
+        out->has_rules = db_true(db_cell(&found, i, HAS_RULES));
+        out->is_plain = !out->has_rules && !db_true(db_cell(&found, i, HAS_TRIMMINGS));
+        out->estimated_rows = (uint64_t)db_int(db_cell(&found, i, ROWS));
+    }
+    return rc;
+}

@@ -1,0 +1,34 @@
+/* table.h: which table a name means, and what DuckDB's catalog says of it. */
+#pragma once
+#include "store/db.h"
+
+/* As the catalog spells it, if the table exists. */
+typedef struct {
+    str catalog, schema, name;
+} store_name;
+
+typedef struct {
+    store_name name;
+    bool exists;
+    bool has_own_schema; /* its database has the schema _smew */
+    bool is_plain;  /* has nothing that a copy would lose: constraint, default, index, comment or collation */
+    bool has_rules; /* a key, index, check or generated column may stop a column from changing */
+    uint64_t estimated_rows;
+} store_table;
+
+/* `text` is `table`, `x.table` or `catalog.schema.table`, where x is an attached catalog or else a schema.
+ * With `may_be_plain`, text that fits none of these is one name, dots and all. */
+SMEW_CHECKED smew_status table_resolve(duckdb_connection con, str text, bool may_be_plain, arena *a,
+                                       store_name *out, smew_error *err);
+
+SMEW_CHECKED smew_status table_find(duckdb_connection con, store_name name, arena *a, store_table *out,
+                                    smew_error *err);
+
+static inline void table_put_name(sqlbuf *sql, const store_name *name) {
+    sqlbuf_format(sql, "$i.$i.$i", name->catalog, name->schema, name->name);
+}
+
+/* The condition for the table's rows in one of smew's own tables. */
+static inline void table_put_key(sqlbuf *sql, const store_name *name) {
+    sqlbuf_format(sql, " WHERE schema_name = $s AND table_name = $s", name->schema, name->name);
+}
