@@ -1,0 +1,32 @@
+"""How each peer is asked to read a workload."""
+
+from pathlib import Path
+
+
+def quoted(path: Path) -> str:
+    return "'" + str(path).replace("'", "''") + "'"
+
+
+def duckdb_json(path: Path) -> str:
+    """By default DuckDB samples, and leaves the wide workload's late and rare fields untyped."""
+    every_field = ", sample_size=-1, map_inference_threshold=-1, field_appearance_threshold=0"
+    return f"read_json({quoted(path)}{every_field if path.stem.startswith('wide') else ''})"
+
+
+def duckdb_table(path: Path) -> str:
+    return f"CREATE TABLE t AS FROM {duckdb_json(path)}"
+
+
+def duckdb_parquet(path: Path) -> str:
+    return f"COPY (FROM {duckdb_json(path)}) TO 'out.parquet' (COMPRESSION zstd)"
+
+
+def clickhouse_table(path: Path) -> str:
+    return f"CREATE TABLE bench.t ENGINE MergeTree ORDER BY () AS SELECT * FROM file({quoted(path)}, JSONEachRow)"
+
+
+def clickhouse_parquet(path: Path) -> str:
+    return (
+        f"INSERT INTO FUNCTION file('out.parquet', Parquet) SELECT * FROM file({quoted(path)}, JSONEachRow) "
+        "SETTINGS output_format_parquet_compression_method = 'zstd'"
+    )
