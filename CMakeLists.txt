@@ -29,6 +29,7 @@ pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
 pkg_check_modules(edit REQUIRED IMPORTED_TARGET libedit)
+pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson)
 
 # One library for each layer, from the folders under src/ that it names. The cores do not link
 # DuckDB, so an include that points up the layers does not build.
@@ -46,9 +47,11 @@ smew_layer(smew_services FOLDERS store ingest query USES smew_cores duckdb PkgCo
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(smew ${cli_sources})
-target_link_libraries(smew PRIVATE smew_services PkgConfig::edit)
+target_link_libraries(smew PRIVATE smew_services PkgConfig::edit PkgConfig::jansson)
 install(TARGETS smew)
 install(FILES README.md LICENSE TYPE DOC)
+
+include(cmake/SqlLibrary.cmake)
 
 enable_testing()
 add_subdirectory(tests)

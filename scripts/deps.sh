@@ -59,9 +59,13 @@ python_environment() {
 
 for group in "$@"; do
     case $group in
-    build) apt_install gcc libc6-dev cmake ninja-build pkg-config libzstd-dev libisal-dev libxxhash-dev libedit-dev ;;
+    build) apt_install gcc libc6-dev cmake ninja-build pkg-config libzstd-dev libisal-dev libxxhash-dev libedit-dev libjansson-dev ;;
     duckdb) fetch_duckdb ;;
-    test) apt_install libcmocka-dev python3-pytest python3-hypothesis zstd ;;
+    test)
+        apt_install libcmocka-dev python3-pytest python3-hypothesis zstd
+        # The -core package has the server's program and no system service.
+        apt_install libpg-query-dev mariadb-server-core python3-pymysql
+        ;;
     lint) apt_install clang-format clang-tidy shellcheck ;;
     fuzz) apt_install clang libclang-rt-dev ;;
     python) python_environment ;;

@@ -3,6 +3,8 @@
 
 #include <assert.h>
 
+#include "sql/forms.h"
+
 enum { KEYWORDS_MAX = 1024, RESERVED = TOKEN_NOT_NAME | TOKEN_NOT_FUNCTION };
 
 uint16_t sql_keyword_slots[SQL_KEYWORD_SLOTS];
@@ -63,6 +65,7 @@ static const struct {
 
     /* These are names too. They are listed so that the digest of a classified statement folds their case. */
     {IN_ALL, 0,
+     "CUBE ROLLUP STRUCT TUPLE SQL_BUFFER_RESULT SQL_CACHE SQL_NO_CACHE PREVIOUS QUICK "
      "ABORT ACTION AFTER AGGREGATE ALGORITHM ALWAYS ATTACH AUTO_INCREMENT CACHE CHARSET CHECKPOINT CLOSE "
      "CLUSTER COMMENT COMMIT COPY CSV DATA DATABASE DATE DATETIME DEALLOCATE DEFINER DELIMITER DETACH "
      "DISABLE "
@@ -90,9 +93,18 @@ static sql_keyword *enter(str word, uint16_t *count) {
 }
 
 static str take_word(const char **list) {
-    str word = {*list, strcspn(*list, " ")};
+    str word = {*list, 0};
+    while (word.ptr[word.len] > ' ') word.len++;
     *list += word.len + (word.ptr[word.len] == ' ');
     return word;
+}
+
+static void enter_all(const char *words, unsigned dialects, unsigned flags, uint16_t *count) {
+    while (*words) {
+        sql_keyword *keyword = enter(take_word(&words), count);
+        for (int dialect = 0; dialect < SQL_DIALECT_COUNT; dialect++)
+            if (dialects & 1u << dialect) keyword->flags[dialect] |= flags;
+    }
 }
 
 /* The priority puts this before the constructors of a program that parses in one of its own. */
@@ -102,14 +114,10 @@ __attribute__((constructor(101))) static void fill_keyword_table(void) {
 #define ENTER(word) enter(STR(#word), &count)->id = KW_##word;
     SQL_KEYWORDS(ENTER)
 #undef ENTER
-    for (size_t i = 0; i < COUNT_OF(word_classes); i++) {
-        for (const char *list = word_classes[i].words; *list;) {
-            sql_keyword *keyword = enter(take_word(&list), &count);
-            for (int dialect = 0; dialect < SQL_DIALECT_COUNT; dialect++)
-                if (word_classes[i].dialects & 1u << dialect)
-                    keyword->flags[dialect] |= word_classes[i].flags;
-        }
-    }
+    for (size_t i = 0; i < COUNT_OF(word_classes); i++)
+        enter_all(word_classes[i].words, word_classes[i].dialects, word_classes[i].flags, &count);
+    for (unsigned row = 1; sql_forms[row].words; row++)
+        enter_all(sql_forms[row].words, sql_forms[row].dialects, row << TOKEN_FORM_SHIFT, &count);
 }
 
 bool sql_word_in(str word, const char *list) {

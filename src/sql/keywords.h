@@ -8,7 +8,7 @@ typedef struct {
     uint64_t tail; /* the last 8 letters */
     const char *spelling;
     uint8_t length; /* 0 in an empty slot */
-    uint8_t flags[SQL_DIALECT_COUNT];
+    uint16_t flags[SQL_DIALECT_COUNT];
     uint16_t id;
 } sql_keyword;
 

@@ -29,7 +29,8 @@ static const struct { char text[4]; uint8_t id, dialects; } long_operators[] = {
     {"<=>", TK_NULL_SAFE_EQ, IN_MYSQL}, {"->>", TK_LONG_ARROW, IN_ALL},
     {"<>", TK_NE, IN_ALL}, {"<=", TK_LE, IN_ALL}, {">=", TK_GE, IN_ALL}, {"!=", TK_NE, IN_ALL},
     {"||", TK_DOUBLE_PIPE, IN_ALL}, {"->", TK_ARROW, IN_ALL}, {"=>", TK_FAT_ARROW, IN_POSTGRESQL_FAMILY},
-    {"<<", TK_SHIFT_LEFT, IN_MYSQL}, {">>", TK_SHIFT_RIGHT, IN_MYSQL}, {"&&", TK_DOUBLE_AMPERSAND, IN_MYSQL},
+    {"<<", TK_SHIFT_LEFT, IN_MYSQL | IN_DUCKDB}, {">>", TK_SHIFT_RIGHT, IN_MYSQL | IN_DUCKDB},
+    {"&&", TK_DOUBLE_AMPERSAND, IN_MYSQL},
     {"==", TK_EQ, IN_DUCKDB}, {"//", TK_DOUBLE_SLASH, IN_DUCKDB}, {"**", TK_DOUBLE_STAR, IN_DUCKDB},
 };
 // clang-format on
@@ -221,8 +222,8 @@ static const char *scan_variable(const char *at, const char *end, unsigned *id) 
     const char *name = at;
     while (at < end && (class_of(*at) & WORD_PART || *at == '.')) at++;
     char quote = peek(at, end);
-    bool quoted = system ? quote == '`' && (at == name || at[-1] == '.')
-                         : at == name && (quote == '`' || quote == '\'' || quote == '"');
+    bool is_quote = quote == '`' || quote == '\'' || quote == '"';
+    bool quoted = at == name ? quote == '`' || (is_quote && !system) : is_quote && system && at[-1] == '.';
     if (quoted) {
         at = skip_quoted(at, end, quote != '`');
         if (!at) return *id = quote == '`' ? TK_OPEN_NAME : TK_OPEN_STRING, end;

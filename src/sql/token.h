@@ -8,14 +8,14 @@
 // clang-format off
 #define SQL_KEYWORDS(X) \
     X(ALL) X(AND) X(ANTI) X(ANY) X(ARRAY) X(AS) X(ASC) X(ASOF) X(AT) X(BEGIN) X(BETWEEN) X(BINARY) X(BY) \
-    X(CASE) X(CAST) X(COLLATE) X(COLUMNS) X(CONVERT) X(CREATE) X(CROSS) X(DEFAULT) X(DELETE) X(DESC) \
+    X(CASE) X(CAST) X(COLLATE) X(COMMIT) X(CONVERT) X(CREATE) X(CROSS) X(DEFAULT) X(DELETE) X(DESC) \
     X(DESCRIBE) X(DISTINCT) X(DIV) X(ELSE) X(END) X(ESCAPE) X(EXCEPT) X(EXISTS) X(FALSE) X(FETCH) X(FILTER) \
     X(FOR) X(FROM) X(FULL) X(GLOB) X(GROUP) X(HAVING) X(IF) X(ILIKE) X(IN) X(INNER) X(INSERT) X(INTERSECT) \
     X(INTERVAL) X(INTO) X(IS) X(ISNULL) X(JOIN) X(LAMBDA) X(LATERAL) X(LEFT) X(LIKE) X(LIMIT) X(LOCK) X(MAP) \
     X(MATCH) X(MEMBER) X(MERGE) X(MOD) X(NATURAL) X(NOT) X(NOTNULL) X(NULL) X(NULLS) X(OFFSET) X(ON) X(ONLY) \
-    X(OPERATOR) X(OR) X(ORDER) X(OVER) X(OVERLAPS) X(PIVOT) X(POSITIONAL) X(QUALIFY) X(REGEXP) X(REPLACE) \
-    X(RETURNING) X(RIGHT) X(RLIKE) X(ROW) X(SELECT) X(SEMI) X(SET) X(SHOW) X(SIMILAR) X(SOME) X(SOUNDS) \
-    X(STRAIGHT_JOIN) X(SUMMARIZE) X(TABLE) X(THEN) X(TO) X(TRUE) X(TRY_CAST) X(UNION) X(UNPIVOT) X(UPDATE) \
+    X(OPERATOR) X(OR) X(ORDER) X(OUTER) X(OVER) X(OVERLAPS) X(PIVOT) X(POSITIONAL) X(QUALIFY) X(REGEXP) X(REPLACE) \
+    X(RETURNING) X(RIGHT) X(RLIKE) X(ROLLBACK) X(ROW) X(SELECT) X(SEMI) X(SET) X(SHOW) X(SIMILAR) X(SOME) X(SOUNDS) \
+    X(STRAIGHT_JOIN) X(SUMMARIZE) X(TABLE) X(THEN) X(TO) X(TREAT) X(TRUE) X(TRY_CAST) X(UNION) X(UNPIVOT) X(UPDATE) \
     X(USING) X(VALUES) X(VARIADIC) X(WHEN) X(WHERE) X(WINDOW) X(WITH) X(WITHIN) X(XOR)
 
 typedef enum {
@@ -49,8 +49,8 @@ enum {
     TOKEN_NOT_NAME = 1,     /* reserved: it cannot name a column or a table */
     TOKEN_NOT_FUNCTION = 2, /* it cannot name an ordinary function or type */
     TOKEN_NOT_LABEL = 4,    /* it cannot name a result column without AS */
-    TOKEN_SPECIAL = 8,      /* it may start an expression with a syntax of its own */
-    TOKEN_OPENS_QUERY = 16  /* a parenthesis that holds a query and nothing else */
+    TOKEN_OPENS_QUERY = 8,  /* a parenthesis that holds a query and nothing else */
+    TOKEN_FORM_SHIFT = 8    /* the bits from here up are the word's row in sql_forms, or 0 */
 };
 
 typedef struct {
@@ -73,3 +73,13 @@ const char *sql_string_continuation(const char *at, const char *end);
 
 /* Whether the word is in a list such as "TABLE VIEW INDEX", in any case. */
 bool sql_word_in(str word, const char *list);
+
+/* The number of a parameter: 2 for $2, the next in turn for ?, and 0 for $name. Past the limit on
+ * parameters, any larger number. */
+static inline size_t sql_parameter_number(str text, unsigned *unnumbered) {
+    if (text.len == 1) return ++*unnumbered;
+    size_t number = 0;
+    for (size_t i = 1; i < text.len && ascii_is_digit(text.ptr[i]) && number <= SMEW_SQL_MAX_PARAMETERS; i++)
+        number = number * 10 + (text.ptr[i] - '0');
+    return number;
+}
