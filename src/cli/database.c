@@ -80,10 +80,8 @@ void database_explain_missing(const cli_database *db, smew_error *err) {
 
 static bool refused_to_write(const smew_error *err) { return strstr(err->message, "read-only mode") != NULL; }
 
-static void follow_transaction(cli_database *db, str statement, smew_status rc) {
-    smew_sql_kind kind = smew_sql_classify(SMEW_SQL_DUCKDB, statement.ptr, statement.len).kind;
-    if (kind == SMEW_SQL_BEGIN && !rc) db->in_transaction = true;
-    if (kind == SMEW_SQL_COMMIT || kind == SMEW_SQL_ROLLBACK) db->in_transaction = false;
+bool database_in_transaction(const cli_database *db) {
+    return db->state == DATABASE_HELD && query_transaction_state(db->session) != QUERY_IDLE;
 }
 
 smew_status database_run(cli_database *db, str statement, query_result **out, smew_error *err) {
@@ -96,7 +94,12 @@ smew_status database_run(cli_database *db, str statement, query_result **out, sm
         rc = open_database(db, true, err);
         if (!rc) rc = query_run(db->session, statement, out, err);
     }
-    follow_transaction(db, statement, rc);
+    if (rc &&
+        db->state == DATABASE_STAND_IN) { /* its transaction, which the failure aborted, is not the user's */
+        if (strstr(err->message, "Catalog Error: Table")) database_explain_missing(db, err);
+        database_close(db);
+        return rc;
+    }
     if (rc && db->unwritable && refused_to_write(err))
         err_hint(err, "You have no permission to write \"%s\".", db->options.path);
     if (rc && strstr(err->message, "Catalog Error: Table")) database_explain_missing(db, err);

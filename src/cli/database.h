@@ -18,7 +18,6 @@ typedef struct {
     database_state state;
     store *store;
     query_session *session;
-    bool in_transaction;
     bool unwritable;
 } cli_database;
 
@@ -27,6 +26,9 @@ SMEW_CHECKED smew_status database_read(cli_database *db, smew_error *err);
 
 /* Runs a user's statement, as query_run does. */
 SMEW_CHECKED smew_status database_run(cli_database *db, str statement, query_result **out, smew_error *err);
+
+/* Whether the user has begun a transaction, aborted or not. */
+bool database_in_transaction(const cli_database *db);
 
 /* Whether the statement, by its first words, only gives rows. */
 bool database_is_query(str statement);

@@ -29,7 +29,7 @@ static smew_status add_table(cli_database *db, const catalog_table *table, arena
                              smew_error *err) {
     db_rows counted = {0};
     smew_status rc = interrupt_check(err);
-    if (!rc && !(table->is_view && db->in_transaction)) {
+    if (!rc && !(table->is_view && database_in_transaction(db))) {
         sqlbuf sql = {0};
         sqlbuf_raw(&sql, "SELECT count(*) FROM ");
         catalog_put_name(&sql, table);

@@ -163,7 +163,7 @@ static const char *prompt(const shell *sh) {
     case SMEW_SQL_ENDS_IN_STRING: return " ..'> ";
     case SMEW_SQL_ENDS_IN_NAME: return " ..\"> ";
     case SMEW_SQL_ENDS_IN_COMMENT: return " ./*> ";
-    default: return sh->db->in_transaction ? "smew*> " : "smew> ";
+    default: return database_in_transaction(sh->db) ? "smew*> " : "smew> ";
     }
 }
 

@@ -36,7 +36,7 @@ static smew_status run_sql(cli_context *cli, void *context, smew_error *err) {
         rc = script_run_file(&db, &settings->output, settings->files.items[i], err);
 
     if (rc && query && access(query, R_OK) == 0) err_hint(err, "To run a script, use --file %s", query);
-    if (!rc && db.in_transaction)
+    if (!rc && database_in_transaction(&db))
         fputs("warning: the transaction had no COMMIT, so it was rolled back\n", stderr);
     database_close(&db);
     return rc;

@@ -27,14 +27,13 @@ static smew_status read_count(query_result *result, smew_error *err) {
     return rc;
 }
 
-smew_status query_result_adopt(duckdb_result source, query_caster *caster, const atomic_bool *interrupted,
-                               query_result **out, smew_error *err) {
+smew_status query_result_adopt(duckdb_result source, query_link *link, query_result **out, smew_error *err) {
     query_result *result = calloc(1, sizeof *result);
     if (!result) {
         duckdb_destroy_result(&source);
         return err_no_memory(err);
     }
-    *result = (query_result){.source = source, .caster = caster, .interrupted = interrupted};
+    *result = (query_result){.source = source, .link = link};
     if (duckdb_result_return_type(source) == DUCKDB_RESULT_TYPE_QUERY_RESULT && duckdb_column_count(&source))
         result->kind = QUERY_ROWS;
     smew_status rc = result->kind == QUERY_NOTHING ? read_count(result, err) : describe_columns(result, err);
@@ -43,15 +42,23 @@ smew_status query_result_adopt(duckdb_result source, query_caster *caster, const
     return rc;
 }
 
-smew_status query_result_skip(query_result *result, smew_error *err) {
+static smew_status fetch_chunk(query_result *result, smew_error *err) {
     duckdb_destroy_data_chunk(&result->chunk);
     result->rows = 0;
     /* A statement without columns has already taken effect, so it is too late to cancel. */
-    if (result->column_count && *result->interrupted) return err_set(err, SMEW_CANCELLED, -1, "interrupted");
+    if (result->column_count && *result->link->interrupted)
+        return err_set(err, SMEW_CANCELLED, -1, "interrupted");
+    if (!result->source.internal_data) return SMEW_OK; /* smew ran the statement itself */
     result->chunk = duckdb_fetch_chunk(result->source);
     if (!result->chunk) return duckdb_result_error(&result->source) ? db_fail(&result->source, err) : SMEW_OK;
     result->rows = duckdb_data_chunk_get_size(result->chunk);
     return SMEW_OK;
+}
+
+smew_status query_result_skip(query_result *result, smew_error *err) {
+    smew_status rc = fetch_chunk(result, err);
+    if (rc) result->link->has_failed = true;
+    return rc;
 }
 
 smew_status query_result_next(query_result *result, smew_error *err) {
@@ -59,7 +66,7 @@ smew_status query_result_next(query_result *result, smew_error *err) {
     smew_status rc = query_result_skip(result, err);
     for (size_t i = 0; !rc && result->rows && i < result->column_count; i++)
         rc = query_values_load(&result->columns[i], duckdb_data_chunk_get_vector(result->chunk, i),
-                               result->rows, result->caster, &result->chunk_memory, err);
+                               result->rows, result->link->caster, &result->chunk_memory, err);
     return rc;
 }
 

@@ -11,6 +11,13 @@ typedef enum {
     QUERY_PLAN /* EXPLAIN: rows whose last column is a drawing */
 } query_result_kind;
 
+/* What a result shares with its session. */
+typedef struct {
+    query_caster *caster;
+    const atomic_bool *interrupted;
+    bool has_failed; /* a statement has, since the caller's transaction began */
+} query_link;
+
 typedef struct {
     query_result_kind kind;
     uint64_t changed_rows;
@@ -21,8 +28,7 @@ typedef struct {
     /* Private. */
     duckdb_result source;
     duckdb_data_chunk chunk;
-    query_caster *caster;
-    const atomic_bool *interrupted;
+    query_link *link;
     arena memory, chunk_memory;
 } query_result;
 
@@ -35,6 +41,5 @@ SMEW_CHECKED smew_status query_result_skip(query_result *result, smew_error *err
 void query_result_free(query_result *result);
 
 /* For the session: takes over `source`, whatever the outcome. */
-SMEW_CHECKED smew_status query_result_adopt(duckdb_result source, query_caster *caster,
-                                            const atomic_bool *interrupted, query_result **out,
+SMEW_CHECKED smew_status query_result_adopt(duckdb_result source, query_link *link, query_result **out,
                                             smew_error *err);

@@ -12,13 +12,24 @@ SMEW_CHECKED smew_status query_session_open(store *s, query_session **out, smew_
 void query_session_close(query_session *session);
 
 /* Starts one statement; query_result_next streams its rows. Text that holds only comments gives a
- * QUERY_NOTHING result. Free the result before the next statement. */
+ * QUERY_NOTHING result. Free the result before the next statement. Any failure aborts a transaction. */
 SMEW_CHECKED smew_status query_run(query_session *session, str statement, query_result **out,
                                    smew_error *err);
 
 /* Runs one of smew's own statements, as db_query does, and frees *sql. */
 SMEW_CHECKED smew_status query_fetch(query_session *session, sqlbuf *sql, arena *a, db_rows *out,
                                      smew_error *err);
+
+typedef enum {
+    QUERY_IDLE, /* each statement commits by itself */
+    QUERY_IN_TRANSACTION,
+    QUERY_ABORTED /* only ROLLBACK runs; COMMIT also rolls back, and then fails */
+} query_transaction;
+
+query_transaction query_transaction_state(const query_session *session);
+
+/* Asks DuckDB for that state, after statements that went round the session. */
+void query_find_transaction(query_session *session);
 
 /* Makes the running statement fail with SMEW_CANCELLED. Safe from any thread, and in a signal handler. */
 void query_interrupt(query_session *session);

@@ -17,6 +17,7 @@ struct store {
     duckdb_database database;
     char *path, *log_path, *folder;
     off_t created_size; /* of the empty file, if this store made it */
+    unsigned threads;
     feed_desk feeds;
 };
 
@@ -86,6 +87,7 @@ static smew_status check_format(duckdb_connection con, const char *path, smew_er
 }
 
 static smew_status open_store(store *s, const store_options *options, smew_error *err) {
+    s->threads = options->threads;
     s->path = strdup(options->path);
     s->folder = file_folder_of(options->path);
     if (asprintf(&s->log_path, "%s.wal", options->path) < 0) s->log_path = NULL;
@@ -137,6 +139,7 @@ void store_remove_if_new(store *s) {
 }
 
 const char *store_spill_folder(const store *s) { return s->folder; }
+unsigned store_threads(const store *s) { return s->threads; }
 feed_desk *store_feeds(store *s) { return &s->feeds; }
 
 smew_status store_connect(store *s, duckdb_connection *out, smew_error *err) {

@@ -33,6 +33,9 @@ bool store_is_unwritten(const store *s);
 /* Where a load's spill files go: beside the database, since a temporary folder is often small. */
 const char *store_spill_folder(const store *s);
 
+/* As the store was opened with: 0 for every core. */
+unsigned store_threads(const store *s);
+
 struct feed_desk *store_feeds(store *s);
 
 /* A connection whose time zone is UTC. End it with duckdb_disconnect. */

@@ -1,0 +1,107 @@
+/* statement.c: how a statement gets its result, from DuckDB or from a handler. */
+#include <stdlib.h>
+
+#include "query/session_internal.h"
+
+static smew_status fail(query_session *session, const char *message, smew_error *err) {
+    if (session->run.cancelled) return err_set(err, SMEW_CANCELLED, -1, "interrupted");
+    return err_set(err, SMEW_INVALID, -1, "%s", message ? message : "DuckDB gave no reason for a failure");
+}
+
+static smew_status start_stream(query_session *session, duckdb_extracted_statements parsed,
+                                duckdb_result *result, smew_error *err) {
+    duckdb_prepared_statement prepared = NULL;
+    duckdb_pending_result pending = NULL;
+    smew_status rc = SMEW_OK;
+    if (duckdb_prepare_extracted_statement(session->con, parsed, 0, &prepared) || session->run.cancelled)
+        rc = fail(session, duckdb_prepare_error(prepared), err);
+    else if (duckdb_pending_prepared_streaming(prepared, &pending) || session->run.cancelled)
+        rc = fail(session, duckdb_pending_error(pending), err);
+    else if (duckdb_execute_pending(pending, result))
+        rc = db_fail(result, err);
+    duckdb_destroy_pending(&pending);
+    duckdb_destroy_prepare(&prepared);
+    return rc;
+}
+
+/* A stream's transaction commits only at its last row, so one that the reader leaves early would undo the
+ * write in WITH x AS (INSERT ... RETURNING *) FROM x. Such a statement runs to its end first, and so
+ * does EXECUTE, which may stand for one. */
+static bool has_nested_write(const char *sql) {
+    static const char *const verbs[] = {"INSERT", "UPDATE", "DELETE", "MERGE", "COPY", "TRUNCATE"};
+    smew_sql_lexer lexer = smew_sql_lex(SMEW_SQL_DUCKDB, sql, strlen(sql));
+    bool after_parenthesis = false;
+    for (smew_sql_token token; (token = smew_sql_next_token(&lexer)).kind != SMEW_SQL_TOKEN_END;) {
+        for (size_t i = 0; after_parenthesis && i < COUNT_OF(verbs); i++)
+            if (smew_sql_token_is(token, verbs[i])) return true;
+        after_parenthesis = smew_sql_token_is(token, "(") || smew_sql_token_is(token, ")");
+    }
+    return false;
+}
+
+static smew_status execute(query_session *session, const char *sql, bool may_stream, duckdb_result *result,
+                           smew_error *err) {
+    duckdb_extracted_statements parsed;
+    idx_t count = duckdb_extract_statements(session->con, sql, &parsed);
+    const char *problem = duckdb_extract_statements_error(parsed);
+    smew_status rc = SMEW_OK;
+    if (problem)
+        rc = fail(session, problem, err);
+    else if (count == 1 && may_stream) /* DuckDB expands some, such as PIVOT, to several */
+        rc = start_stream(session, parsed, result, err);
+    else if (duckdb_query(session->con, sql, result))
+        rc = db_fail(result, err);
+    duckdb_destroy_extracted(&parsed);
+    return rc;
+}
+
+smew_status query_give_text(query_statement *s, smew_error *err) {
+    /* More statements follow an atomic one on its connection, if only COMMIT, and would end its stream. */
+    bool may_stream = !s->is_atomic && s->head.kind != SMEW_SQL_EXECUTE && !has_nested_write(s->text.ptr);
+    duckdb_result result = {0};
+    smew_status rc = execute(s->session, s->text.ptr, may_stream, &result, err);
+    if (rc) {
+        duckdb_destroy_result(&result);
+        return rc;
+    }
+    rc = query_result_adopt(result, &s->session->link, &s->result, err);
+    if (!rc && s->head.kind == SMEW_SQL_EXPLAIN && s->result->column_count) s->result->kind = QUERY_PLAN;
+    return rc;
+}
+
+smew_status query_rewrite(query_statement *s, sqlbuf *sql, smew_error *err) {
+    const char *text;
+    smew_status rc = sqlbuf_finish(sql, &text, err);
+    str copy = rc ? s->text : arena_copy(&s->memory, buf_str(&sql->text));
+    sqlbuf_free(sql);
+    if (!copy.ptr) return err_no_memory(err);
+    s->text = copy;
+    return rc;
+}
+
+smew_status query_give_sql(query_statement *s, sqlbuf *sql, smew_error *err) {
+    smew_status rc = query_rewrite(s, sql, err);
+    return rc ? rc : query_give_text(s, err);
+}
+
+smew_status query_give_nothing(query_statement *s, smew_error *err) {
+    if (!(s->result = calloc(1, sizeof *s->result))) return err_no_memory(err);
+    s->result->link = &s->session->link;
+    return SMEW_OK;
+}
+
+smew_status query_give_count(query_statement *s, uint64_t changed_rows, smew_error *err) {
+    smew_status rc = query_give_nothing(s, err);
+    if (rc) return rc;
+    s->result->kind = QUERY_CHANGES;
+    s->result->changed_rows = changed_rows;
+    return SMEW_OK;
+}
+
+str query_unquote(query_statement *s, smew_sql_token token) {
+    char *text = token.text ? arena_raw(&s->memory, token.length + 1, 1) : NULL;
+    if (!text) return STR("");
+    size_t len = smew_sql_unquote(SMEW_SQL_DUCKDB, token.text, token.length, text);
+    text[len] = '\0';
+    return (str){text, len};
+}

@@ -1,0 +1,95 @@
+/* transaction.c: whether the caller is in a transaction. DuckDB's C API does not say, so the session follows
+ * the statements, and asks only when in doubt. As in DuckDB, every failure aborts a transaction. */
+#include "query/session_internal.h"
+
+query_transaction query_transaction_state(const query_session *session) {
+    if (!session->in_transaction) return QUERY_IDLE;
+    return session->link.has_failed ? QUERY_ABORTED : QUERY_IN_TRANSACTION;
+}
+
+static smew_status read_transaction_id(query_session *session, int64_t *id, smew_error *err) {
+    arena scratch = {0};
+    sqlbuf sql = {0};
+    db_rows found;
+    sqlbuf_raw(&sql, "SELECT system.main.txid_current()::BIGINT");
+    smew_status rc = db_query(session->con, &sql, &scratch, &found, err);
+    if (!rc) *id = db_int(found.cells[0]);
+    arena_free(&scratch);
+    return rc;
+}
+
+/* Outside a transaction each statement has an id of its own. In an aborted one, none runs. */
+void query_find_transaction(query_session *session) {
+    int64_t first = 0, second = 0;
+    smew_error err;
+    smew_status rc;
+    do {
+        rc = read_transaction_id(session, &first, &err);
+        if (!rc) rc = read_transaction_id(session, &second, &err);
+    } while (rc == SMEW_CANCELLED);
+    session->link.has_failed = rc != SMEW_OK;
+    session->in_transaction =
+        rc ? session->in_transaction || strstr(err.message, "is aborted") : first == second;
+}
+
+static bool ends_transaction(smew_sql_kind kind) {
+    return kind == SMEW_SQL_COMMIT || kind == SMEW_SQL_ROLLBACK;
+}
+
+smew_status transaction_admit(const query_statement *s, smew_error *err) {
+    if (query_transaction_state(s->session) != QUERY_ABORTED || ends_transaction(s->head.kind) ||
+        s->head.kind == SMEW_SQL_EMPTY)
+        return SMEW_OK;
+    return err_set(err, SMEW_INVALID, -1,
+                   "TransactionContext Error: Current transaction is aborted (please ROLLBACK)");
+}
+
+/* DuckDB's COMMIT of an aborted transaction reports success, though it rolls back. */
+smew_status transaction_control(query_statement *s, smew_error *err) {
+    query_session *session = s->session;
+    bool is_lost = s->head.kind == SMEW_SQL_COMMIT && query_transaction_state(session) == QUERY_ABORTED;
+    smew_status rc = is_lost ? db_run_text(s->con, "ROLLBACK", err) : query_give_text(s, err);
+    if (rc) {
+        query_find_transaction(session); /* a conflict ends it, and bad syntax does not */
+        return rc;
+    }
+    session->in_transaction = s->head.kind == SMEW_SQL_BEGIN;
+    session->link.has_failed = false;
+    if (!is_lost) return SMEW_OK;
+    return err_set(err, SMEW_INVALID, -1,
+                   "the transaction was rolled back, because a statement in it had failed");
+}
+
+/* EXPLAIN ANALYZE BEGIN does begin. */
+smew_status transaction_explain(query_statement *s, smew_error *err) {
+    str inner = str_skip(s->text, s->head.inner);
+    smew_sql_kind kind = smew_sql_classify(SMEW_SQL_DUCKDB, inner.ptr, inner.len).kind;
+    if (kind != SMEW_SQL_BEGIN && !ends_transaction(kind)) return SMEW_OK;
+    return err_set(err, SMEW_INVALID, -1, "%s has no plan to explain", smew_sql_kind_name(kind));
+}
+
+smew_status query_begin(query_statement *s, smew_error *err) {
+    if (s->is_atomic) return SMEW_OK;
+    s->is_atomic = true;
+    s->owns_transaction = !s->session->in_transaction;
+    return s->owns_transaction ? db_run_text(s->con, "BEGIN", err) : SMEW_OK;
+}
+
+/* An interrupt may stop even these, and the transaction must not be left as it is. */
+static void run_regardless(duckdb_connection con, const char *sql) {
+    smew_error err;
+    while (db_run_text(con, sql, &err) == SMEW_CANCELLED) continue;
+}
+
+smew_status transaction_end_statement(query_statement *s, smew_status rc, smew_error *err) {
+    if (s->owns_transaction) {
+        if (!rc && s->run->cancelled) rc = err_set(err, SMEW_CANCELLED, -1, "interrupted");
+        if (!rc) rc = db_run_text(s->con, "COMMIT", err);
+        if (rc) run_regardless(s->con, "ROLLBACK");
+    } else if (rc && s->session->in_transaction) {
+        /* DuckDB may not have seen the failure, and others can reach its connection. */
+        s->session->link.has_failed = true;
+        run_regardless(s->con, "SELECT system.main.error('a statement failed')");
+    }
+    return rc;
+}
