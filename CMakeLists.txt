@@ -42,7 +42,7 @@ function(smew_layer name)
   target_link_libraries(${name} PUBLIC ${LAYER_USES})
 endfunction()
 
-smew_layer(smew_cores FOLDERS base sql shred parquet USES m PkgConfig::zstd PkgConfig::xxhash)
+smew_layer(smew_cores FOLDERS base sql shred otlp parquet USES m PkgConfig::zstd PkgConfig::xxhash)
 smew_layer(smew_services FOLDERS store ingest query USES smew_cores duckdb PkgConfig::isal Threads::Threads)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)

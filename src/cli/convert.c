@@ -4,6 +4,7 @@
 #include "cli/load_options.h"
 #include "cli/progress.h"
 #include "cli/receipt.h"
+#include "ingest/transform.h"
 
 typedef struct {
     const char *output;
@@ -28,6 +29,7 @@ static smew_status run_convert(cli_context *cli, void *given, smew_error *err) {
     buf_printf(&rejects_path, "%s.rejects.ndjson", settings->output);
     smew_status rc = buf_status(&rejects_path, err);
     if (!rc) rc = load_options_request(cli, &settings->load, &memory, &request, err);
+    if (!rc) rc = transform_apply(NULL, load_options_transform(&settings->load), &memory, &request, err);
     if (!rc) {
         progress_begin(&watcher, cli->store.threads);
         rc = ingest_into_parquet(&request, settings->output, buf_cstr(&rejects_path), &watcher.run, &outcome,

@@ -4,6 +4,7 @@
 #include "cli/load_options.h"
 #include "cli/progress.h"
 #include "cli/receipt.h"
+#include "ingest/transform.h"
 
 typedef struct {
     const char *table;
@@ -37,13 +38,15 @@ static str name_after(const char *path, arena *a) {
     return str_between(name, p);
 }
 
-static smew_status load(cli_context *cli, const ingest_request *request, str table_text, progress *watcher,
-                        arena *a, store_name *table, ingest_receipt *outcome, smew_error *err) {
+static smew_status load(cli_context *cli, ingest_request *request, str transform_name, str table_text,
+                        progress *watcher, arena *a, store_name *table, ingest_receipt *outcome,
+                        smew_error *err) {
     store *s = NULL;
     duckdb_connection con = NULL;
     smew_status rc = store_open(&cli->store, &s, err);
     if (!rc) rc = store_connect(s, &con, err);
     progress_watch(watcher, con);
+    if (!rc) rc = transform_apply(con, transform_name, a, request, err);
     if (!rc) rc = table_resolve(con, table_text, true, a, table, err);
     if (!rc) rc = ingest_into_table(request, s, con, *table, false, &watcher->run, outcome, err);
     progress_watch(watcher, NULL);
@@ -64,7 +67,8 @@ static smew_status run_ingest(cli_context *cli, void *given, smew_error *err) {
     if (!rc) {
         str name = settings->table ? str_of(settings->table) : name_after(request.sources[0].path, &memory);
         progress_begin(&watcher, cli->store.threads);
-        rc = load(cli, &request, name, &watcher, &memory, &table, &outcome, err);
+        rc = load(cli, &request, load_options_transform(&settings->load), name, &watcher, &memory, &table,
+                  &outcome, err);
         progress_end(&watcher);
     }
     receipt r = {.load = &outcome,

@@ -9,6 +9,9 @@
 const cli_option load_options[] = {
     {"explode", .kind = OPTION_TEXT, offsetof(load_settings, explode), "PATH",
      "make a row of each element of the array at this dotted path, with the fields around it"},
+    {"transform", .kind = OPTION_TEXT, offsetof(load_settings, transform), "NAME",
+     "a named way to explode: otlp-traces, otlp-logs, otlp-metrics, cloudtrail, cloudwatch-logs, firehose, "
+     "or one stored in the database"},
     {"type", .kind = OPTION_LIST, offsetof(load_settings, types), "COLUMN=TYPE",
      "pin a column's type; text and epoch numbers are converted, and what does not fit goes to _extra"},
     {"keep-types", .kind = OPTION_FLAG, offsetof(load_settings, keep_types),
@@ -73,6 +76,8 @@ smew_status load_options_request(cli_context *cli, const load_settings *settings
                                  ingest_request *out, smew_error *err) {
     if (settings->slice_size > SHRED_MAX_RECORD / 8)
         return cli_usage_error(cli, err, "--slice-size can be 32MiB at most");
+    if (settings->explode && settings->transform)
+        return cli_usage_error(cli, err, "give either transform or explode, and not both");
     buf sources = {0};
     shred_pin *pins = arena_raw(a, settings->types.count, sizeof *pins);
     smew_status rc = pins ? read_pins(cli, settings->types, pins, err) : err_no_memory(err);

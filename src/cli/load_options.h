@@ -4,7 +4,7 @@
 #include "ingest/ingest.h"
 
 typedef struct {
-    const char *explode, *encoding;
+    const char *explode, *transform, *encoding;
     cli_list types;
     unsigned max_depth, max_columns;
     bool keep_types, strict, json;
@@ -12,6 +12,10 @@ typedef struct {
 } load_settings;
 
 extern const cli_option load_options[];
+
+static inline str load_options_transform(const load_settings *settings) {
+    return str_of(settings->transform ? settings->transform : "");
+}
 
 /* Expands patterns among the operands and reads the pins. The request borrows from the arena. */
 SMEW_CHECKED smew_status load_options_request(cli_context *cli, const load_settings *settings, arena *a,

@@ -1,14 +1,16 @@
 /* ingest.h: a whole load, from its sources to a table or a Parquet file. */
 #pragma once
 #include "ingest/input.h"
+#include "otlp/signal.h"
 #include "store/load.h"
 
 typedef struct {
     const input_source *sources;
     size_t source_count;
     const char *encoding;
-    str explode; /* a dotted path, or empty */
-    bool strict; /* the first bad record fails the load */
+    str explode;      /* a dotted path, or empty */
+    otlp_signal otlp; /* transform_apply sets it, beside `explode` */
+    bool strict;      /* the first bad record fails the load */
     table_options options;
     const shred_pin *pins;
     size_t pin_count;

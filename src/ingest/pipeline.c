@@ -11,6 +11,7 @@
 #include "ingest/offer.h"
 #include "ingest/outers.h"
 #include "ingest/slicer.h"
+#include "ingest/transform.h"
 #include "shred/scan.h"
 
 enum { SLICE_BYTES = 1 << 20, SPOOL_BYTES = 192 << 20, SPOOL_SHARE_OF_LIMIT = 8 };
@@ -122,19 +123,6 @@ static void free_worker(void *worker) {
     shred_output_free(&w->output);
 }
 
-static smew_status split_path(str path, str *keys, uint32_t *count, smew_error *err) {
-    str rest = path;
-    for (bool more = path.len > 0; more; ++*count) {
-        if (*count == SHRED_MAX_EXPLODE)
-            return err_set(err, SMEW_LIMIT, -1, "the path to explode has more than the limit of %d keys",
-                           SHRED_MAX_EXPLODE);
-        if (!(keys[*count] = str_take_until(&rest, '.', &more)).len)
-            return err_set(err, SMEW_INVALID, -1, "the path to explode, \"%.*s\", has an empty key",
-                           STR_ARG(path));
-    }
-    return SMEW_OK;
-}
-
 static smew_status measure_sources(const ingest_request *request, load_run *run, smew_error *err) {
     uint64_t total = 0;
     bool is_known = true;
@@ -166,7 +154,7 @@ smew_status ingest_shred(const ingest_request *request, uint32_t max_depth, cons
         .news_lock = PTHREAD_MUTEX_INITIALIZER,
         .faults = {.strict = request->strict, .rows = rows, .receipt = receipt},
     };
-    smew_status rc = split_path(request->explode, keys, &p.options.explode_count, err);
+    smew_status rc = transform_split_path(request->explode, keys, &p.options.explode_count, err);
     if (!rc) rc = measure_sources(request, run, err);
     if (!rc) rc = relay_run(&steps, &p, run->threads, &run->cancelled, err);
     if (!rc) rc = faults_end_load(&p.faults, err);
