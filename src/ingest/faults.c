@@ -76,6 +76,9 @@ smew_status faults_take(fault_log *log, const shred_slice *slice, const shred_ou
         if (rc) return rc;
     }
     log->line += lines;
+    bool ends_in_line =
+        slice->is_last && slice->text.len && slice->text.ptr[slice->text.len - 1] != slice->line_end;
+    log->receipt->lines += lines + ends_in_line;
     return output->too_large ? refuse_large_record(log, err) : SMEW_OK;
 }
 

@@ -34,7 +34,7 @@ typedef struct {
 /* Zeroed, it is empty. It borrows the sources' names. */
 typedef struct {
     uint64_t rows;
-    uint64_t bytes; /* of JSON */
+    uint64_t bytes, lines; /* of JSON */
     ingest_faults rejected, repaired;
     uint64_t childless; /* exploded objects with no element, whose fields no row has */
     str offer;          /* a path worth exploding, or empty */

@@ -57,7 +57,14 @@ static smew_status top_up(input *in, backlog *b, stage from, size_t at_least, sm
 
 static smew_status read_stored(input *in, buf *out, size_t room, smew_error *err) {
     ssize_t got = 0;
-    if (!in->source->path) {
+    if (in->source->read) {
+        size_t given = 0;
+        smew_status rc = in->has_ended
+                             ? SMEW_OK
+                             : in->source->read(in->source->context, out->ptr + out->len, room, &given, err);
+        if (rc) return rc;
+        got = (ssize_t)given;
+    } else if (!in->source->path) {
         got = (ssize_t)(in->unread.len < room ? in->unread.len : room);
         if (got) memcpy(out->ptr + out->len, in->unread.ptr, (size_t)got);
         if (got) in->unread = str_skip(in->unread, (size_t)got);

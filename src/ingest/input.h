@@ -5,10 +5,15 @@
 
 #include "base/buf.h"
 
+/* Writes up to `room` bytes, and none only at the end. Any of the load's threads calls it, one at a time. */
+typedef smew_status input_reader(void *context, char *out, size_t room, size_t *got, smew_error *err);
+
 typedef struct {
     const char *name; /* for messages and rejects; UTF-8 */
-    const char *path; /* "-" for standard input; NULL for `bytes` */
+    const char *path; /* "-" for standard input; NULL for `bytes` or `read` */
     str bytes;
+    input_reader *read;
+    void *context;
 } input_source;
 
 typedef struct {

@@ -93,27 +93,34 @@ smew_status transform_define(duckdb_connection con, str name, str explode, smew_
     return rc;
 }
 
-static smew_status refuse_unknown(duckdb_connection con, str name, smew_error *err) {
+static smew_status refuse_unknown(bool has_database, str name, smew_error *err) {
     buf names = {0};
     for (size_t i = 0; i < COUNT_OF(builtins); i++)
         buf_printf(&names, "%s%s", i ? ", " : "", builtins[i].name.ptr);
     err_fill(err, SMEW_INVALID, -1, "unknown transform \"%.*s\"", STR_ARG(name));
     err_hint(err, "The built-in ones are %s. %s", buf_cstr(&names),
-             con ? "raw_transforms() also lists yours."
-                 : "Without a database, give any other path to --explode.");
+             has_database ? "raw_transforms() also lists yours."
+                          : "Without a database, give any other path to --explode.");
     buf_free(&names);
     return SMEW_INVALID;
 }
 
-smew_status transform_apply(duckdb_connection con, str name, arena *a, ingest_request *request,
-                            smew_error *err) {
+smew_status transform_apply_among(const transform *all, size_t count, str name, ingest_request *request,
+                                  smew_error *err) {
     if (!name.len) return SMEW_OK;
     if (request->explode.len)
         return err_set(err, SMEW_INVALID, -1, "give either transform or explode, and not both");
-    transform found;
-    smew_status rc = transform_find(con, name, a, &found, err);
-    if (rc) return rc;
-    if (!found.name.ptr) return refuse_unknown(con, name, err);
-    request->explode = found.explode;
-    return read_path(&found, &request->otlp, err);
+    const transform *found = search(all, count, name);
+    if (!found) return refuse_unknown(all != builtins, name, err);
+    request->explode = found->explode;
+    return read_path(found, &request->otlp, err);
+}
+
+smew_status transform_apply(duckdb_connection con, str name, arena *a, ingest_request *request,
+                            smew_error *err) {
+    const transform *all = builtins;
+    size_t count = COUNT_OF(builtins);
+    bool needs_users = con && name.len && !search(all, count, name);
+    smew_status rc = needs_users ? transform_list(con, a, &all, &count, err) : SMEW_OK;
+    return rc ? rc : transform_apply_among(all, count, name, request, err);
 }

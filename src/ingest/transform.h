@@ -26,5 +26,9 @@ SMEW_CHECKED smew_status transform_define(duckdb_connection con, str name, str e
 SMEW_CHECKED smew_status transform_apply(duckdb_connection con, str name, arena *a, ingest_request *request,
                                          smew_error *err);
 
+/* The same, from a list that transform_list gave earlier. */
+SMEW_CHECKED smew_status transform_apply_among(const transform *all, size_t count, str name,
+                                               ingest_request *request, smew_error *err);
+
 /* Splits a dotted path into at most SHRED_MAX_EXPLODE keys, adding to *count. */
 SMEW_CHECKED smew_status transform_split_path(str path, str *keys, uint32_t *count, smew_error *err);

@@ -1,6 +1,5 @@
 #include "store/feed.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/random.h>
 
@@ -36,6 +35,23 @@ void feed_withdraw(feed_desk *desk, const feed_offer *offer) {
     pthread_mutex_unlock(&desk->lock);
 }
 
+void feed_add_columns(duckdb_bind_info info, const feed_offer *offer, bool by_position) {
+    buf name = {0};
+    for (size_t i = 0; i < plan_written_count(offer->plan); i++, name.len = 0) {
+        const shred_column *c = plan_written(offer->plan, i);
+        if (by_position)
+            buf_printf(&name, "c%zu", i);
+        else
+            buf_append(&name, c->name);
+        duckdb_logical_type type = vector_type(c->type);
+        duckdb_bind_add_result_column(info, buf_cstr(&name), type);
+        duckdb_destroy_logical_type(&type);
+    }
+    if (name.failed) duckdb_bind_set_error(info, "out of memory");
+    duckdb_bind_set_cardinality(info, offer->rows->count, true);
+    buf_free(&name);
+}
+
 static void bind(duckdb_bind_info info) {
     feed_desk *desk = duckdb_bind_get_extra_info(info);
     duckdb_value argument = duckdb_bind_get_parameter(info, 0);
@@ -49,14 +65,7 @@ static void bind(duckdb_bind_info info) {
         duckdb_bind_set_error(info, "smew_rows is for smew's own use, during a load");
         return;
     }
-    for (size_t i = 0; i < plan_written_count(offer->plan); i++) {
-        char name[24];
-        snprintf(name, sizeof name, "c%zu", i);
-        duckdb_logical_type type = vector_type(plan_written(offer->plan, i)->type);
-        duckdb_bind_add_result_column(info, name, type);
-        duckdb_destroy_logical_type(&type);
-    }
-    duckdb_bind_set_cardinality(info, offer->rows->count, true);
+    feed_add_columns(info, offer, true);
     duckdb_bind_set_bind_data(info, offer, NULL);
 }
 
@@ -131,6 +140,12 @@ static void scan_chunk(duckdb_function_info info, duckdb_data_chunk chunk) {
         duckdb_function_set_error(info, err.message);
 }
 
+void feed_set_scan(duckdb_table_function function) {
+    duckdb_table_function_set_init(function, init);
+    duckdb_table_function_set_function(function, scan_chunk);
+    duckdb_table_function_supports_projection_pushdown(function, true);
+}
+
 smew_status feed_register(feed_desk *desk, duckdb_connection con, smew_error *err) {
     *desk = (feed_desk){.lock = PTHREAD_MUTEX_INITIALIZER};
     duckdb_table_function function = duckdb_create_table_function();
@@ -139,9 +154,7 @@ smew_status feed_register(feed_desk *desk, duckdb_connection con, smew_error *er
     duckdb_table_function_add_parameter(function, ticket);
     duckdb_table_function_set_extra_info(function, desk, NULL);
     duckdb_table_function_set_bind(function, bind);
-    duckdb_table_function_set_init(function, init);
-    duckdb_table_function_set_function(function, scan_chunk);
-    duckdb_table_function_supports_projection_pushdown(function, true);
+    feed_set_scan(function);
     duckdb_state state = duckdb_register_table_function(con, function);
     duckdb_destroy_logical_type(&ticket);
     duckdb_destroy_table_function(&function);

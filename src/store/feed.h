@@ -26,6 +26,11 @@ SMEW_CHECKED smew_status feed_register(feed_desk *desk, duckdb_connection con, s
 SMEW_CHECKED smew_status feed_open(feed_desk *desk, feed_offer *offer, smew_error *err);
 void feed_withdraw(feed_desk *desk, const feed_offer *offer);
 
+/* For another table function that gives shredded rows. Its bind adds the columns with the first, and sets
+ * bind data that starts with the offer. The second gives it the rest of its callbacks. */
+void feed_add_columns(duckdb_bind_info info, const feed_offer *offer, bool by_position);
+void feed_set_scan(duckdb_table_function function);
+
 static inline void feed_put_call(sqlbuf *sql, const feed_offer *offer) {
     sqlbuf_format(sql, "smew_rows($d)", offer->ticket);
 }

@@ -18,6 +18,8 @@ struct store {
     char *path, *log_path, *folder;
     off_t created_size; /* of the empty file, if this store made it */
     unsigned threads;
+    uint64_t memory_limit;
+    store_annex annex;
     feed_desk feeds;
 };
 
@@ -68,11 +70,13 @@ static smew_status open_database(const store_options *options, duckdb_database *
     return rc;
 }
 
-static smew_status check_format(duckdb_connection con, const char *path, smew_error *err) {
+smew_status store_check_format(duckdb_connection con, str catalog, const char *path, smew_error *err) {
     arena scratch = {0};
     sqlbuf sql = {0};
     db_rows found;
-    sqlbuf_raw(&sql, "SELECT max(version)::BIGINT FROM _smew.format");
+    sqlbuf_raw(&sql, "SELECT max(version)::BIGINT FROM ");
+    if (catalog.len) sqlbuf_format(&sql, "$i.", catalog);
+    sqlbuf_raw(&sql, "_smew.format");
     smew_status rc = db_query(con, &sql, &scratch, &found, err);
     if (rc == SMEW_INVALID && strstr(err->message, "Catalog Error")) {
         rc = SMEW_OK; /* nothing was ever loaded */
@@ -88,6 +92,8 @@ static smew_status check_format(duckdb_connection con, const char *path, smew_er
 
 static smew_status open_store(store *s, const store_options *options, smew_error *err) {
     s->threads = options->threads;
+    s->memory_limit = options->memory_limit;
+    s->annex = (store_annex){.lock = PTHREAD_MUTEX_INITIALIZER};
     s->path = strdup(options->path);
     s->folder = file_folder_of(options->path);
     if (asprintf(&s->log_path, "%s.wal", options->path) < 0) s->log_path = NULL;
@@ -101,7 +107,7 @@ static smew_status open_store(store *s, const store_options *options, smew_error
     duckdb_connection con;
     if (duckdb_connect(s->database, &con))
         return err_set(err, SMEW_INTERNAL, -1, "could not connect to DuckDB");
-    rc = is_new ? SMEW_OK : check_format(con, options->path, err);
+    rc = is_new ? SMEW_OK : store_check_format(con, STR(""), options->path, err);
     if (!rc) rc = feed_register(&s->feeds, con, err);
     if (!rc) rc = fit_function_register(con, err);
     duckdb_disconnect(&con);
@@ -125,6 +131,7 @@ void store_close(store *s) {
     if (!s) return;
     if (store_is_unwritten(s)) store_remove_if_new(s);
     duckdb_close(&s->database);
+    free(s->annex.state);
     free(s->path);
     free(s->log_path);
     free(s->folder);
@@ -140,6 +147,8 @@ void store_remove_if_new(store *s) {
 
 const char *store_spill_folder(const store *s) { return s->folder; }
 unsigned store_threads(const store *s) { return s->threads; }
+uint64_t store_memory_limit(const store *s) { return s->memory_limit; }
+store_annex *store_annex_of(store *s) { return &s->annex; }
 feed_desk *store_feeds(store *s) { return &s->feeds; }
 
 smew_status store_connect(store *s, duckdb_connection *out, smew_error *err) {

@@ -2,8 +2,10 @@
  * connections first. smew's own tables live in the schema _smew, which records the format version. */
 #pragma once
 #include <duckdb.h>
+#include <pthread.h>
 
 #include "base/error.h"
+#include "base/str.h"
 
 enum {
     STORE_FORMAT_VERSION = 1,
@@ -33,8 +35,22 @@ bool store_is_unwritten(const store *s);
 /* Where a load's spill files go: beside the database, since a temporary folder is often small. */
 const char *store_spill_folder(const store *s);
 
-/* As the store was opened with: 0 for every core. */
+/* As the store was opened with: 0 for the default. */
 unsigned store_threads(const store *s);
+uint64_t store_memory_limit(const store *s);
+
+/* Refuses a database in a newer format: an attached one, or with no `catalog` the current one. `path` is for
+ * the message. */
+SMEW_CHECKED smew_status store_check_format(duckdb_connection con, str catalog, const char *path,
+                                            smew_error *err);
+
+/* What the layer above keeps for the whole database. The store frees `state` once DuckDB has closed. */
+typedef struct {
+    pthread_mutex_t lock;
+    void *state; /* from malloc */
+} store_annex;
+
+store_annex *store_annex_of(store *s);
 
 struct feed_desk *store_feeds(store *s);
 

@@ -2,7 +2,9 @@
 
 #include "shred/scan.h"
 
-/* Finds the schema that the parts before the table's name mean, from the rows of table_resolve's query. */
+enum { MOST_PARTS = 3 };
+
+/* Finds the schema that the parts before the table's name mean, from the rows of resolve's query. */
 static bool match_schema(const db_rows *schemas, const str *parts, size_t count, store_name *out) {
     enum { CATALOG, SCHEMA, IS_CURRENT_CATALOG, IS_CURRENT_SCHEMA };
     int best = 0;
@@ -25,10 +27,22 @@ static bool match_schema(const db_rows *schemas, const str *parts, size_t count,
     return best > 0;
 }
 
-smew_status table_resolve(duckdb_connection con, str text, bool may_be_plain, arena *a, store_name *out,
-                          smew_error *err) {
-    if (!text.len || memchr(text.ptr, '\0', text.len) || !scan_scalar.is_utf8(text))
-        return err_set(err, SMEW_INVALID, -1, "a table's name must be UTF-8 text, and not empty");
+static smew_status check_name(str name, smew_error *err) {
+    if (name.len && !memchr(name.ptr, '\0', name.len) && scan_scalar.is_utf8(name)) return SMEW_OK;
+    return err_set(err, SMEW_INVALID, -1, "a table's name must be UTF-8 text, and not empty");
+}
+
+static smew_status refuse_unplaced(const str *parts, size_t count, smew_error *err) {
+    buf name = {0};
+    for (size_t i = 0; i < count; i++) buf_printf(&name, "%s%.*s", i ? "." : "", STR_ARG(parts[i]));
+    err_fill(err, SMEW_INVALID, -1, "there is no catalog or schema for the table \"%s\"", buf_cstr(&name));
+    buf_free(&name);
+    return SMEW_INVALID;
+}
+
+/* `whole`, if set, is the name to take when the parts find no schema. */
+static smew_status resolve(duckdb_connection con, const str *parts, size_t count, const str *whole, arena *a,
+                           store_name *out, smew_error *err) {
     sqlbuf sql = {0};
     db_rows schemas;
     sqlbuf_raw(
@@ -37,22 +51,32 @@ smew_status table_resolve(duckdb_connection con, str text, bool may_be_plain, ar
         "schema_name = current_schema() FROM duckdb_schemas() WHERE database_name NOT IN ('system', 'temp')");
     smew_status rc = db_query(con, &sql, a, &schemas, err);
     if (rc) return rc;
-
-    str parts[3], rest = text;
-    size_t count = 0;
-    bool more = true;
-    while (more && count < COUNT_OF(parts)) parts[count++] = str_take_until(&rest, '.', &more);
     *out = (store_name){.name = parts[count - 1]};
-    if (more || !out->name.len || !match_schema(&schemas, parts, count - 1, out)) {
-        out->name = text;
-        if (!may_be_plain || !match_schema(&schemas, parts, 0, out))
-            return err_set(err, SMEW_INVALID, -1, "there is no catalog or schema for the table \"%.*s\"",
-                           STR_ARG(text));
+    if (count > MOST_PARTS || !out->name.len || !match_schema(&schemas, parts, count - 1, out)) {
+        if (!whole || !match_schema(&schemas, parts, 0, out)) return refuse_unplaced(parts, count, err);
+        out->name = *whole;
     }
     if (str_equal_fold(out->schema, STR("_smew")))
         return err_set(err, SMEW_INVALID, -1, "the schema _smew is smew's own");
     out->name = arena_copy(a, out->name);
     return a->failed ? err_no_memory(err) : SMEW_OK;
+}
+
+smew_status table_resolve(duckdb_connection con, str text, bool may_be_plain, arena *a, store_name *out,
+                          smew_error *err) {
+    str parts[MOST_PARTS + 1], rest = text;
+    size_t count = 0;
+    bool more = true;
+    while (more && count < MOST_PARTS) parts[count++] = str_take_until(&rest, '.', &more);
+    if (more) parts[count++] = rest;
+    smew_status rc = check_name(text, err);
+    return rc ? rc : resolve(con, parts, count, may_be_plain ? &text : NULL, a, out, err);
+}
+
+smew_status table_resolve_parts(duckdb_connection con, const str *parts, size_t count, arena *a,
+                                store_name *out, smew_error *err) {
+    smew_status rc = check_name(parts[count - 1], err);
+    return rc ? rc : resolve(con, parts, count, NULL, a, out, err);
 }
 
 smew_status table_find(duckdb_connection con, store_name name, arena *a, store_table *out, smew_error *err) {

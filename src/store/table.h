@@ -21,6 +21,10 @@ typedef struct {
 SMEW_CHECKED smew_status table_resolve(duckdb_connection con, str text, bool may_be_plain, arena *a,
                                        store_name *out, smew_error *err);
 
+/* The same for a name already in one to three parts. */
+SMEW_CHECKED smew_status table_resolve_parts(duckdb_connection con, const str *parts, size_t count, arena *a,
+                                             store_name *out, smew_error *err);
+
 SMEW_CHECKED smew_status table_find(duckdb_connection con, store_name name, arena *a, store_table *out,
                                     smew_error *err);
 
