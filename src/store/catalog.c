@@ -110,7 +110,7 @@ enum { TABLE_NAME, TABLE_TYPE, TABLE_DEFAULT, TABLE_GENERATED, TABLE_FIXED };
 static smew_status read_table_columns(duckdb_connection con, const store_table *table, arena *a, db_rows *out,
                                       smew_error *err) {
     sqlbuf sql = {0}, part = {0};
-    const store_name *name = &table->name;
+    const store_name *name = &table->storage;
     if (table->has_rules) {
         table_put_key(&part, name);
         sqlbuf_format(&part, " AND database_name = $s", name->catalog);

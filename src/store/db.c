@@ -78,3 +78,12 @@ smew_status db_query(duckdb_connection con, sqlbuf *sql, arena *a, db_rows *out,
     sqlbuf_free(sql);
     return rc;
 }
+
+smew_status db_number(duckdb_connection con, sqlbuf *sql, int64_t *out, smew_error *err) {
+    arena scratch = {0};
+    db_rows answer;
+    smew_status rc = db_query(con, sql, &scratch, &answer, err);
+    *out = !rc && answer.rows ? db_int(answer.cells[0]) : 0;
+    arena_free(&scratch);
+    return rc;
+}

@@ -25,5 +25,7 @@ SMEW_CHECKED smew_status db_run(duckdb_connection con, sqlbuf *sql, smew_error *
 /* The last statement's columns must be VARCHAR, BIGINT or BOOLEAN. */
 SMEW_CHECKED smew_status db_query(duckdb_connection con, sqlbuf *sql, arena *a, db_rows *out,
                                   smew_error *err);
+/* The last statement's first value, such as the rows that it changed. 0 for NULL or no row. */
+SMEW_CHECKED smew_status db_number(duckdb_connection con, sqlbuf *sql, int64_t *out, smew_error *err);
 
 SMEW_CHECKED smew_status db_run_text(duckdb_connection con, const char *sql, smew_error *err);

@@ -28,13 +28,14 @@ static void put_conversion(sqlbuf *sql, const loader *l, const shred_column *c) 
     sqlbuf name = {0}, misfit = {0};
     sqlbuf_ident(&name, c->name);
     str value = sqlbuf_part(sql, &name), type = plan_type_name(c);
-    sqlbuf_format(sql, "ALTER TABLE $q ALTER $q TYPE VARCHAR USING ", l->table_sql, value);
+    sqlbuf_format(sql, "ALTER TABLE $q ALTER $q TYPE VARCHAR USING ", l->storage_sql, value);
     put_widened(sql, c, json_type);
 
     column_type nearest;
     retype_is_native(type, &nearest);
     bool is_nested = nearest.list || nearest.scalar == COLUMN_JSON;
-    sqlbuf_format(sql, "; UPDATE $q SET $q = $q(", l->table_sql, value, is_nested ? STR("to_json") : STR(""));
+    sqlbuf_format(sql, "; UPDATE $q SET $q = $q(", l->storage_sql, value,
+                  is_nested ? STR("to_json") : STR(""));
     retype_put_fitted(sql, value, type, FIT_ROUNDS);
     sqlbuf_raw(sql, ")::VARCHAR");
     if (c->misfits) {
@@ -43,7 +44,7 @@ static void put_conversion(sqlbuf *sql, const loader *l, const shred_column *c) 
         loader_put_extra(sql, SHRED_EXTRA, sqlbuf_part(sql, &misfit));
     }
     sqlbuf_format(sql, " WHERE $q IS NOT NULL; ALTER TABLE $q ALTER $q TYPE $q USING $q$q::$q;", value,
-                  l->table_sql, value, type, value, is_nested ? STR("::JSON") : STR(""), type);
+                  l->storage_sql, value, type, value, is_nested ? STR("::JSON") : STR(""), type);
     sqlbuf_free(&name);
     sqlbuf_free(&misfit);
 }
@@ -53,16 +54,17 @@ static void put_alterations(sqlbuf *sql, const loader *l) {
     for (size_t i = 0; i < plan_column_count(plan); i++) {
         const shred_column *c = plan_column(plan, i);
         if (!c->is_stored)
-            sqlbuf_format(sql, "ALTER TABLE $q ADD COLUMN $i $q;", l->table_sql, c->name, plan_type_name(c));
+            sqlbuf_format(sql, "ALTER TABLE $q ADD COLUMN $i $q;", l->storage_sql, c->name,
+                          plan_type_name(c));
     }
     for (size_t i = 0; i < plan_column_count(plan); i++) {
         const shred_column *c = plan_column(plan, i);
         if (c->is_dropped) {
-            sqlbuf_format(sql, "ALTER TABLE $q DROP COLUMN $i;", l->table_sql, c->name);
+            sqlbuf_format(sql, "ALTER TABLE $q DROP COLUMN $i;", l->storage_sql, c->name);
         } else if (plan_retypes(c) && c->pin) {
             put_conversion(sql, l, c);
         } else if (plan_retypes(c)) {
-            sqlbuf_format(sql, "ALTER TABLE $q ALTER $i TYPE $q USING ", l->table_sql, c->name,
+            sqlbuf_format(sql, "ALTER TABLE $q ALTER $i TYPE $q USING ", l->storage_sql, c->name,
                           plan_type_name(c));
             put_widened(sql, c, c->type);
             sqlbuf_raw(sql, ";");
@@ -87,12 +89,12 @@ static bool is_cheaper_to_copy(const loader *l) {
 static smew_status has_column_comments(loader *l, int64_t *count, smew_error *err) {
     sqlbuf sql = {0};
     sqlbuf_raw(&sql, "SELECT count(comment) FROM duckdb_columns()");
-    table_put_key(&sql, &l->table.name);
+    table_put_key(&sql, &l->table.storage);
     return loader_ask(l, &sql, count, err);
 }
 
 static void put_copy(sqlbuf *sql, const loader *l) {
-    const store_name *name = &l->table.name;
+    const store_name *name = &l->table.storage;
     sqlbuf_format(sql, "CREATE OR REPLACE TABLE $i.$i.$i AS SELECT", name->catalog, name->schema, name->name);
     for (size_t i = 0; i < plan_column_count(&l->plan); i++) {
         const shred_column *c = plan_column(&l->plan, i);
@@ -106,7 +108,7 @@ static void put_copy(sqlbuf *sql, const loader *l) {
             sqlbuf_ident(sql, c->name);
         sqlbuf_format(sql, " AS $i,", c->name);
     }
-    sqlbuf_format(sql, " FROM $q", l->table_sql);
+    sqlbuf_format(sql, " FROM $q", l->storage_sql);
 }
 
 smew_status loader_evolve(loader *l, smew_error *err) {
@@ -116,7 +118,7 @@ smew_status loader_evolve(loader *l, smew_error *err) {
     smew_status rc = may_copy ? has_column_comments(l, &comments, err) : SMEW_OK;
     if (rc) return rc;
     if (!l->table.exists) {
-        sqlbuf_format(&sql, "CREATE TABLE $q ", l->table_sql);
+        sqlbuf_format(&sql, "CREATE TABLE $q ", l->storage_sql);
         put_definitions(&sql, &l->plan);
     } else if (may_copy && !comments) {
         put_copy(&sql, l);

@@ -29,59 +29,63 @@ static void put_field(sqlbuf *sql, const loader *l, const shred_column *c, str s
     if (presence) sqlbuf_raw(sql, " END");
 }
 
-static void put_insert(sqlbuf *sql, const loader *l) {
-    sqlbuf names = {0}, values = {0}, source = {0}, misfits = {0};
+static void put_select(sqlbuf *sql, const loader *l) {
+    sqlbuf source = {0}, misfits = {0};
+    sqlbuf_raw(sql, "SELECT ");
     for (size_t i = 0; i < plan_written_count(&l->plan); i++) {
         const shred_column *c = plan_written(&l->plan, i);
         if (c->role == ROLE_PRESENCE) continue;
         source.text.len = 0;
         sqlbuf_format(&source, "c$d", (int64_t)i);
-        sqlbuf_format(&names, "$q$i", i ? STR(", ") : STR(""), c->name);
-        if (i) sqlbuf_raw(&values, ", ");
         if (loader_fits_in_sql(c) && c->misfits) loader_put_misfit(&misfits, c, sqlbuf_part(sql, &source));
         if (c->role == ROLE_EXTRA && misfits.text.len) /* it is written last */
-            loader_put_extra(&values, sqlbuf_part(sql, &source), sqlbuf_part(sql, &misfits));
+            loader_put_extra(sql, sqlbuf_part(sql, &source), sqlbuf_part(sql, &misfits));
         else
-            put_field(&values, l, c, sqlbuf_part(sql, &source));
+            put_field(sql, l, c, sqlbuf_part(sql, &source));
+        sqlbuf_format(sql, " AS $i, ", c->name);
     }
-    sqlbuf_format(sql, "INSERT INTO $q ($q) SELECT $q FROM ", l->table_sql, sqlbuf_part(sql, &names),
-                  sqlbuf_part(sql, &values));
-    sqlbuf_free(&names);
-    sqlbuf_free(&values);
+    sqlbuf_raw(sql, "FROM ");
     sqlbuf_free(&source);
     sqlbuf_free(&misfits);
 }
 
 /* Rows with no field at all: every column takes its default. */
-static void put_empty_rows(sqlbuf *sql, const loader *l) {
+static void put_empty_rows(sqlbuf *sql, const loader *l, const store_rows *rows) {
     size_t i = 0;
     while (plan_column(&l->plan, i)->role == ROLE_RESERVED || plan_column(&l->plan, i)->is_dropped) i++;
     const shred_column *c = plan_column(&l->plan, i);
     const catalog_column *facts = c->owner;
-    sqlbuf_format(sql, "INSERT INTO $q ($i) SELECT $q FROM range($d)", l->table_sql, c->name,
-                  facts && facts->default_sql.ptr ? facts->default_sql : STR("NULL"),
-                  (int64_t)l->rows->count);
+    sqlbuf_format(sql, "SELECT $q AS $i FROM range($d)",
+                  facts && facts->default_sql.ptr ? facts->default_sql : STR("NULL"), c->name,
+                  (int64_t)rows->count);
 }
 
 /* DuckDB keeps order on several threads only for its own readers, so a large load goes by way of a Parquet
  * file with no name. Its groups match the table's, or the next checkpoint would rewrite them all. */
+smew_status loader_put_rows(const loader *l, const store_rows *rows, sqlbuf *sql, int *scratch_fd,
+                            smew_error *err) {
+    *scratch_fd = -1;
+    if (!plan_written_count(&l->plan)) {
+        put_empty_rows(sql, l, rows);
+        return SMEW_OK;
+    }
+    put_select(sql, l);
+    if (rows == l->offer.rows && rows->count <= STORE_ROW_GROUP_ROWS &&
+        rows_batch_count(rows) <= MOST_BATCHES_FROM_MEMORY) {
+        feed_put_call(sql, &l->offer);
+        return SMEW_OK;
+    }
+    uint64_t size;
+    smew_status rc = file_open_scratch(rows->spool.folder, scratch_fd, err);
+    sqlbuf_format(sql, "read_parquet('/proc/self/fd/$d')", (int64_t)*scratch_fd);
+    return rc ? rc : store_encode(rows, &l->plan, true, *scratch_fd, l->run, &size, err);
+}
+
 smew_status loader_insert(loader *l, smew_error *err) {
     sqlbuf sql = {0};
-    int fd = -1;
-    smew_status rc = SMEW_OK;
-    if (!plan_written_count(&l->plan)) {
-        put_empty_rows(&sql, l);
-    } else if (l->rows->count <= STORE_ROW_GROUP_ROWS &&
-               rows_batch_count(l->rows) <= MOST_BATCHES_FROM_MEMORY) {
-        put_insert(&sql, l);
-        feed_put_call(&sql, &l->offer);
-    } else {
-        uint64_t size;
-        rc = file_open_scratch(l->rows->spool.folder, &fd, err);
-        if (!rc) rc = store_encode(l->rows, &l->plan, true, fd, l->run, &size, err);
-        put_insert(&sql, l);
-        sqlbuf_format(&sql, "read_parquet('/proc/self/fd/$d')", (int64_t)fd);
-    }
+    int fd;
+    sqlbuf_format(&sql, "INSERT INTO $q BY NAME ", l->storage_sql);
+    smew_status rc = loader_put_rows(l, l->rows, &sql, &fd, err);
     if (!rc) rc = db_run(l->con, &sql, err);
     sqlbuf_free(&sql);
     if (fd >= 0) close(fd);

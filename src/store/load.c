@@ -1,12 +1,10 @@
 #include "store/loader.h"
 
+#include "store/engine.h"
 #include "store/retype.h"
 
 smew_status loader_ask(loader *l, sqlbuf *sql, int64_t *out, smew_error *err) {
-    db_rows answer;
-    smew_status rc = db_query(l->con, sql, &l->memory, &answer, err);
-    *out = rc ? 0 : db_int(db_cell(&answer, 0, 0));
-    return rc;
+    return db_number(l->con, sql, out, err);
 }
 
 /* A pin's type is the user's text, so DuckDB gets it as a string and prints it back. */
@@ -152,8 +150,7 @@ static smew_status load_table(loader *l, const load_request *request, store_chan
     bool same_options = options.max_depth == stored.max_depth && options.max_columns == stored.max_columns &&
                         options.keep_types == stored.keep_types;
     rc = make_plan(l, request, options, &is_stale, err);
-    if (!rc) rc = loader_evolve(l, err);
-    if (!rc && l->rows->count) rc = loader_insert(l, err);
+    if (!rc) rc = engine_of(&l->table)->write(l, err);
     if (!rc && (!l->table.exists || !same_options)) rc = catalog_write_options(l->con, name, options, err);
     if (!rc && (is_stale || changes_notes(&l->plan))) rc = catalog_write_columns(l->con, name, &l->plan, err);
     changes->created = !l->table.exists;
@@ -164,11 +161,9 @@ static smew_status load_table(loader *l, const load_request *request, store_chan
 static smew_status load(loader *l, const load_request *request, store_changes *changes, smew_error *err) {
     smew_status rc = table_find(l->con, request->table, &l->memory, &l->table, err);
     if (rc) return rc;
-    sqlbuf name = {0};
-    table_put_name(&name, &l->table.name);
-    l->table_sql = name.text.failed ? (str){0} : arena_copy(&l->memory, buf_str(&name.text));
-    sqlbuf_free(&name);
-    if (!l->table_sql.ptr) return err_no_memory(err);
+    l->table_sql = table_quote_name(&l->table.name, &l->memory);
+    l->storage_sql = table_quote_name(&l->table.storage, &l->memory);
+    if (l->memory.failed) return err_no_memory(err);
 
     bool has_table = l->rows->count || l->table.exists;
     if (!has_table && !l->rows->rejected && !l->rows->repaired) return SMEW_OK;
@@ -179,7 +174,7 @@ static smew_status load(loader *l, const load_request *request, store_changes *c
 
 smew_status store_load(store *s, duckdb_connection con, const load_request *request, const store_rows *rows,
                        const load_run *run, store_changes *changes, smew_error *err) {
-    loader l = {.con = con, .rows = rows, .run = run, .offer = {.rows = rows, .plan = &l.plan}};
+    loader l = {.store = s, .con = con, .rows = rows, .run = run, .offer = {.rows = rows, .plan = &l.plan}};
     smew_status rc = feed_open(store_feeds(s), &l.offer, err);
     if (!rc && !request->in_transaction) rc = db_run_text(con, "BEGIN", err);
     if (!rc) rc = load(&l, request, changes, err);

@@ -3,12 +3,13 @@
 #include "store/feed.h"
 #include "store/load.h"
 
-typedef struct {
+typedef struct loader {
+    store *store;
     duckdb_connection con;
     const store_rows *rows;
     const load_run *run;
     store_table table;
-    str table_sql; /* its full name, quoted */
+    str table_sql, storage_sql; /* full names, quoted: one to read, and one to alter and fill */
     shred_plan plan;
     feed_offer offer;
     arena memory;
@@ -30,5 +31,12 @@ void loader_put_extra(sqlbuf *sql, str extra, str members);
 
 /* Decides the columns whose types the plan could not: the user's own, and those newly pinned. */
 SMEW_CHECKED smew_status loader_settle_types(loader *l, smew_error *err);
+
+/* Appends a SELECT of the load's rows, or of some of them, with the written columns under their names and in
+ * their final types. It may read *scratch_fd, which the caller then closes unless it is -1. */
+SMEW_CHECKED smew_status loader_put_rows(const loader *l, const store_rows *rows, sqlbuf *sql,
+                                         int *scratch_fd, smew_error *err);
+
+/* These change the table's storage. */
 SMEW_CHECKED smew_status loader_evolve(loader *l, smew_error *err);
 SMEW_CHECKED smew_status loader_insert(loader *l, smew_error *err);

@@ -92,16 +92,25 @@ smew_status table_find(duckdb_connection con, store_name name, arena *a, store_t
         "AND (schema_name = '_smew' OR (schema_name = $s AND lower(table_name) = lower($s)))",
         name.catalog, name.schema, name.name);
     smew_status rc = db_query(con, &sql, a, &found, err);
-    *out = (store_table){.name = name};
+    *out = (store_table){.name = name, .engine = ENGINE_DUCKDB, .storage = name};
     for (size_t i = 0; !rc && i < found.rows; i++) {
         bool is_own = str_equal(db_cell(&found, i, SCHEMA), STR("_smew"));
         out->has_own_schema |= is_own;
         if (is_own || !str_equal_fold(db_cell(&found, i, NAME), name.name)) continue;
         out->exists = true;
-        out->name.name = db_cell(&found, i, NAME);
+        out->name.name = out->storage.name = db_cell(&found, i, NAME);
         out->has_rules = db_true(db_cell(&found, i, HAS_RULES));
         out->is_plain = !out->has_rules && !db_true(db_cell(&found, i, HAS_TRIMMINGS));
         out->estimated_rows = (uint64_t)db_int(db_cell(&found, i, ROWS));
     }
     return rc;
+}
+
+str table_quote_name(const store_name *name, arena *a) {
+    sqlbuf sql = {0};
+    table_put_name(&sql, name);
+    str text = arena_copy(a, buf_str(&sql.text));
+    a->failed |= sql.text.failed;
+    sqlbuf_free(&sql);
+    return text;
 }

@@ -7,8 +7,12 @@ typedef struct {
     str catalog, schema, name;
 } store_name;
 
+typedef enum { ENGINE_AS_STORED, ENGINE_DUCKDB } engine_kind;
+
 typedef struct {
     store_name name;
+    engine_kind engine;
+    store_name storage; /* the DuckDB table that has its columns and takes its INSERTs */
     bool exists;
     bool has_own_schema; /* its database has the schema _smew */
     bool is_plain;  /* has nothing that a copy would lose: constraint, default, index, comment or collation */
@@ -31,6 +35,9 @@ SMEW_CHECKED smew_status table_find(duckdb_connection con, store_name name, aren
 static inline void table_put_name(sqlbuf *sql, const store_name *name) {
     sqlbuf_format(sql, "$i.$i.$i", name->catalog, name->schema, name->name);
 }
+
+/* The same text, in the arena, which also reports a failure. */
+str table_quote_name(const store_name *name, arena *a);
 
 /* The condition for the table's rows in one of smew's own tables. */
 static inline void table_put_key(sqlbuf *sql, const store_name *name) {

@@ -1,0 +1,40 @@
+/* engine.h: where a table keeps its rows. Names, types, options and rejects are the same on every engine,
+ * and every table is read by its name in SQL, so an engine only writes. */
+#pragma once
+#include "store/rows.h"
+#include "store/store.h"
+#include "store/table.h"
+
+/* A table that exists, and the means to change it. */
+typedef struct {
+    store *store;
+    duckdb_connection con;
+    const load_run *run;
+    store_table table;
+} table_job;
+
+/* The rows of `$ctes SELECT * FROM table AS $alias WHERE $condition`. Each is SQL that the caller trusts,
+ * and `ctes` may be empty. */
+typedef struct {
+    str ctes, alias, condition;
+    bool has_subquery;
+} row_filter;
+
+typedef struct {
+    uint64_t sealed_rows, merged_parts, new_parts;
+} compaction;
+
+struct loader;
+
+typedef struct {
+    /* These three run in the connection's transaction. */
+    smew_status (*write)(struct loader *l, smew_error *err); /* gives it the plan's columns, then the rows */
+    smew_status (*delete_rows)(const table_job *job, const row_filter *filter, uint64_t *count,
+                               smew_error *err);
+    smew_status (*drop)(const table_job *job, smew_error *err);
+
+    /* Runs transactions of its own, and changes no query's result. NULL if the engine needs none. */
+    smew_status (*compact)(const table_job *job, compaction *done, smew_error *err);
+} table_engine;
+
+const table_engine *engine_of(const store_table *table);
