@@ -35,8 +35,8 @@ class Bench:
         path = self.data / (f"{name}.ndjson" if times == 1 else f"{name}_x{times}.ndjson")
         if not path.exists():
             print(f"Generating {path}", file=sys.stderr)
-            generate: list[str | Path] = [sys.executable, BENCH / "generate.py", name, str(RECORDS[name])]
-            command = generate if times == 1 else ["cat", *[self.workload(name)] * times]
+            generate = [sys.executable, str(BENCH / "generate.py"), name, str(RECORDS[name])]
+            command = generate if times == 1 else ["cat", *[str(self.workload(name))] * times]
             partial = path.with_suffix(".partial")
             with partial.open("wb") as out:
                 subprocess.run(command, stdout=out, check=True)

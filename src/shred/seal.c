@@ -8,6 +8,9 @@
  * explode repeats on every row must not be copied for each. */
 enum { UNCODED_TEXT_BYTES = 16 << 20 };
 
+/* A lane's texts lie a record apart in the input, which is too far for the processor to foresee. */
+enum { PREFETCH_DISTANCE = 12 };
+
 typedef struct {
     shred_builder *builder;
     buf *out;
@@ -97,6 +100,7 @@ static uint32_t code_texts(sealer *s, builder_entry *entries, uint32_t count, bu
     bool may_give_up = true;
     for (uint32_t i = 0; i < count; i++) {
         builder_entry *text = &entries[i];
+        if (i + PREFETCH_DISTANCE < count) __builtin_prefetch(text[PREFETCH_DISTANCE].text);
         text_head head = head_of(text);
         uint64_t hash = hash_words(s->seed, head.words[0], head.words[1] + text->size);
         if (text->size > sizeof head) {
@@ -145,6 +149,7 @@ static void put_texts(sealer *s, builder_entry *entries, uint32_t count) {
     if (!buf_reserve(s->out, bytes + COLUMN_TEXT_PADDING)) return;
     char *p = s->out->ptr + s->out->len;
     for (uint32_t i = 0; i < found; p += entries[i++].size) {
+        if (i + PREFETCH_DISTANCE < found) __builtin_prefetch(entries[i + PREFETCH_DISTANCE].text);
         if (entries[i].size <= COLUMN_TEXT_PADDING)
             memcpy(p, entries[i].text, COLUMN_TEXT_PADDING);
         else

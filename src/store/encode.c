@@ -1,5 +1,6 @@
 #include "store/encode.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 
 #include "base/relay.h"
@@ -20,6 +21,8 @@ typedef struct {
     const shred_plan *plan;
     parquet_schema schema;
     parquet_writer *writer;
+    int fd;
+    bool is_kept;
     position next;
 } encoding;
 
@@ -86,7 +89,11 @@ static smew_status encode_group(void *context, void *worker, smew_error *err) {
 }
 
 static smew_status append_group(void *context, void *worker, smew_error *err) {
-    return parquet_writer_append(((encoding *)context)->writer, ((group_worker *)worker)->encoder, err);
+    const encoding *e = context;
+    smew_status rc = parquet_writer_append(e->writer, ((group_worker *)worker)->encoder, err);
+    /* Starts the disk on this group now, so that the caller's sync has little left to wait for. */
+    if (!rc && e->is_kept) sync_file_range(e->fd, 0, 0, SYNC_FILE_RANGE_WRITE);
+    return rc;
 }
 
 static void free_worker(void *worker) {
@@ -110,7 +117,7 @@ smew_status store_encode(const store_rows *rows, const shred_plan *plan, bool by
         fields[i].name = by_position ? arena_copy(&memory, str_of(name)) : plan_written(plan, i)->name;
         fields[i].type = plan_written(plan, i)->type;
     }
-    encoding e = {.rows = rows, .plan = plan, .schema = {.fields = fields, .count = count}};
+    encoding e = {.rows = rows, .plan = plan, .schema = {.fields = fields, .count = count}, .fd = fd, .is_kept = !by_position};
     smew_status rc = memory.failed ? err_no_memory(err) : parquet_writer_new(&e.schema, fd, &e.writer, err);
     if (!rc) rc = relay_run(&steps, &e, run->threads, &run->cancelled, err);
     if (!rc) rc = parquet_writer_finish(e.writer, size, err);
