@@ -67,6 +67,7 @@ static smew_status run_ingest(cli_context *cli, void *given, smew_error *err) {
     if (!rc) {
         str name = settings->table ? str_of(settings->table) : name_after(request.sources[0].path, &memory);
         progress_begin(&watcher, cli->store.threads);
+        watcher.run.is_alone = true;
         rc = load(cli, &request, load_options_transform(&settings->load), name, &watcher, &memory, &table,
                   &outcome, err);
         progress_end(&watcher);

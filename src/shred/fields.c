@@ -120,6 +120,7 @@ smew_status fields_survey(shred_fields *fields, const batch_header *batch, smew_
     nodes[0] = (resolved_node){&fields->root, true};
     for (const batch_lane *lane = batch_lanes(batch); lane < batch_lanes(batch) + batch->lane_count; lane++) {
         shred_field *field = resolve(fields, batch, lane->node);
+        fields->value_count += lane->count;
         if (field && !field->first_value) field->first_value = ++fields->clock;
         if (!field || lane->kind == KIND_DISPLACED) {
             fields->has_strays = true;

@@ -37,7 +37,7 @@ typedef struct {
     arena memory;
     lookup children;
     buf all; /* shred_field * */
-    uint64_t clock;
+    uint64_t clock, value_count;
     bool has_strays; /* some value was displaced, or has no field here */
     buf resolved;
 } shred_fields;

@@ -117,7 +117,11 @@ smew_status store_encode(const store_rows *rows, const shred_plan *plan, bool by
         fields[i].name = by_position ? arena_copy(&memory, str_of(name)) : plan_written(plan, i)->name;
         fields[i].type = plan_written(plan, i)->type;
     }
-    encoding e = {.rows = rows, .plan = plan, .schema = {.fields = fields, .count = count}, .fd = fd, .is_kept = !by_position};
+    encoding e = {.rows = rows,
+                  .plan = plan,
+                  .schema = {.fields = fields, .count = count},
+                  .fd = fd,
+                  .is_kept = !by_position};
     smew_status rc = memory.failed ? err_no_memory(err) : parquet_writer_new(&e.schema, fd, &e.writer, err);
     if (!rc) rc = relay_run(&steps, &e, run->threads, &run->cancelled, err);
     if (!rc) rc = parquet_writer_finish(e.writer, size, err);

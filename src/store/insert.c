@@ -9,6 +9,8 @@
 /* DuckDB pays for every column of every chunk, so many small batches are better merged on the way. */
 enum { MOST_BATCHES_FROM_MEMORY = 256 };
 
+enum { MANY_CELLS = 10000000 };
+
 static const shred_column *presence_of(const shred_plan *plan, const shred_column *subject) {
     for (size_t i = subject->index; i < plan_written_count(plan); i++)
         if (plan_written(plan, i)->subject == subject) return plan_written(plan, i);
@@ -81,9 +83,20 @@ smew_status loader_put_rows(const loader *l, const store_rows *rows, sqlbuf *sql
     return rc ? rc : store_encode(rows, &l->plan, true, *scratch_fd, l->run, &size, err);
 }
 
+/* DuckDB pays for each cell of a sparse table, partly to try bit-packing on columns where run lengths
+ * always win, and to hold several row groups that are mostly NULL. These settings hold for the whole
+ * database, and change only speed. */
+static void put_tuning_for_sparse_rows(sqlbuf *sql, const loader *l) {
+    uint64_t cells = l->rows->count * plan_written_count(&l->plan);
+    if (l->run->is_alone && cells > MANY_CELLS && l->plan.fields.value_count < cells / 10)
+        sqlbuf_raw(sql,
+                   "SET disabled_compression_methods = 'bitpacking'; SET write_buffer_row_group_count = 1;");
+}
+
 smew_status loader_insert(loader *l, smew_error *err) {
     sqlbuf sql = {0};
     int fd;
+    put_tuning_for_sparse_rows(&sql, l);
     sqlbuf_format(&sql, "INSERT INTO $q BY NAME ", l->storage_sql);
     smew_status rc = loader_put_rows(l, l->rows, &sql, &fd, err);
     if (!rc) rc = db_run(l->con, &sql, err);

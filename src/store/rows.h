@@ -9,6 +9,7 @@
 /* How a load runs. Other threads may read the counters and set `cancelled` while it does. */
 typedef struct {
     unsigned threads;
+    bool is_alone; /* the database is open for this load only, so its settings may be tuned */
     atomic_bool cancelled;
     atomic_bool is_writing;       /* the input has all been read */
     _Atomic uint64_t bytes_total; /* of the input as stored; 0 if not known */
