@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -41,11 +42,14 @@ smew_status file_open_scratch(const char *folder, int *fd, smew_error *err) {
 
 smew_status file_open_unnamed(const char *path, unnamed_file *out, smew_error *err) {
     *out = UNNAMED_FILE_NONE;
+    struct stat replaced;
+    bool replaces = stat(path, &replaced) == 0;
+    if (replaces && !S_ISREG(replaced.st_mode))
+        return err_set(err, SMEW_INVALID, -1, "the output \"%s\" is not a regular file", path);
     char *folder = file_folder_of(path);
     if (folder) out->fd = open_in(folder, 0666, &out->temporary_path);
     smew_status rc = out->fd < 0 ? err_errno(err, "could not create \"%s\"", path) : SMEW_OK;
-    struct stat replaced; /* a private file stays private */
-    if (!rc && stat(path, &replaced) == 0) fchmod(out->fd, replaced.st_mode & 0777);
+    if (!rc && replaces) fchmod(out->fd, replaced.st_mode & 0777); /* a private file stays private */
     free(folder);
     return rc;
 }

@@ -25,7 +25,7 @@ const cli_option output_screen_options[] = {
 smew_status output_flush(cli_output *output, buf *bytes, smew_error *err) {
     smew_status rc = buf_status(bytes, err);
     for (str rest = buf_str(bytes); !rc && !output->closed && rest.len && !(rc = interrupt_check(err));) {
-        ssize_t written = write(STDOUT_FILENO, rest.ptr, rest.len);
+        ssize_t written = write(output->file ? output->file : STDOUT_FILENO, rest.ptr, rest.len);
         if (written >= 0)
             rest = str_skip(rest, (size_t)written);
         else if (errno == EPIPE)
@@ -37,20 +37,27 @@ smew_status output_flush(cli_output *output, buf *bytes, smew_error *err) {
     return rc;
 }
 
+smew_status output_data(cli_output *output, buf *bytes, smew_error *err) {
+    if (output->file || bytes->failed || !isatty(STDOUT_FILENO)) return output_flush(output, bytes, err);
+    buf shown = {0};
+    terminal_put_lines(&shown, buf_str(bytes));
+    bytes->len = 0;
+    smew_status rc = output_flush(output, &shown, err);
+    buf_free(&shown);
+    return rc;
+}
+
 static smew_status print_data(cli_output *output, query_result *result, smew_error *err) {
     static const writer_format formats[] = {
         [OUTPUT_CSV] = WRITER_CSV, [OUTPUT_JSON] = WRITER_JSON, [OUTPUT_NDJSON] = WRITER_NDJSON};
     query_writer writer = {.result = result, .format = formats[output->format], .verbatim = output->verbatim};
-    bool on_terminal = isatty(STDOUT_FILENO);
-    buf piece = {0}, shown = {0};
+    buf piece = {0};
     smew_status rc = SMEW_OK;
     for (; !rc && !writer.done && !output->closed; piece.len = 0) {
         rc = writer_next(&writer, &piece, err);
-        if (on_terminal) terminal_put_lines(&shown, buf_str(&piece));
-        if (!rc) rc = output_flush(output, on_terminal ? &shown : &piece, err);
+        if (!rc) rc = output_data(output, &piece, err);
     }
     buf_free(&piece);
-    buf_free(&shown);
     writer_free(&writer);
     return rc;
 }

@@ -8,6 +8,7 @@ typedef enum { OUTPUT_TABLE, OUTPUT_CSV, OUTPUT_JSON, OUTPUT_NDJSON } output_for
 typedef struct {
     output_format format;
     bool verbatim;
+    int file;          /* to write to; 0 for standard output */
     unsigned max_rows; /* that a table shows on a terminal; 0 for all */
     bool closed; /* the reader has gone, as `head` does. That is no error, but nothing more is printed */
 } cli_output;
@@ -20,3 +21,6 @@ SMEW_CHECKED smew_status output_result(cli_output *output, query_result *result,
 
 /* Writes the bytes and empties the buffer. */
 SMEW_CHECKED smew_status output_flush(cli_output *output, buf *bytes, smew_error *err);
+
+/* The same for CSV or JSON, whose control characters are escaped on a terminal. */
+SMEW_CHECKED smew_status output_data(cli_output *output, buf *bytes, smew_error *err);

@@ -75,12 +75,11 @@ static smew_status parse_pins(const ingest_request *request, arena *a, shred_pin
     return SMEW_OK;
 }
 
-/* The output replaces what is at its path, so that must be a file, and none of the inputs. */
+/* The output replaces what is at its path, so that must be none of the inputs. */
 static smew_status check_output(const ingest_request *request, const char *path, smew_error *err) {
     struct stat output, source;
     if (stat(path, &output)) return SMEW_OK;
-    if (!S_ISREG(output.st_mode))
-        return err_set(err, SMEW_INVALID, -1, "the output \"%s\" is not a regular file", path);
+
     for (size_t i = 0; i < request->source_count; i++) {
         const char *from = request->sources[i].path;
         if (from && !(strcmp(from, "-") ? stat(from, &source) : fstat(STDIN_FILENO, &source)) &&

@@ -1,0 +1,151 @@
+/* export.c: the `export` command. */
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "cli/catalog.h"
+#include "cli/command.h"
+#include "cli/interrupt.h"
+#include "cli/output.h"
+#include "query/unshred.h"
+
+typedef enum { EXPORT_BY_NAME, EXPORT_NDJSON, EXPORT_CSV, EXPORT_PARQUET } export_format;
+
+typedef struct {
+    export_format format;
+    const char *output;
+    bool verbatim;
+} export_settings;
+
+static const cli_option export_options[] = {
+    {"output", 'o', OPTION_TEXT, offsetof(export_settings, output), "FILE",
+     .help = "the file to write (default: standard output)"},
+    {"format", .kind = OPTION_CHOICE, offsetof(export_settings, format), "FORMAT",
+     "what to write; auto goes by the file's extension, and is otherwise ndjson",
+     .choices = (const char *const[]){"auto", "ndjson", "csv", "parquet", NULL}},
+    {"verbatim", .kind = OPTION_FLAG, offsetof(export_settings, verbatim),
+     .help = "in CSV, put no apostrophe before text that a spreadsheet would run as a formula, such as =A1"},
+    {0},
+};
+
+static smew_status export_records(cli_database *db, const catalog_table *table, cli_output *output,
+                                  smew_error *err) {
+    unshredder *records;
+    buf lines = {0};
+    smew_status rc =
+        unshred_open(db->session, &(store_name){table->database, table->schema, table->name}, &records, err);
+    while (!rc && !output->closed && !(rc = unshred_next(records, &lines, err)) && lines.len)
+        rc = output_data(output, &lines, err);
+    unshred_free(records);
+    buf_free(&lines);
+    return rc;
+}
+
+static smew_status export_csv(cli_database *db, const catalog_table *table, cli_output *output,
+                              smew_error *err) {
+    sqlbuf sql = {0};
+    const char *text;
+    query_result *result = NULL;
+    sqlbuf_raw(&sql, "SELECT * FROM ");
+    catalog_put_name(&sql, table);
+    smew_status rc = sqlbuf_finish(&sql, &text, err);
+    if (!rc) rc = query_run(db->session, str_of(text), &result, err);
+    if (!rc) rc = output_result(output, result, err);
+    query_result_free(result);
+    sqlbuf_free(&sql);
+    return rc;
+}
+
+/* DuckDB would write its 128-bit integers as doubles. */
+static smew_status export_parquet(cli_database *db, const catalog_table *table, int fd, arena *a,
+                                  smew_error *err) {
+    db_rows columns, copied;
+    smew_status rc = catalog_columns(db, table, a, &columns, err);
+    if (rc) return rc;
+    sqlbuf sql = {0};
+    sqlbuf_raw(&sql, "COPY (SELECT ");
+    for (size_t i = 0; i < columns.rows; i++) {
+        str name = db_cell(&columns, i, 0), type = db_cell(&columns, i, 1);
+        if (str_starts_with(type, STR("UHUGEINT"))) type = str_skip(type, 1);
+        if (str_starts_with(type, STR("HUGEINT")))
+            sqlbuf_format(&sql, "$i::DECIMAL(38,0)$q AS ", name, str_skip(type, strlen("HUGEINT")));
+        sqlbuf_format(&sql, "$i, ", name);
+    }
+    sqlbuf_raw(&sql, "FROM ");
+    catalog_put_name(&sql, table);
+    sqlbuf_format(&sql, ") TO '/proc/self/fd/$d' (FORMAT parquet, COMPRESSION zstd, USE_TMP_FILE false)",
+                  (int64_t)fd);
+    return query_fetch(db->session, &sql, a, &copied, err);
+}
+
+static export_format format_of(const export_settings *settings) {
+    if (settings->format != EXPORT_BY_NAME) return settings->format;
+    const char *dot = settings->output ? strrchr(settings->output, '.') : NULL;
+    str extension = str_of(dot ? dot : "");
+    if (str_equal_fold(extension, STR(".csv"))) return EXPORT_CSV;
+    return str_equal_fold(extension, STR(".parquet")) ? EXPORT_PARQUET : EXPORT_NDJSON;
+}
+
+static smew_status open_file(const char *path, const char *database, unnamed_file *file, smew_error *err) {
+    struct stat output, stored;
+    if (stat(path, &output) == 0 && stat(database, &stored) == 0 && output.st_dev == stored.st_dev &&
+        output.st_ino == stored.st_ino)
+        return err_set(err, SMEW_INVALID, -1, "the output \"%s\" is the database itself", path);
+    return file_open_unnamed(path, file, err);
+}
+
+static smew_status export_table(cli_database *db, str name, const export_settings *settings, int fd, arena *a,
+                                smew_error *err) {
+    catalog tables;
+    const catalog_table *table;
+    smew_status rc = catalog_read(db, a, &tables, err);
+    if (rc) return rc;
+    if ((rc = catalog_find(&tables, name, a, &table, err))) {
+        database_explain_missing(db, err);
+        return rc;
+    }
+    cli_output output = {.format = OUTPUT_CSV, .verbatim = settings->verbatim, .file = fd};
+    switch (format_of(settings)) {
+    case EXPORT_CSV: return export_csv(db, table, &output, err);
+    case EXPORT_PARQUET: return export_parquet(db, table, fd, a, err);
+    default: return export_records(db, table, &output, err);
+    }
+}
+
+static smew_status run_export(cli_context *cli, void *given, smew_error *err) {
+    export_settings *settings = given;
+    if (settings->output && strcmp(settings->output, "-") == 0) settings->output = NULL;
+    if (!settings->output && format_of(settings) == EXPORT_PARQUET)
+        return cli_usage_error(cli, err, "Parquet needs a file to write: -o FILE.parquet");
+    cli_database db = {.options = cli->store};
+    unnamed_file file = UNNAMED_FILE_NONE;
+    arena memory = {0};
+    interrupt_catch(true);
+    smew_status rc = settings->output ? open_file(settings->output, cli->store.path, &file, err) : SMEW_OK;
+    if (!rc)
+        rc = export_table(&db, str_of(cli->operands.items[0]), settings, settings->output ? file.fd : 0,
+                          &memory, err);
+    if (!rc && settings->output) rc = file_publish(&file, settings->output, err);
+    file_close(&file);
+    database_close(&db);
+    arena_free(&memory);
+    return rc;
+}
+
+const cli_command cli_export_command = {
+    .name = "export",
+    .operands = "TABLE",
+    .min_operands = 1,
+    .max_operands = 1,
+    .summary = "write a table's records back out",
+    .description =
+        "Writes TABLE as NDJSON, with each field nested and named as it was first seen and _extra put\n"
+        "back, or with its columns as they are, as CSV or Parquet. A file appears, or is replaced,\n"
+        "only when it is complete.\n",
+    .examples = "  smew export events | gzip > events.ndjson.gz\n"
+                "  smew export events -o events.csv\n"
+                "  smew export events -o events.parquet\n",
+    .options = {{export_options}},
+    .settings_size = sizeof(export_settings),
+    .run = run_export,
+};
