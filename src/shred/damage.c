@@ -76,6 +76,17 @@ static bool is_fragment(surveyor *s, line l, bool after_opener, bool in_multi_li
     return l.depth < 0 || l.last == ',' || (find_line(s, l.end, &next) && is_one_of(*next.start, "]},"));
 }
 
+/* Whether indentation alone shows that the record goes on after this line. A lost bracket or quote upsets
+ * the count of brackets, but not this. */
+static bool is_indented_within(surveyor *s, line l) {
+    int32_t base = s->site->indent;
+    line next;
+    if (base < 0 || l.indent <= base) return false;
+    read_line(s, &l, false);
+    return !l.is_final && find_line(s, l.end, &next) &&
+           (next.indent > base || (next.indent == base && is_one_of(*next.start, "]}")));
+}
+
 damage_extent damage_measure(const damage_site *site) {
     surveyor s = {site, site->text.ptr + site->text.len, false};
     damage_extent extent = {0};
@@ -83,8 +94,9 @@ damage_extent damage_measure(const damage_site *site) {
     bool is_indented = false;
     line current = {.start = site->text.ptr, .depth = site->open}, next;
     for (;; extent.is_multi_line = true) {
-        read_line(&s, &current, site->in_array);
-        bool is_open = current.depth > 0 || (current.last == ',' && !site->commas);
+        bool is_within = is_indented_within(&s, current);
+        read_line(&s, &current, site->in_array && !is_within);
+        bool is_open = is_within || current.depth > 0 || (current.last == ',' && !site->commas);
         if (current.is_final || !is_open || !find_line(&s, current.end, &next)) break;
 
         bool after_opener = is_one_of(current.last, "{[,:"), goes_on = false;
@@ -96,8 +108,8 @@ damage_extent damage_measure(const damage_site *site) {
             goes_on = after_opener || extent.is_multi_line;
         else if (site->commas)
             goes_on = !is_indented && after_opener && extent.is_multi_line;
-        else if (!is_indented && (after_opener || extent.is_multi_line))
-            goes_on = is_fragment(&s, next, after_opener, extent.is_multi_line);
+        else if ((!is_indented || next.indent > 0) && (after_opener || extent.is_multi_line))
+            goes_on = is_fragment(&s, next, after_opener && current.last != '{', extent.is_multi_line);
         if (!goes_on) {
             extent.ends_document = is_one_of(*next.start, "{[") && next.indent == 0 && site->indent != 0;
             break;
