@@ -23,7 +23,7 @@ const char *json_comment_end(const char *p, const char *end) {
 
 const char *json_skip_comments(json_reader *r, const char *p) {
     for (const char *after; (after = json_comment_end(p, r->end)) != p;) {
-        r->repair = "a comment was left out";
+        r->repair = "the record has a comment";
         for (p = after; json_is_space(*p);) p++;
     }
     return p;
@@ -35,7 +35,7 @@ static void append_mended(json_reader *r, str text) {
         buf_append(&r->string, len > 0 ? (str){text.ptr, (size_t)len} : REPLACEMENT);
         text = str_skip(text, (size_t)(len > 0 ? len : -len));
     }
-    r->repair = "invalid UTF-8 became U+FFFD";
+    r->repair = "a string has invalid UTF-8";
 }
 
 /* The code unit of a \u escape at p, or -1. */
@@ -76,7 +76,7 @@ static const char *read_escape(json_reader *r, const char *p) {
             p += 6;
         } else {
             code = 0xfffd;
-            r->repair = "half a surrogate pair became U+FFFD";
+            r->repair = "a string has half a surrogate pair";
         }
     }
     append_character(&r->string, (uint32_t)code);

@@ -92,7 +92,9 @@ static bool is_comment(const char *p) {
 static const char *step_comment(shredder *s, const char *p) {
     const char *end = s->json.end, *after = json_comment_end(p, end);
     if (after == end && !s->slice->is_last) return NULL;
-    if (after == p || after == end) after = p + strcspn(p, "\r\n");
+    /* A line cut inside a pattern, such as a media type, must not take the lines up to the next one. */
+    bool is_closed = after != p && (after < end ? strchr(" \t\r\n{[]/,", *after) != NULL : after[-1] == '/');
+    if (!is_closed) after = p + strcspn(p, "\r\n");
     if (after == end && !s->slice->is_last) return NULL;
     const char *reason = *p == '`' ? "a code fence" : "a comment";
     add_reject(s, (shred_reject){.record = str_between(p, after), .reason = reason, .is_comment = true});
@@ -308,10 +310,10 @@ static const char *step_streamed(shredder *s, const char *p) {
         return p + 1;
     }
     if (*p != ']' && *p != ',')
-        return step_value(s, p, expect == SHRED_EXPECT_SEPARATOR ? "a comma was missing" : NULL);
+        return step_value(s, p, expect == SHRED_EXPECT_SEPARATOR ? "a comma is missing" : NULL);
     if (expect == SHRED_EXPECT_ELEMENT)
         add_reject(
-            s, (shred_reject){.record = {p, 1}, .reason = "a comma had no element after it", .stored = true});
+            s, (shred_reject){.record = {p, 1}, .reason = "a comma has no element after it", .stored = true});
     if (*p == ']') {
         s->state.arrays &= ~(1u << s->state.level);
         s->state.expect = SHRED_EXPECT_SEPARATOR;
