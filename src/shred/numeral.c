@@ -152,10 +152,15 @@ void numeral_put_canonical(buf *out, str literal) {
         buf_append(out, literal); /* NaN or an infinity */
         return;
     }
-    buf_append(out, !d.count ? STR("0") : d.negative ? STR("-") : STR(""));
-    for (int64_t i = 0; i < d.count; i++) {
-        d.first += *d.first == '.';
-        buf_put(out, *d.first++);
+    /* DuckDB refuses 1999e-2 as a DECIMAL(4,2), so any number that a DECIMAL may hold has no exponent. */
+    bool is_plain = llabs(d.exponent) <= DECIMAL_DIGITS;
+    int64_t point = is_plain ? d.count + d.exponent : 1;
+    if (d.count && d.negative) buf_put(out, '-');
+    for (int64_t i = point > 0 ? 0 : point - 1; i < d.count || i < point; i++) {
+        if (i == point) buf_put(out, '.');
+        bool is_digit = i >= 0 && i < d.count;
+        d.first += is_digit && *d.first == '.';
+        buf_put(out, is_digit ? *d.first++ : '0');
     }
-    if (d.exponent) buf_printf(out, "e%lld", (long long)d.exponent);
+    if (!is_plain) buf_printf(out, "e%lld", (long long)(d.exponent + d.count - 1));
 }

@@ -36,5 +36,5 @@ double numeral_nearest_double(str literal);
 /* The literal's exact value times 10^scale, if that is an integer of at most 38 digits. */
 bool numeral_exact_integer(str literal, int scale, int128 *out);
 
-/* Appends one spelling for all literals of the same exact value: 1.50 and 0.15e1 give 15e-1. */
+/* Appends one spelling for all literals of the same exact value: 1.50 and 0.15e1 give 1.5. */
 void numeral_put_canonical(buf *out, str literal);

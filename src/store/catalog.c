@@ -105,8 +105,9 @@ static smew_status read_records(duckdb_connection con, const store_name *name, a
 
 enum { TABLE_NAME, TABLE_TYPE, TABLE_DEFAULT, TABLE_GENERATED, TABLE_FIXED };
 
-/* DuckDB cannot change a type under a key, a check, a generated column or any index. Asking costs far more
- * than listing the columns, so it is done only for a table that has such things. */
+/* DuckDB cannot change a type under a key, a check, a generated column or any index, nor in a table that a
+ * foreign key refers to. Asking costs far more than listing the columns, so it is done only for a table that
+ * has such things. */
 static smew_status read_table_columns(duckdb_connection con, const store_table *table, arena *a, db_rows *out,
                                       smew_error *err) {
     sqlbuf sql = {0}, part = {0};
@@ -120,6 +121,8 @@ static smew_status read_table_columns(duckdb_connection con, const store_table *
             "WITH c AS (FROM duckdb_columns() $q) SELECT column_name, data_type, column_default, "
             "is_generated, "
             "EXISTS (FROM duckdb_indexes() $q) "
+            "OR EXISTS (FROM duckdb_constraints() WHERE database_name = $s AND schema_name = $s "
+            "AND lower(referenced_table) = lower($s)) "
             "OR column_name IN (SELECT unnest(constraint_column_names) FROM duckdb_constraints() $q "
             "AND constraint_type <> 'NOT NULL') "
             "OR EXISTS (FROM c AS g WHERE g.is_generated AND contains(lower(g.column_default), "
@@ -127,7 +130,7 @@ static smew_status read_table_columns(duckdb_connection con, const store_table *
             "AND regexp_matches(g.column_default, '(^|\\W)' || regexp_escape(c.column_name) || '(\\W|\\z)', "
             "'i')) "
             "FROM c ORDER BY column_index",
-            where, where, where);
+            where, where, name->catalog, name->schema, name->name, where);
     } else {
         table_put_name(&part, name);
         sqlbuf_format(&sql, "SELECT column_name, column_type, \"default\", false, false FROM (DESCRIBE $q)",

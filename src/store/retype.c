@@ -92,7 +92,9 @@ static void put_as_nearest(sqlbuf *sql, str value, str from) {
     else if (nearest.scalar == COLUMN_JSON)
         sqlbuf_format(sql, "to_json($q)", value);
     else if (nearest.scalar == COLUMN_TIMESTAMP)
-        sqlbuf_format(sql, "make_timestamp(epoch_us($q))", value);
+        sqlbuf_format(
+            sql, "CASE WHEN isfinite($q) THEN make_timestamp(epoch_us($q)) ELSE $q::VARCHAR::TIMESTAMP END",
+            value, value, value);
     else /* through text, so that the FLOAT 0.1 becomes the DOUBLE 0.1 */
         sqlbuf_format(sql, "$q::VARCHAR$q::$q", value, nearest.list ? STR("[]") : STR(""),
                       str_of(column_type_name(nearest)));
