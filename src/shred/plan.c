@@ -9,6 +9,7 @@ void plan_free(shred_plan *plan) {
     fields_free(&plan->fields);
     buf_free(&plan->columns);
     buf_free(&plan->written);
+    buf_free(&plan->folded);
     lookup_free(&plan->names);
 }
 
@@ -19,9 +20,12 @@ static smew_status plan_status(const shred_plan *plan, smew_error *err) {
 
 /* DuckDB's names ignore ASCII case, so they are looked up in lower case. */
 static str folded(shred_plan *plan, str name) {
-    str copy = arena_copy(&plan->fields.memory, name);
-    for (size_t i = 0; i < copy.len; i++) ((char *)copy.ptr)[i] = ascii_lower(copy.ptr[i]);
-    return copy;
+    buf *lower = &plan->folded;
+    lower->len = 0;
+    buf_append(lower, name);
+    for (size_t i = 0; i < lower->len; i++) lower->ptr[i] = ascii_lower(lower->ptr[i]);
+    plan->fields.memory.failed |= lower->failed;
+    return buf_str(lower);
 }
 
 static shred_column *column_named(shred_plan *plan, str name) {
@@ -35,7 +39,8 @@ static shred_column *add_column(shred_plan *plan, const shred_column *model) {
     if (c->field) c->field->column = c;
     if (c->role == ROLE_EXTRA) plan->extra = c;
     buf_write(&plan->columns, &c, sizeof c);
-    plan->fields.memory.failed |= !lookup_add(&plan->names, NULL, folded(plan, c->name), c);
+    str key = arena_copy(&plan->fields.memory, folded(plan, c->name));
+    plan->fields.memory.failed |= !lookup_add(&plan->names, NULL, key, c);
     return c;
 }
 
@@ -121,10 +126,30 @@ static str natural_name(shred_plan *plan, const shred_field *field, buf *name) {
     return buf_str(name);
 }
 
+/* The column that an earlier load would have given the field, had it met a rival for the name. A table
+ * that was renamed or copied has such columns, but not smew's notes on them. */
+static shred_column *suffixed_column(shred_plan *plan, buf *name) {
+    size_t len = name->len;
+    if (!column_named(plan, buf_str(name)) && !str_equal_fold(buf_str(name), SHRED_EXTRA)) return NULL;
+    for (unsigned suffix = 1; !name->failed; suffix++) {
+        name->len = len;
+        buf_printf(name, "_%u", suffix);
+        shred_column *c = column_named(plan, buf_str(name));
+        if (!c || str_equal(c->name, buf_str(name))) return c;
+    }
+    return NULL;
+}
+
+static bool is_free(const shred_column *c) {
+    return c && c->is_unclaimed && !(c->field && c->field->first_seen);
+}
+
 /* A column that the user made takes a key in another case, if no key has its exact name. */
 static bool adopt(shred_plan *plan, shred_field *field, buf *name) {
-    shred_column *c = column_named(plan, natural_name(plan, field, name));
-    if (!c || !c->is_unclaimed || (c->field && c->field->first_seen)) return false;
+    shred_column *c = column_named(plan, natural_name(plan, field, name)),
+                 *suffixed = suffixed_column(plan, name);
+    if (is_free(suffixed)) c = suffixed;
+    if (!is_free(c)) return false;
     if (c->field) c->field->column = NULL;
     c->field = field;
     field->column = c;

@@ -84,6 +84,7 @@ typedef struct {
     bool may_need_extra;
     shred_extra_counts extra_counts;
     lookup names;
+    buf folded;
 } shred_plan;
 
 void plan_free(shred_plan *plan);
