@@ -18,3 +18,6 @@ add_library(duckdb SHARED IMPORTED)
 set_target_properties(duckdb PROPERTIES
   IMPORTED_LOCATION ${DUCKDB_LIBRARY}
   INTERFACE_INCLUDE_DIRECTORIES ${DUCKDB_INCLUDE_DIR})
+if(NOT SMEW_SYSTEM_DUCKDB)
+  target_compile_definitions(duckdb INTERFACE SMEW_OLDER_DUCKDB_HEADER) # see src/store/duckdb_newer.h
+endif()

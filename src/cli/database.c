@@ -59,7 +59,7 @@ static bool calls_setter(str statement) {
 }
 
 bool database_is_query(str statement) {
-    if (calls_setter(statement)) return false;
+    if (calls_setter(statement) || query_calls_writer(statement)) return false;
     smew_sql_class found = smew_sql_classify(SMEW_SQL_DUCKDB, statement.ptr, statement.len);
     if (found.kind == SMEW_SQL_EXPLAIN && found.inner)
         found = smew_sql_classify(SMEW_SQL_DUCKDB, statement.ptr + found.inner, statement.len - found.inner);

@@ -92,10 +92,7 @@ static smew_status check_output(const ingest_request *request, const char *path,
 static smew_status write_file(const store_rows *rows, const shred_plan_options *options, int fd,
                               const load_run *run, ingest_receipt *receipt, smew_error *err) {
     shred_plan plan = {0};
-    smew_status rc = rows_survey(rows, &plan, err);
-    if (!rc) rc = plan_columns(&plan, options, err);
-    if (!rc) rc = rows_count_extra(rows, &plan, run, err);
-    if (!rc) rc = plan_finish(&plan, false, err);
+    smew_status rc = rows_plan_alone(rows, options, run, &plan, err);
     if (!rc) rc = store_encode(rows, &plan, false, fd, run, &receipt->file_size, err);
     if (!rc) rc = changes_describe(&receipt->changes, &plan, err);
     receipt->changes.created = true;

@@ -1,18 +1,22 @@
 #include <stdlib.h>
 
 #include "base/relay.h"
+#include "query/procedure.h"
+#include "query/raw_transforms.h"
 #include "query/session_internal.h"
 
 smew_status query_session_open(store *s, query_session **out, smew_error *err) {
     query_session *session = calloc(1, sizeof *session);
     if (!session) return err_no_memory(err);
     session->store = s;
+    session->definitions = (query_definitions){.lock = PTHREAD_MUTEX_INITIALIZER};
     session->link.interrupted = &session->run.cancelled;
     session->run.threads = store_threads(s) ? store_threads(s) : relay_core_count();
     smew_status rc = store_connect(s, &session->con, err);
     /* DuckDB's default of 10 MiB outgrows the CPU's cache: it is slower, and can take 150 MB more. */
     if (!rc) rc = db_run_text(session->con, "SET max_streaming_buffer_size = '1MB'", err);
     if (!rc) rc = caster_create(&session->link.caster, err);
+    if (!rc) rc = functions_join(session, err);
     if (rc) query_session_close(session);
     *out = rc ? NULL : session;
     return rc;
@@ -21,9 +25,13 @@ smew_status query_session_open(store *s, query_session **out, smew_error *err) {
 void query_session_close(query_session *session) {
     if (!session) return;
     caster_free(session->link.caster);
+    functions_leave(session);
     duckdb_disconnect(&session->con);
+    transaction_forget(session);
     free(session);
 }
+
+duckdb_connection query_connection(const query_session *session) { return session->con; }
 
 void query_interrupt(query_session *session) {
     session->run.cancelled = true;
@@ -69,14 +77,15 @@ static const struct {
 static smew_status read_statement(query_statement *s, str text, smew_error *err) {
     const char *nul = text.len ? memchr(text.ptr, '\0', text.len) : NULL;
     if (nul) return err_set(err, SMEW_INVALID, nul - text.ptr, "SQL cannot contain a NUL character");
-    s->text = arena_copy(&s->memory, text);
-    if (!s->text.ptr) return err_no_memory(err);
-    if (memchr(s->text.ptr, ';', s->text.len)) {
-        smew_sql_piece first = smew_sql_split(SMEW_SQL_DUCKDB, s->text.ptr, s->text.len, 0);
-        smew_sql_piece second = smew_sql_split(SMEW_SQL_DUCKDB, s->text.ptr, s->text.len, first.next);
+    if (text.len && memchr(text.ptr, ';', text.len)) {
+        smew_sql_piece first = smew_sql_split(SMEW_SQL_DUCKDB, text.ptr, text.len, 0);
+        smew_sql_piece second = smew_sql_split(SMEW_SQL_DUCKDB, text.ptr, text.len, first.next);
         if (second.ending != SMEW_SQL_ENDS_EMPTY)
             return err_set(err, SMEW_INVALID, (int64_t)second.start, "give one statement at a time");
+        if (first.ending == SMEW_SQL_ENDS_AT_SEMICOLON) text.len = first.end;
     }
+    s->text = arena_copy(&s->memory, text);
+    if (!s->text.ptr) return err_no_memory(err);
     s->head = smew_sql_classify(SMEW_SQL_DUCKDB, s->text.ptr, s->text.len);
     return SMEW_OK;
 }
@@ -84,22 +93,40 @@ static smew_status read_statement(query_statement *s, str text, smew_error *err)
 static smew_status dispatch(query_statement *s, smew_error *err) {
     if (s->session->zone_may_have_changed) refresh_zone(s->session);
     s->session->zone_may_have_changed |= may_change_settings(s->head.kind);
-    smew_status rc = SMEW_OK;
+    smew_status rc = procedures_run(s, err);
     for (size_t i = 0; i < COUNT_OF(handlers) && !rc && !s->result; i++)
         if (handlers[i].kind == s->head.kind) rc = handlers[i].handle(s, err);
-    return rc || s->result ? rc : query_give_text(s, err);
+    if (!rc && !s->result) rc = query_give_text(s, err);
+    if (rc && !*err->hint) ingest_schema_explain(s, err);
+    return rc ? rc : raw_transforms_store_definitions(s, err);
+}
+
+void session_open_statement(query_session *session, query_statement *s) {
+    *s = (query_statement){
+        .session = session, .store = session->store, .con = session->con, .run = &session->run};
+    session->statement = s;
+    session->run.cancelled = false;
+}
+
+smew_status session_close_statement(query_statement *s, smew_status rc, smew_error *err) {
+    rc = transaction_end_statement(s, rc, err);
+    query_definitions *definitions = &s->session->definitions;
+    definitions->are_allowed = false;
+    buf_free(&definitions->list);
+    arena_free(&definitions->memory);
+    s->session->statement = NULL;
+    arena_free(&s->memory);
+    return rc;
 }
 
 smew_status query_run(query_session *session, str statement, query_result **out, smew_error *err) {
-    query_statement s = {
-        .session = session, .store = session->store, .con = session->con, .run = &session->run};
-    session->run.cancelled = false;
+    query_statement s;
+    session_open_statement(session, &s);
     smew_status rc = read_statement(&s, statement, err);
     if (!rc) rc = transaction_admit(&s, err);
     if (!rc) rc = dispatch(&s, err);
-    rc = transaction_end_statement(&s, rc, err);
+    rc = session_close_statement(&s, rc, err);
     if (rc) query_result_free(s.result);
     *out = rc ? NULL : s.result;
-    arena_free(&s.memory);
     return rc;
 }

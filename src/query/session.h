@@ -16,6 +16,9 @@ void query_session_close(query_session *session);
 SMEW_CHECKED smew_status query_run(query_session *session, str statement, query_result **out,
                                    smew_error *err);
 
+/* Whether the statement calls a function that writes, such as raw_ingest. */
+bool query_calls_writer(str statement);
+
 /* Runs one of smew's own statements, as db_query does, and frees *sql. */
 SMEW_CHECKED smew_status query_fetch(query_session *session, sqlbuf *sql, arena *a, db_rows *out,
                                      smew_error *err);
@@ -27,6 +30,9 @@ typedef enum {
 } query_transaction;
 
 query_transaction query_transaction_state(const query_session *session);
+
+/* For a caller who goes round the session. It stays the session's. */
+duckdb_connection query_connection(const query_session *session);
 
 /* Asks DuckDB for that state, after statements that went round the session. */
 void query_find_transaction(query_session *session);

@@ -1,6 +1,15 @@
 /* session_internal.h: the session's insides, for the files that implement session.h and statement.h. */
 #pragma once
+#include "ingest/transform.h"
 #include "query/statement.h"
+
+/* What raw_transform_define has gathered in the running statement, on any of DuckDB's threads. */
+typedef struct {
+    pthread_mutex_t lock;
+    bool are_allowed;
+    buf list; /* transform */
+    arena memory;
+} query_definitions;
 
 struct query_session {
     store *store;
@@ -10,7 +19,30 @@ struct query_session {
         run; /* `cancelled` outlasts DuckDB's own flag, which each step clears: parse, prepare, execute */
     bool in_transaction; /* the caller's */
     bool zone_may_have_changed;
+
+    /* For the functions that DuckDB calls. */
+    duckdb_client_context context;
+    idx_t connection_id;
+    query_session *next;        /* of the same store */
+    query_statement *statement; /* NULL between statements */
+    int64_t last_ticket;
+    query_definitions definitions;
+    struct {
+        const transform *transforms; /* all of them, if the caller's transaction has defined any */
+        size_t transform_count;
+        arena memory;
+    } uncommitted;
 };
+
+/* These bracket all that a caller asks for. Closing ends what query_begin began, and returns the outcome. */
+void session_open_statement(query_session *session, query_statement *s);
+SMEW_CHECKED smew_status session_close_statement(query_statement *s, smew_status rc, smew_error *err);
+
+/* Gives a hint to a failure that came of taking the schema ingest for a real one. */
+void ingest_schema_explain(const query_statement *s, smew_error *err);
+
+/* Drops what the session kept for the caller's transaction. */
+void transaction_forget(query_session *session);
 
 /* Refuses a statement that an aborted transaction cannot run. */
 SMEW_CHECKED smew_status transaction_admit(const query_statement *s, smew_error *err);

@@ -55,17 +55,38 @@ static smew_status execute(query_session *session, const char *sql, bool may_str
     return rc;
 }
 
-smew_status query_give_text(query_statement *s, smew_error *err) {
-    /* More statements follow an atomic one on its connection, if only COMMIT, and would end its stream. */
-    bool may_stream = !s->is_atomic && s->head.kind != SMEW_SQL_EXECUTE && !has_nested_write(s->text.ptr);
+static smew_status start(query_session *session, const char *sql, bool may_stream, query_result **out,
+                         smew_error *err) {
     duckdb_result result = {0};
-    smew_status rc = execute(s->session, s->text.ptr, may_stream, &result, err);
-    if (rc) {
-        duckdb_destroy_result(&result);
-        return rc;
-    }
-    rc = query_result_adopt(result, &s->session->link, &s->result, err);
+    smew_status rc = execute(session, sql, may_stream, &result, err);
+    if (!rc) return query_result_adopt(result, &session->link, out, err);
+    duckdb_destroy_result(&result);
+    return rc;
+}
+
+/* More statements follow an atomic one on its connection, if only COMMIT, and would end its stream. */
+static smew_status give(query_statement *s, const char *sql, smew_error *err) {
+    bool may_stream = !s->is_atomic && s->head.kind != SMEW_SQL_EXECUTE && !has_nested_write(sql);
+    smew_status rc = start(s->session, sql, may_stream, &s->result, err);
     if (!rc && s->head.kind == SMEW_SQL_EXPLAIN && s->result->column_count) s->result->kind = QUERY_PLAN;
+    return rc;
+}
+
+smew_status query_give_text(query_statement *s, smew_error *err) { return give(s, s->text.ptr, err); }
+
+smew_status query_give_sql(query_statement *s, sqlbuf *sql, smew_error *err) {
+    const char *text;
+    smew_status rc = sqlbuf_finish(sql, &text, err);
+    if (!rc) rc = give(s, text, err);
+    sqlbuf_free(sql);
+    return rc;
+}
+
+smew_status query_stream(query_statement *s, sqlbuf *sql, query_result **out, smew_error *err) {
+    const char *text;
+    smew_status rc = sqlbuf_finish(sql, &text, err);
+    if (!rc) rc = start(s->session, text, true, out, err);
+    sqlbuf_free(sql);
     return rc;
 }
 
@@ -76,12 +97,8 @@ smew_status query_rewrite(query_statement *s, sqlbuf *sql, smew_error *err) {
     sqlbuf_free(sql);
     if (!copy.ptr) return err_no_memory(err);
     s->text = copy;
+    s->head = smew_sql_classify(SMEW_SQL_DUCKDB, copy.ptr, copy.len);
     return rc;
-}
-
-smew_status query_give_sql(query_statement *s, sqlbuf *sql, smew_error *err) {
-    smew_status rc = query_rewrite(s, sql, err);
-    return rc ? rc : query_give_text(s, err);
 }
 
 smew_status query_give_nothing(query_statement *s, smew_error *err) {

@@ -12,12 +12,13 @@ typedef struct {
     query_session *session;
     store *store;
     duckdb_connection con;
-    load_run *run;       /* query_interrupt sets its `cancelled` */
-    str text;            /* one statement, with a NUL after it */
-    smew_sql_class head; /* of the text as the caller gave it */
-    arena memory;        /* freed when query_run returns, which is before the result is read */
+    load_run *run; /* query_interrupt sets its `cancelled` */
+    str text;      /* one statement, with a NUL after it */
+    smew_sql_class head;
+    arena memory; /* freed when query_run returns, which is before the result is read */
     query_result *result;
     bool is_atomic, owns_transaction; /* set by query_begin */
+    struct procedure_receipt *receipts;
 } query_statement;
 
 typedef smew_status query_handler(query_statement *s, smew_error *err);
@@ -38,11 +39,22 @@ SMEW_CHECKED smew_status query_give_nothing(query_statement *s, smew_error *err)
 /* Runs s->text, for a handler that has more to do afterwards. */
 SMEW_CHECKED smew_status query_give_text(query_statement *s, smew_error *err);
 
-/* Replaces s->text, for later handlers and DuckDB, and frees *sql. */
+/* Starts a query for the handler itself to read, and frees *sql. The connection is busy until *out is freed.
+ */
+SMEW_CHECKED smew_status query_stream(query_statement *s, sqlbuf *sql, query_result **out, smew_error *err);
+
+/* Replaces s->text and s->head, for later handlers and DuckDB, and frees *sql. */
 SMEW_CHECKED smew_status query_rewrite(query_statement *s, sqlbuf *sql, smew_error *err);
 
 /* A name or a string without its quotes, and with a NUL after it. Empty for an absent token, and if memory
  * runs out, which shows in s->memory.failed. */
 str query_unquote(query_statement *s, smew_sql_token token);
+
+static inline str query_text_before(const query_statement *s, smew_sql_token token) {
+    return str_between(s->text.ptr, token.text);
+}
+static inline str query_text_after(const query_statement *s, smew_sql_token token) {
+    return str_between(token.text + token.length, s->text.ptr + s->text.len);
+}
 
 static inline smew_sql_lexer query_lex(str text) { return smew_sql_lex(SMEW_SQL_DUCKDB, text.ptr, text.len); }

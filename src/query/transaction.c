@@ -7,6 +7,11 @@ query_transaction query_transaction_state(const query_session *session) {
     return session->link.has_failed ? QUERY_ABORTED : QUERY_IN_TRANSACTION;
 }
 
+void transaction_forget(query_session *session) {
+    arena_free(&session->uncommitted.memory);
+    session->uncommitted.transforms = NULL;
+}
+
 static smew_status read_transaction_id(query_session *session, int64_t *id, smew_error *err) {
     arena scratch = {0};
     sqlbuf sql = {0};
@@ -30,6 +35,7 @@ void query_find_transaction(query_session *session) {
     session->link.has_failed = rc != SMEW_OK;
     session->in_transaction =
         rc ? session->in_transaction || strstr(err.message, "is aborted") : first == second;
+    if (!session->in_transaction) transaction_forget(session);
 }
 
 static bool ends_transaction(smew_sql_kind kind) {
@@ -55,6 +61,7 @@ smew_status transaction_control(query_statement *s, smew_error *err) {
     }
     session->in_transaction = s->head.kind == SMEW_SQL_BEGIN;
     session->link.has_failed = false;
+    transaction_forget(session);
     if (!is_lost) return SMEW_OK;
     return err_set(err, SMEW_INVALID, -1,
                    "the transaction was rolled back, because a statement in it had failed");

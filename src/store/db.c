@@ -37,6 +37,12 @@ smew_status db_run(duckdb_connection con, sqlbuf *sql, smew_error *err) {
     return rc;
 }
 
+str db_vector_text(duckdb_vector vector, idx_t row) {
+    if (!duckdb_validity_row_is_valid(duckdb_vector_get_validity(vector), row)) return (str){0};
+    duckdb_string_t *text = (duckdb_string_t *)duckdb_vector_get_data(vector) + row;
+    return (str){duckdb_string_t_data(text), duckdb_string_t_length(*text)};
+}
+
 static str read_cell(duckdb_vector vector, duckdb_type type, idx_t row, arena *a) {
     if (!duckdb_validity_row_is_valid(duckdb_vector_get_validity(vector), row)) return (str){0};
     void *data = duckdb_vector_get_data(vector);
@@ -46,8 +52,7 @@ static str read_cell(duckdb_vector vector, duckdb_type type, idx_t row, arena *a
         return arena_copy(a, (str){digits, number_write_integer(digits, ((int64_t *)data)[row])});
     }
     assert(type == DUCKDB_TYPE_VARCHAR);
-    duckdb_string_t *text = (duckdb_string_t *)data + row;
-    return arena_copy(a, (str){duckdb_string_t_data(text), duckdb_string_t_length(*text)});
+    return arena_copy(a, db_vector_text(vector, row));
 }
 
 static smew_status read_rows(duckdb_result *result, arena *a, db_rows *out, smew_error *err) {

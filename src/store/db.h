@@ -17,6 +17,9 @@ static inline str db_cell(const db_rows *result, size_t row, size_t column_index
 static inline bool db_true(str cell) { return str_equal(cell, STR("true")); }
 int64_t db_int(str cell); /* 0 for NULL */
 
+/* A value of a VARCHAR vector, where it lies. Its ptr is NULL for a NULL. */
+str db_vector_text(duckdb_vector vector, idx_t row);
+
 /* Turns a failed result into *err, with the status that its kind of error deserves. */
 smew_status db_fail(duckdb_result *result, smew_error *err);
 

@@ -113,3 +113,11 @@ smew_status rows_count_extra(const store_rows *rows, shred_plan *plan, const loa
     buf_free(&scratch);
     return rc;
 }
+
+smew_status rows_plan_alone(const store_rows *rows, const shred_plan_options *options, const load_run *run,
+                            shred_plan *plan, smew_error *err) {
+    smew_status rc = rows_survey(rows, plan, err);
+    if (!rc) rc = plan_columns(plan, options, err);
+    if (!rc) rc = rows_count_extra(rows, plan, run, err);
+    return rc ? rc : plan_finish(plan, false, err);
+}

@@ -63,3 +63,7 @@ SMEW_CHECKED smew_status rows_visit_rejects(const store_rows *rows, rows_reject_
 SMEW_CHECKED smew_status rows_survey(const store_rows *rows, shred_plan *plan, smew_error *err);
 SMEW_CHECKED smew_status rows_count_extra(const store_rows *rows, shred_plan *plan, const load_run *run,
                                           smew_error *err);
+
+/* The whole of a plan for rows that go to no table. The caller frees it, whatever the outcome. */
+SMEW_CHECKED smew_status rows_plan_alone(const store_rows *rows, const shred_plan_options *options,
+                                         const load_run *run, shred_plan *plan, smew_error *err);

@@ -1,0 +1,134 @@
+#include "query/load.h"
+
+#include <sys/stat.h>
+
+#include "ingest/transform.h"
+#include "query/session_internal.h"
+#include "query/settings.h"
+#include "store/duckdb_newer.h"
+
+enum { MOST_PARTS = 4 }; /* one more than a name may have, so that the store sees the excess */
+
+/* A part that is not wholly in double quotes is taken as it is. Returns the new count of parts. */
+static size_t split_name(query_statement *s, str text, str *parts, size_t count) {
+    for (bool more = true; more && count < MOST_PARTS;) {
+        smew_sql_lexer lexer = query_lex(text);
+        smew_sql_token token = smew_sql_next_token(&lexer);
+        bool is_quoted = token.kind == SMEW_SQL_TOKEN_QUOTED_NAME && token.text == text.ptr &&
+                         (token.length == text.len || text.ptr[token.length] == '.');
+        if (is_quoted) text = str_skip(text, token.length);
+        str part = str_take_until(&text, '.', &more);
+        parts[count++] = is_quoted ? query_unquote(s, token) : part;
+    }
+    return count;
+}
+
+/* SQL would find such a table first, and so would not show what was loaded. */
+static smew_status refuse_temporary(query_statement *s, str name, smew_error *err) {
+    duckdb_client_context context = s->session->context;
+    duckdb_catalog catalog = duckdb_client_context_get_catalog(context, "temp");
+    duckdb_catalog_entry entry =
+        catalog
+            ? duckdb_catalog_get_entry(catalog, context, DUCKDB_CATALOG_ENTRY_TYPE_TABLE, "main", name.ptr)
+            : NULL;
+    bool exists = entry != NULL;
+    duckdb_destroy_catalog_entry(&entry);
+    duckdb_destroy_catalog(&catalog);
+    if (!exists) return SMEW_OK;
+    err_fill(err, SMEW_INVALID, -1, "\"%s\" is temporary, and only a lasting table takes loads", name.ptr);
+    err_hint(err,
+             "For a table that is not kept, ATTACH ':memory:' AS scratch, and load into scratch.<table>.");
+    return SMEW_INVALID;
+}
+
+smew_status query_resolve_bare_target(query_statement *s, str name, store_name *out, smew_error *err) {
+    str parts[MOST_PARTS + 1], prefix = settings_read(s, "smew_ingest_prefix");
+    size_t count = prefix.len ? split_name(s, prefix, parts, 0) : 0;
+    parts[count++] = name;
+    smew_status rc = table_resolve_parts(s->con, parts, count, &s->memory, out, err);
+    if (rc == SMEW_INVALID && prefix.len) err_hint(err, "smew_ingest_prefix is \"%s\".", prefix.ptr);
+    return rc || prefix.len ? rc : refuse_temporary(s, out->name, err);
+}
+
+smew_status query_resolve_target(query_statement *s, str text, store_name *out, smew_error *err) {
+    str parts[MOST_PARTS];
+    size_t count = split_name(s, text, parts, 0);
+    if (count == 1) return query_resolve_bare_target(s, parts[0], out, err);
+    return table_resolve_parts(s->con, parts, count, &s->memory, out, err);
+}
+
+smew_status query_load(query_statement *s, store_name table, ingest_request request, ingest_receipt *receipt,
+                       smew_error *err) {
+    request.memory_limit = store_memory_limit(s->store);
+    return ingest_into_table(&request, s->store, s->con, table, true, s->run, receipt, err);
+}
+
+typedef struct {
+    duckdb_file_handle handle;
+    const load_run *run;
+} engine_file;
+
+static smew_status file_failure(duckdb_error_data cause, smew_error *err) {
+    const char *message = duckdb_error_data_message(cause);
+    err_fill(err, SMEW_IO, -1, "%s", message ? message : "DuckDB could not read a file, and gave no reason");
+    duckdb_destroy_error_data(&cause);
+    return SMEW_IO;
+}
+
+static smew_status open_file(query_statement *s, const char *path, engine_file *file, smew_error *err) {
+    duckdb_file_system files = duckdb_client_context_get_file_system(s->session->context);
+    duckdb_file_open_options options = duckdb_create_file_open_options();
+    duckdb_file_open_options_set_flag(options, DUCKDB_FILE_FLAG_READ, true);
+    smew_status rc = SMEW_OK;
+    if (duckdb_file_system_open(files, path, options, &file->handle))
+        rc = file_failure(duckdb_file_system_error_data(files), err);
+    duckdb_destroy_file_open_options(&options);
+    duckdb_destroy_file_system(&files);
+    return rc;
+}
+
+static smew_status read_file(void *context, char *out, size_t room, size_t *got, smew_error *err) {
+    engine_file *file = context;
+    if (file->run->cancelled) return err_set(err, SMEW_CANCELLED, -1, "interrupted");
+    int64_t count = duckdb_file_handle_read(file->handle, out, (int64_t)room);
+    if (count < 0) return file_failure(duckdb_file_handle_error_data(file->handle), err);
+    *got = (size_t)count;
+    return SMEW_OK;
+}
+
+/* DuckDB's wait on a pipe cannot be interrupted, so smew reads what is not a plain file itself, unless
+ * DuckDB has been told to restrict files. */
+static bool is_special_file(query_statement *s, const char *path) {
+    struct stat info;
+    return strcmp(path, "-") != 0 && db_true(settings_read(s, "enable_external_access")) &&
+           !settings_read(s, "disabled_filesystems").len && stat(path, &info) == 0 && !S_ISREG(info.st_mode);
+}
+
+smew_status query_load_file(query_statement *s, store_name table, const char *path, ingest_request request,
+                            ingest_receipt *receipt, smew_error *err) {
+    engine_file file = {.run = s->run};
+    input_source source = {.name = path, .path = path};
+    smew_status rc = SMEW_OK;
+    if (!is_special_file(s, path)) {
+        source = (input_source){.name = path, .read = read_file, .context = &file};
+        rc = open_file(s, path, &file, err);
+    }
+    request.sources = &source;
+    request.source_count = 1;
+    if (!rc) rc = query_load(s, table, request, receipt, err);
+    duckdb_destroy_file_handle(&file.handle);
+    return rc;
+}
+
+smew_status query_ingest(query_session *session, str table, str transform_name, ingest_request request,
+                         ingest_receipt *receipt, smew_error *err) {
+    query_statement s;
+    store_name name;
+    session_open_statement(session, &s);
+    smew_status rc = transaction_admit(&s, err);
+    if (!rc) rc = query_begin(&s, err);
+    if (!rc) rc = query_resolve_target(&s, table, &name, err);
+    if (!rc) rc = transform_apply(s.con, transform_name, &s.memory, &request, err);
+    if (!rc) rc = query_load(&s, name, request, receipt, err);
+    return session_close_statement(&s, rc, err);
+}

@@ -1,0 +1,22 @@
+/* load.h: a load that SQL or the C API asks for, on the session's connection. */
+#pragma once
+#include "ingest/ingest.h"
+#include "query/statement.h"
+
+/* Loads as raw_ingest does, from the request's sources. `transform_name` may be empty. */
+SMEW_CHECKED smew_status query_ingest(query_session *session, str table, str transform_name,
+                                      ingest_request request, ingest_receipt *receipt, smew_error *err);
+
+/* The rest follow query_begin. */
+
+/* `text` is one to three names with dots between, each in double quotes if need be. A name of one part
+ * goes under smew_ingest_prefix. */
+SMEW_CHECKED smew_status query_resolve_target(query_statement *s, str text, store_name *out, smew_error *err);
+SMEW_CHECKED smew_status query_resolve_bare_target(query_statement *s, str name, store_name *out,
+                                                   smew_error *err);
+
+SMEW_CHECKED smew_status query_load(query_statement *s, store_name table, ingest_request request,
+                                    ingest_receipt *receipt, smew_error *err);
+/* Reads `path` through DuckDB's file systems, under its rules for access. */
+SMEW_CHECKED smew_status query_load_file(query_statement *s, store_name table, const char *path,
+                                         ingest_request request, ingest_receipt *receipt, smew_error *err);

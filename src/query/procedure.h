@@ -1,0 +1,25 @@
+/* procedure.h: table functions that write. DuckDB does not let a function use the connection that calls it,
+ * so the session runs each direct call first, once, in the statement's transaction. It then replaces the
+ * call's arguments with a ticket, and the function that DuckDB runs gives the receipt of that ticket:
+ *
+ *   FROM raw_ingest('t', '{"a":1}')   becomes   FROM raw_ingest(NULL, NULL, smew_receipt := 7)
+ *
+ * With no ticket the function still has its columns, but fails if it runs. */
+#pragma once
+#include "query/functions.h"
+#include "query/statement.h"
+
+typedef struct {
+    const char *name;
+    const function_field *parameters, *columns;
+    size_t positional_count; /* these come first, and may not be NULL */
+    /* Fills a cell for each column, from s->memory. Arguments and cells are text, as in db_rows. */
+    smew_status (*run)(query_statement *s, const str *arguments, str *receipt, smew_error *err);
+} query_procedure;
+
+extern const query_procedure raw_ingest_procedure, raw_ingest_file_procedure;
+
+/* Runs the statement's direct calls in the order of its text, and rewrites it. */
+SMEW_CHECKED smew_status procedures_run(query_statement *s, smew_error *err);
+
+str procedure_count_cell(query_statement *s, uint64_t count);
