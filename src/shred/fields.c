@@ -59,7 +59,8 @@ static shred_field *follow(shred_fields *fields, shred_field *object, str key, b
 shred_field *fields_declare(shred_fields *fields, const str *path, size_t path_len) {
     shred_field *field = &fields->root;
     bool in_map = false;
-    for (size_t i = 0; i < path_len && field; i++) field = follow(fields, field, path[i], &in_map, true);
+    for (size_t i = 0; i < path_len; i++)
+        if (!(field = follow(fields, field, path[i], &in_map, true))) return NULL;
     return fields->memory.failed ? NULL : field;
 }
 

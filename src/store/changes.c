@@ -17,7 +17,7 @@ static void describe_column(store_changes *changes, const shred_column *c) {
         note(changes, c->pin ? CHANGE_PINNED : CHANGE_WIDENED, c);
     if (c->holds_objects && c->field && c->field->key_count > SHRED_MAP_KEYS) note(changes, CHANGE_MAP, c);
     if (c->misfits) note(changes, CHANGE_MISFITS, c);
-    if (c->pin && !c->is_stored && !c->field->first_value && !c->holds_objects)
+    if (c->pin && !c->is_stored && c->field && !c->field->first_value && !c->holds_objects)
         note(changes, CHANGE_UNUSED_PIN, c);
 }
 

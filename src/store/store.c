@@ -28,7 +28,7 @@ static bool is_in_memory(const store_options *options) { return strcmp(options->
 /* 0 if it is missing. */
 static off_t file_size(const char *path) {
     struct stat info;
-    return stat(path, &info) == 0 ? info.st_size : 0;
+    return path && stat(path, &info) == 0 ? info.st_size : 0;
 }
 
 static smew_status open_database(const store_options *options, duckdb_database *out, smew_error *err) {

@@ -1,0 +1,55 @@
+/* writers.h: loads from many threads into one database. Each table has one writer at a time, which takes
+ * all the loads that wait for that table and stores them in one commit. So concurrent changes to a table's
+ * columns never conflict, and small loads share the cost of a commit.
+ *
+ * A load is shredded on its caller's thread, so a bad one fails before it meets any other. A load is in its
+ * own transaction, never a caller's. Any thread may call these. */
+#pragma once
+#include "ingest/ingest.h"
+
+enum {
+    WRITERS_DEFAULT_QUEUE_BYTES = 256 << 20,
+    WRITERS_DEFAULT_ASYNC_BYTES = 1 << 20,
+    WRITERS_DEFAULT_ASYNC_MS = 200
+};
+
+typedef struct {
+    str table;         /* as table_resolve takes it */
+    bool may_be_plain; /* likewise */
+
+    /* An async load returns once it is in the journal. It is stored when its table has `async_bytes`
+     * waiting, or after `async_ms`; 0 means the default. If that fails for good, it goes to _smew.rejects.
+     * It must have one source, in memory, and no pins. */
+    bool is_async;
+    uint64_t async_bytes, async_ms;
+} writers_target;
+
+/* Stores a load whole or not at all, and durably before it returns. SMEW_BUSY means that nothing was stored
+ * and that it is worth sending again: the queue is full, or a conflict outlasted the retries. SMEW_INVALID
+ * and SMEW_LIMIT blame the load itself. The receipt's `changes` are those of the commit that it shared, if
+ * it was the first in it. */
+SMEW_CHECKED smew_status writers_load(store *s, const writers_target *target, const ingest_request *request,
+                                      load_run *run, ingest_receipt *receipt, smew_error *err);
+
+/* The same for rows that were shredded elsewhere. They are not counted against the queue. */
+SMEW_CHECKED smew_status writers_store(store *s, const load_request *request, const store_rows *rows,
+                                       load_run *run, store_changes *changes, smew_error *err);
+
+/* Stores every async load that waits, and gives the number of tables and of rows. store_close does so too. */
+SMEW_CHECKED smew_status writers_flush(store *s, uint64_t *tables, uint64_t *rows, smew_error *err);
+
+/* Whether a process that died left async loads in the journal of the database at `path`. */
+bool writers_need_recovery(const char *path);
+
+/* Stores those, each exactly once. Call it after opening a database for writing. */
+SMEW_CHECKED smew_status writers_recover(store *s, smew_error *err);
+
+/* The most bytes of input that may be in hand at once. One load is always let in. */
+SMEW_CHECKED smew_status writers_limit_queue(store *s, uint64_t bytes, smew_error *err);
+
+typedef struct {
+    uint64_t queued_bytes, queued_loads;
+    uint64_t loads, rows, commits, retries, refused, async_rejected; /* since the store was opened */
+} writers_counts;
+
+writers_counts writers_count(store *s);
