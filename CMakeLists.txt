@@ -51,6 +51,7 @@ target_link_libraries(smew PRIVATE smew_services PkgConfig::edit PkgConfig::jans
 install(TARGETS smew)
 install(FILES README.md LICENSE TYPE DOC)
 
+include(cmake/Library.cmake)
 include(cmake/SqlLibrary.cmake)
 
 enable_testing()

@@ -15,6 +15,7 @@ foreach(source ${unit_sources})
   smew_test_program(${name} ${source} "smew_services;cmocka" tests)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+target_link_libraries(test_api PRIVATE smew_library)
 
 # Programs that the Python tests run, to reach a module that has no command of its own.
 file(GLOB driver_sources CONFIGURE_DEPENDS drivers/*.c)

@@ -1,24 +1,7 @@
 /* error.h: how a failure travels. The code that detects it fills the caller's smew_error, callers
  * pass it up, and only an edge renders it. */
 #pragma once
-#include <stdint.h>
-
-typedef enum {
-    SMEW_OK,
-    SMEW_INVALID, /* the input or the request is wrong */
-    SMEW_LIMIT,   /* past a stated limit, or out of memory */
-    SMEW_BUSY,    /* another writer is in the way; trying again may work */
-    SMEW_IO,
-    SMEW_CANCELLED,
-    SMEW_INTERNAL
-} smew_status;
-
-typedef struct {
-    smew_status code;
-    int64_t pos;        /* byte offset in the user's input, or -1 */
-    char message[1024]; /* the fact and its cause: could not open "a.json": Permission denied */
-    char hint[256];     /* what to try, as a sentence; may be empty */
-} smew_error;
+#include "smew_error.h"
 
 #define SMEW_CHECKED __attribute__((warn_unused_result))
 #define SMEW_PRINTF(format_index) __attribute__((format(printf, (format_index), (format_index) + 1)))

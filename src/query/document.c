@@ -15,11 +15,12 @@ bool document_is_valid(document_check *check, str value) {
     r->scan = scan_best();
     r->end = check->padded.ptr + check->padded.len;
     r->repair = NULL;
-    check->text = str_between(skip_gap(check->padded.ptr, r->end), r->end);
+    check->text = (str){skip_gap(check->padded.ptr, r->end), 0};
     for (const char *p = check->text.ptr; p < r->end; check->count++) {
         const char *after = json_read_compact(r, p, 0, NULL);
         if (after && r->repair) after = json_fail(r, p, r->repair);
         if (!after) return false;
+        check->text = str_between(check->text.ptr, after);
         p = skip_gap(after, r->end);
     }
     return true;

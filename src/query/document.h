@@ -6,7 +6,7 @@
 typedef struct {
     buf padded;
     json_reader reader; /* after a failed check, its `fault` and `fault_at` say why */
-    str text;           /* the copy that was checked, without a byte order mark or white space before it */
+    str text;           /* in `padded`, without a byte order mark, or white space around it */
     size_t count;       /* of documents in it */
 } document_check;
 

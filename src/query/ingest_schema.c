@@ -36,7 +36,7 @@ static smew_status start_query(payload_stream *p, smew_error *err) {
 static smew_status take_value(payload_stream *p, str value, smew_error *err) {
     document_check *check = &p->check;
     if (document_is_valid(check, value)) {
-        check->padded.ptr[check->padded.len] = '\n'; /* over its padding */
+        check->padded.ptr[check->text.ptr - check->padded.ptr + check->text.len] = '\n';
         p->unread = (str){check->text.ptr, check->text.len + 1};
         return SMEW_OK;
     }

@@ -63,8 +63,6 @@ static smew_status describe_columns(inspector *in, smew_error *err) {
     in->record.len = 0;
     if (!is_object) buf_append(&in->record, STR("{\"value\":"));
     buf_append(&in->record, in->check.text);
-    while (json_is_space(buf_str(&in->record).ptr[in->record.len - 1]) || !in->record.ptr[in->record.len - 1])
-        in->record.len--;
     if (!is_object) buf_put(&in->record, '}');
     shred_plan plan = {0};
     smew_status rc = plan_record(in, &plan, err);

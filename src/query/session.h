@@ -34,8 +34,8 @@ query_transaction query_transaction_state(const query_session *session);
 /* For a caller who goes round the session. It stays the session's. */
 duckdb_connection query_connection(const query_session *session);
 
-/* Asks DuckDB for that state, after statements that went round the session. */
-void query_find_transaction(query_session *session);
+/* Learns what statements on that connection did to the transaction and the time zone. */
+void query_catch_up(query_session *session);
 
 /* Makes the running statement fail with SMEW_CANCELLED. Safe from any thread, and in a signal handler. */
 void query_interrupt(query_session *session);

@@ -39,20 +39,34 @@ static inline int64_t split(int64_t value, int64_t unit, uint32_t *remainder) {
     return value / unit - (rest < 0);
 }
 
+static inline int64_t to_seconds(unsigned type, int64_t value, uint32_t *nanos) {
+    *nanos = 0;
+    if (type == DUCKDB_TYPE_TIMESTAMP_S) return value;
+    if (type == DUCKDB_TYPE_TIMESTAMP_NS || type == TYPE_TIMESTAMP_TZ_NS)
+        return split(value, 1000000000, nanos);
+    bool in_millis = type == DUCKDB_TYPE_TIMESTAMP_MS;
+    int64_t seconds = in_millis ? split(value, 1000, nanos) : split(value, 1000000, nanos);
+    *nanos *= in_millis ? 1000000 : 1000;
+    return seconds;
+}
+
+bool spell_read_instant(duckdb_type type, const void *data, size_t row, struct timespec *out) {
+    bool is_date = type == DUCKDB_TYPE_DATE;
+    int64_t value = is_date ? ((const int32_t *)data)[row] : ((const int64_t *)data)[row];
+    int64_t infinity = is_date ? INT32_MAX : INT64_MAX;
+    if (value == infinity || value == -infinity) return false;
+    uint32_t nanos = 0;
+    out->tv_sec = is_date ? value * SECONDS_PER_DAY : to_seconds(type, value, &nanos);
+    out->tv_nsec = nanos;
+    return true;
+}
+
 void spell_timestamp(buf *out, const query_values *values, size_t row) {
     int64_t seconds = ((const int64_t *)values->data)[row];
     if (put_infinite(out, seconds, INT64_MAX) || !buf_reserve(out, TIME_TEXT_MAX)) return;
-    uint32_t nanos = 0, of_day;
+    uint32_t nanos, of_day;
     unsigned type = values->type;
-    if (type == DUCKDB_TYPE_TIMESTAMP_NS || type == TYPE_TIMESTAMP_TZ_NS) {
-        seconds = split(seconds, 1000000000, &nanos);
-    } else if (type == DUCKDB_TYPE_TIMESTAMP_MS) {
-        seconds = split(seconds, 1000, &nanos);
-        nanos *= 1000000;
-    } else if (type != DUCKDB_TYPE_TIMESTAMP_S) {
-        seconds = split(seconds, 1000000, &nanos);
-        nanos *= 1000;
-    }
+    seconds = to_seconds(type, seconds, &nanos);
     char *p = write_date(out->ptr + out->len, (int32_t)split(seconds, SECONDS_PER_DAY, &of_day));
     p = write_pair(write_pair(write_pair(p, ' ', of_day / 3600), ':', of_day / 60 % 60), ':', of_day % 60);
     if (nanos) *p++ = '.';

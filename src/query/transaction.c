@@ -24,7 +24,8 @@ static smew_status read_transaction_id(query_session *session, int64_t *id, smew
 }
 
 /* Outside a transaction each statement has an id of its own. In an aborted one, none runs. */
-void query_find_transaction(query_session *session) {
+void query_catch_up(query_session *session) {
+    session->zone_may_have_changed = true;
     int64_t first = 0, second = 0;
     smew_error err;
     smew_status rc;
@@ -56,7 +57,7 @@ smew_status transaction_control(query_statement *s, smew_error *err) {
     bool is_lost = s->head.kind == SMEW_SQL_COMMIT && query_transaction_state(session) == QUERY_ABORTED;
     smew_status rc = is_lost ? db_run_text(s->con, "ROLLBACK", err) : query_give_text(s, err);
     if (rc) {
-        query_find_transaction(session); /* a conflict ends it, and bad syntax does not */
+        query_catch_up(session); /* a conflict ends it, and bad syntax does not */
         return rc;
     }
     session->in_transaction = s->head.kind == SMEW_SQL_BEGIN;
