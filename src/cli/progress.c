@@ -53,11 +53,12 @@ static void *watch(void *argument) {
     bool has_drawn = false;
     for (unsigned tick = 0; !p->is_done; tick++) {
         int caught = sigtimedwait(&p->signals, NULL, &(struct timespec){.tv_nsec = TICK_NANOSECONDS});
-        if (caught == SIGINT && p->run.cancelled) _exit(128 + SIGINT); /* as safe as any crash */
+        if (caught == SIGINT && p->run.cancelled && !p->run.is_committing)
+            _exit(128 + SIGINT); /* as safe as any crash */
         if (caught > 0 && caught != WAKE_SIGNAL) p->run.cancelled = true;
         /* Again on every tick, since an interrupt between two statements is forgotten. */
         pthread_mutex_lock(&p->lock);
-        if (p->run.cancelled && p->con) duckdb_interrupt(p->con);
+        if (p->run.cancelled && !p->run.is_committing && p->con) duckdb_interrupt(p->con);
         pthread_mutex_unlock(&p->lock);
         size_t width = terminal_width(STDERR_FILENO);
         if (tick < QUIET_TICKS || width < 2 || p->is_done) continue;

@@ -22,9 +22,17 @@ smew_status db_fail(duckdb_result *result, smew_error *err) {
     return err_set(err, code, -1, "%s", message ? message : "DuckDB gave no reason for a failure");
 }
 
+/* A commit that is in the log stands, though the checkpoint after it fails. To call that a failure would
+ * make the caller write the same rows again. The next statement meets the fault. */
+static bool is_durable(duckdb_result *failed, const char *sql) {
+    const char *message = duckdb_result_error(failed);
+    return strcmp(sql, "COMMIT") == 0 && message && strstr(message, "COMMIT succeeded and is durable");
+}
+
 smew_status db_run_text(duckdb_connection con, const char *sql, smew_error *err) {
     duckdb_result result;
-    smew_status rc = duckdb_query(con, sql, &result) ? db_fail(&result, err) : SMEW_OK;
+    smew_status rc =
+        duckdb_query(con, sql, &result) && !is_durable(&result, sql) ? db_fail(&result, err) : SMEW_OK;
     duckdb_destroy_result(&result);
     return rc;
 }

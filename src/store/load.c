@@ -173,11 +173,12 @@ static smew_status load(loader *l, const load_request *request, store_changes *c
 }
 
 smew_status store_load(store *s, duckdb_connection con, const load_request *request, const store_rows *rows,
-                       const load_run *run, store_changes *changes, smew_error *err) {
+                       load_run *run, store_changes *changes, smew_error *err) {
     loader l = {.store = s, .con = con, .rows = rows, .run = run, .offer = {.rows = rows, .plan = &l.plan}};
     smew_status rc = feed_open(store_feeds(s), &l.offer, err);
     if (!rc && !request->in_transaction) rc = db_run_text(con, "BEGIN", err);
     if (!rc) rc = load(&l, request, changes, err);
+    run->is_committing = !request->in_transaction;
     if (!rc && run->cancelled) rc = err_set(err, SMEW_CANCELLED, -1, "interrupted");
     if (!request->in_transaction && !rc) rc = db_run_text(con, "COMMIT", err);
     if (!request->in_transaction && rc) duckdb_query(con, "ROLLBACK", NULL);

@@ -19,5 +19,5 @@ SMEW_CHECKED smew_status store_check_load(duckdb_connection con, const load_requ
                                           table_options *out, smew_error *err);
 
 SMEW_CHECKED smew_status store_load(store *s, duckdb_connection con, const load_request *request,
-                                    const store_rows *rows, const load_run *run, store_changes *changes,
+                                    const store_rows *rows, load_run *run, store_changes *changes,
                                     smew_error *err);

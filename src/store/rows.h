@@ -11,7 +11,10 @@ typedef struct {
     unsigned threads;
     bool is_alone; /* the database is open for this load only, so its settings may be tuned */
     atomic_bool cancelled;
-    atomic_bool is_writing;       /* the input has all been read */
+    atomic_bool is_writing; /* the input has all been read */
+    /* DuckDB may call a commit interrupted that has in fact happened. So whoever sets `cancelled` reads this
+     * next, and leaves the connection alone if it is set. The load sets this, and then reads `cancelled`. */
+    atomic_bool is_committing;
     _Atomic uint64_t bytes_total; /* of the input as stored; 0 if not known */
     _Atomic uint64_t bytes_read, rows_read;
 } load_run;

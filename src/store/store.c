@@ -13,6 +13,8 @@
 #include "store/fit_function.h"
 #include "store/spill.h"
 
+enum { DUCKDB_HEADER_BYTES = 3 * 4096 };
+
 struct store {
     duckdb_database database;
     char *path, *log_path, *folder;
@@ -100,6 +102,8 @@ static smew_status open_store(store *s, const store_options *options, smew_error
     if (!s->path || !s->folder || !s->log_path) return err_no_memory(err);
     bool is_new = !is_in_memory(options) && access(s->path, F_OK) && errno == ENOENT;
     smew_status rc = open_database(options, &s->database, err);
+    /* DuckDB could not open a file with half a header again. One that is locked is another process's. */
+    if (rc == SMEW_IO && is_new && file_size(s->path) < DUCKDB_HEADER_BYTES) unlink(s->path);
     if (rc) return rc;
     if (is_new) s->created_size = file_size(s->path);
     if (!is_in_memory(options)) spill_clear(s->path, options->read_only);
