@@ -42,6 +42,9 @@ static bool in_array(const shredder *s) { return s->state.arrays >> s->state.lev
 static unsigned nesting(const shredder *s) {
     return s->state.level + (unsigned)__builtin_popcount(s->state.arrays);
 }
+static bool is_outer_object(const shredder *s, const char *p) {
+    return *p == '{' && s->state.level < s->options->explode_count;
+}
 static bool is_byte_order_mark(const char *p) { return memcmp(p, "\xef\xbb\xbf", 3) == 0; }
 
 /* Whether the slice ends too soon after p to tell what stands there. */
@@ -123,7 +126,8 @@ static damage_extent measure_damage(const shredder *s, const char *p, int open, 
 
 static const char *reject_damage(shredder *s, const char *p, damage_extent extent) {
     if (!extent.end || (s->out->too_large = extent.end - p > SHRED_MAX_RECORD)) return NULL;
-    bool is_cut = s->json.fault_at >= extent.end && !strstr(s->json.fault, "number");
+    bool is_cut =
+        s->json.fault_at > extent.end || (s->json.fault_at == extent.end && !strstr(s->json.fault, "number"));
     add_reject(s, (shred_reject){.record = str_between(p, extent.end),
                                  .reason = is_cut ? "the record is cut short" : s->json.fault,
                                  .fault_at = is_cut ? NULL : s->json.fault_at});
@@ -239,7 +243,7 @@ static const char *step_unread(shredder *s, const char *p, bool can_stream, verd
 static const char *step_value(shredder *s, const char *p, const char *repair) {
     exploder *e = &s->exploder;
     bool streaming = shred_is_streaming(&s->state), is_array = *p == '[' && !streaming;
-    bool can_stream = is_array || (*p == '{' && s->state.level < s->options->explode_count);
+    bool can_stream = is_array || is_outer_object(s, p);
     size_t noted = s->out->rejects.len;
     s->json.repair = repair;
     const char *after = !can_stream ? record_read(&s->json, p, nesting(s))
@@ -300,6 +304,17 @@ static void remember_boundary(shredder *s, const char *comma) {
     memcpy(boundary->text, comma, boundary->len);
 }
 
+/* An outer object may be streamed, and so has no one record to bear the repair. */
+static const char *step_without_comma(shredder *s, const char *p) {
+    static const char reason[] = "a comma is missing";
+    if (!is_outer_object(s, p)) return step_value(s, p, reason);
+    size_t noted = s->out->rejects.len;
+    add_reject(s, (shred_reject){.record = {p, 1}, .reason = reason, .stored = true});
+    const char *after = step_value(s, p, NULL);
+    if (!after) s->out->rejects.len = noted;
+    return after;
+}
+
 static const char *step_streamed(shredder *s, const char *p) {
     shred_expect expect = s->state.expect;
     if (!in_array(s))
@@ -310,7 +325,7 @@ static const char *step_streamed(shredder *s, const char *p) {
         return p + 1;
     }
     if (*p != ']' && *p != ',')
-        return step_value(s, p, expect == SHRED_EXPECT_SEPARATOR ? "a comma is missing" : NULL);
+        return expect == SHRED_EXPECT_SEPARATOR ? step_without_comma(s, p) : step_value(s, p, NULL);
     if (expect == SHRED_EXPECT_ELEMENT)
         add_reject(
             s, (shred_reject){.record = {p, 1}, .reason = "a comma has no element after it", .stored = true});
