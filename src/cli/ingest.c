@@ -5,6 +5,7 @@
 #include "cli/progress.h"
 #include "cli/receipt.h"
 #include "ingest/transform.h"
+#include "shred/scan.h"
 
 typedef struct {
     const char *table;
@@ -31,9 +32,11 @@ static str name_after(const char *path, arena *a) {
     char *name = arena_raw(a, stem.len + 1, 1), *p = name;
     if (!name) return (str){0};
     if (!stem.len || ascii_is_digit(stem.ptr[0])) *p++ = '_';
+    bool is_utf8 = scan_scalar.is_utf8(stem);
     for (size_t i = 0; i < stem.len; i++) {
         char c = stem.ptr[i], lower = ascii_lower(c);
-        *p++ = ascii_is_digit(c) || (lower >= 'a' && lower <= 'z') || (uint8_t)c >= 0x80 ? c : '_';
+        *p++ =
+            ascii_is_digit(c) || (lower >= 'a' && lower <= 'z') || (is_utf8 && (uint8_t)c >= 0x80) ? c : '_';
     }
     return str_between(name, p);
 }

@@ -6,6 +6,7 @@
 #include "base/json_text.h"
 #include "cli/progress.h"
 #include "cli/terminal.h"
+#include "shred/scan.h"
 
 enum { CHANGES_SHOWN = 8, WIDEST_NAME = 60 };
 
@@ -173,11 +174,20 @@ static void put_json_changes(buf *out, const receipt *r, change_kind kind) {
     buf_put(out, ']');
 }
 
+/* A file's name need not be UTF-8, but JSON must be. */
+static void put_json_target(buf *out, str target) {
+    buf escaped = {0};
+    terminal_put(&escaped, target);
+    json_put_string(out, scan_scalar.is_utf8(target) ? target : buf_str(&escaped));
+    out->failed |= escaped.failed;
+    buf_free(&escaped);
+}
+
 static void put_json(buf *out, const receipt *r) {
     const ingest_receipt *load = r->load;
     const shred_extra_counts *extra = &load->changes.extra;
     buf_append(out, r->is_file ? STR("{\"file\":") : STR("{\"table\":"));
-    json_put_string(out, r->target);
+    put_json_target(out, r->target);
     if (r->is_file) buf_printf(out, ",\"file_bytes\":%" PRIu64, load->file_size);
     buf_printf(out,
                ",\"created\":%s,\"rows\":%" PRIu64 ",\"bytes\":%" PRIu64 ",\"seconds\":%.3f,\"columns\":%zu",

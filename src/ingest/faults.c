@@ -24,11 +24,17 @@ static void explain(const shred_reject *reject, char line_end, ingest_example *o
         snprintf(out->reason, sizeof out->reason, "%s, at byte %zu", reject->reason, before.len + 1);
 }
 
+static smew_status refuse_record(const ingest_example *fault, smew_error *err) {
+    err_fill(err, SMEW_INVALID, -1, "\"%s\" is not valid JSON: parse error on line %" PRIu64 ": %s",
+             fault->source, fault->line, fault->reason);
+    if (strstr(fault->reason, "UTF-8"))
+        err_hint(err, "If the file has another encoding, name it, as in --encoding WINDOWS-1252.");
+    return SMEW_INVALID;
+}
+
 static smew_status take_reject(fault_log *log, const shred_reject *reject, const ingest_example *fault,
                                smew_error *err) {
-    if (log->strict)
-        return err_set(err, SMEW_INVALID, -1, "\"%s\" is not valid JSON: parse error on line %" PRIu64 ": %s",
-                       fault->source, fault->line, fault->reason);
+    if (log->strict) return refuse_record(fault, err);
     ingest_faults *faults = reject->stored ? &log->receipt->repaired : &log->receipt->rejected;
     if (faults->count < INGEST_EXAMPLES) faults->first[faults->count] = *fault;
     faults->count++;
@@ -44,7 +50,7 @@ static smew_status take_reject(fault_log *log, const shred_reject *reject, const
 static smew_status refuse_source(const fault_log *log, smew_error *err) {
     err_fill(err, SMEW_INVALID, -1, "\"%s\" is not valid JSON, and has no good record: line %" PRIu64 ": %s",
              log->source, log->first_bad.line, log->first_bad.reason);
-    sniff_hint_not_json(str_of(log->first_bad_text), err);
+    if (!strstr(log->first_bad.reason, "limit")) sniff_hint_not_json(str_of(log->first_bad_text), err);
     return SMEW_INVALID;
 }
 
