@@ -30,6 +30,7 @@ pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
 pkg_check_modules(edit REQUIRED IMPORTED_TARGET libedit)
 pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(openssl REQUIRED IMPORTED_TARGET openssl)
 
 # One library for each layer, from the folders under src/ that it names. The cores do not link
 # DuckDB, so an include that points up the layers does not build.
@@ -43,11 +44,12 @@ function(smew_layer name)
 endfunction()
 
 smew_layer(smew_cores FOLDERS base sql shred otlp parquet USES m PkgConfig::zstd PkgConfig::xxhash)
-smew_layer(smew_services FOLDERS store ingest query USES smew_cores duckdb PkgConfig::isal Threads::Threads)
+smew_layer(smew_services FOLDERS store ingest query USES smew_cores duckdb PkgConfig::isal PkgConfig::jansson Threads::Threads)
+smew_layer(smew_server FOLDERS server USES smew_services PkgConfig::openssl)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(smew ${cli_sources})
-target_link_libraries(smew PRIVATE smew_services PkgConfig::edit PkgConfig::jansson)
+target_link_libraries(smew PRIVATE smew_server PkgConfig::edit)
 install(TARGETS smew)
 install(FILES README.md LICENSE TYPE DOC)
 

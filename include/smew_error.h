@@ -11,7 +11,8 @@ typedef enum {
     SMEW_BUSY,    /* another writer is in the way; trying again may work */
     SMEW_IO,
     SMEW_CANCELLED,
-    SMEW_INTERNAL
+    SMEW_INTERNAL,
+    SMEW_DENIED /* the caller lacks the right */
 } smew_status;
 
 typedef struct {

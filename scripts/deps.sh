@@ -59,7 +59,7 @@ python_environment() {
 
 for group in "$@"; do
     case $group in
-    build) apt_install gcc libc6-dev cmake ninja-build pkg-config libzstd-dev libisal-dev libxxhash-dev libedit-dev libjansson-dev ;;
+    build) apt_install gcc libc6-dev cmake ninja-build pkg-config libzstd-dev libisal-dev libxxhash-dev libedit-dev libjansson-dev libssl-dev ;;
     duckdb) fetch_duckdb ;;
     test)
         apt_install libcmocka-dev python3-pytest python3-hypothesis zstd

@@ -40,18 +40,26 @@ smew_status file_open_scratch(const char *folder, int *fd, smew_error *err) {
     return rc;
 }
 
-smew_status file_open_unnamed(const char *path, unnamed_file *out, smew_error *err) {
+static smew_status open_unnamed(const char *path, bool is_private, unnamed_file *out, smew_error *err) {
     *out = UNNAMED_FILE_NONE;
     struct stat replaced;
     bool replaces = stat(path, &replaced) == 0;
     if (replaces && !S_ISREG(replaced.st_mode))
         return err_set(err, SMEW_INVALID, -1, "the output \"%s\" is not a regular file", path);
     char *folder = file_folder_of(path);
-    if (folder) out->fd = open_in(folder, 0666, &out->temporary_path);
+    if (folder) out->fd = open_in(folder, is_private ? 0600 : 0666, &out->temporary_path);
     smew_status rc = out->fd < 0 ? err_errno(err, "could not create \"%s\"", path) : SMEW_OK;
-    if (!rc && replaces) fchmod(out->fd, replaced.st_mode & 0777); /* a private file stays private */
+    if (!rc && replaces && !is_private) fchmod(out->fd, replaced.st_mode & 0777); /* it may be private */
     free(folder);
     return rc;
+}
+
+smew_status file_open_unnamed(const char *path, unnamed_file *out, smew_error *err) {
+    return open_unnamed(path, false, out, err);
+}
+
+smew_status file_open_private(const char *path, unnamed_file *out, smew_error *err) {
+    return open_unnamed(path, true, out, err);
 }
 
 /* A link cannot replace a file, so in that case the file takes a passing name first. */

@@ -20,6 +20,9 @@ SMEW_CHECKED smew_status file_open_scratch(const char *folder, int *fd, smew_err
 /* A file that file_publish will put at `path`. */
 SMEW_CHECKED smew_status file_open_unnamed(const char *path, unnamed_file *out, smew_error *err);
 
+/* The same, for its owner alone, whatever it replaces. */
+SMEW_CHECKED smew_status file_open_private(const char *path, unnamed_file *out, smew_error *err);
+
 /* Syncs the file and gives it its name, replacing any file of that name at one stroke. */
 SMEW_CHECKED smew_status file_publish(unnamed_file *file, const char *path, smew_error *err);
 void file_close(unnamed_file *file);

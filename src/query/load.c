@@ -126,6 +126,8 @@ smew_status query_ingest(query_session *session, str table, str transform_name, 
     store_name name;
     session_open_statement(session, &s);
     smew_status rc = transaction_admit(&s, err);
+    if (!rc && !query_may_ingest(session->rights))
+        rc = err_set(err, SMEW_DENIED, -1, "this token may not write");
     if (!rc) rc = query_begin(&s, err);
     if (!rc) rc = query_resolve_target(&s, table, &name, err);
     if (!rc) rc = transform_apply(s.con, transform_name, &s.memory, &request, err);

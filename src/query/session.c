@@ -1,6 +1,7 @@
 #include <stdlib.h>
 
 #include "base/relay.h"
+#include "query/guard/guard.h"
 #include "query/procedure.h"
 #include "query/raw_transforms.h"
 #include "query/session_internal.h"
@@ -9,6 +10,7 @@ smew_status query_session_open(store *s, query_session **out, smew_error *err) {
     query_session *session = calloc(1, sizeof *session);
     if (!session) return err_no_memory(err);
     session->store = s;
+    session->rights = QUERY_RIGHTS_OWNER;
     session->definitions = (query_definitions){.lock = PTHREAD_MUTEX_INITIALIZER};
     session->link.interrupted = &session->run.cancelled;
     session->run.threads = store_threads(s) ? store_threads(s) : relay_core_count();
@@ -124,6 +126,7 @@ smew_status query_run(query_session *session, str statement, query_result **out,
     session_open_statement(session, &s);
     smew_status rc = read_statement(&s, statement, err);
     if (!rc) rc = transaction_admit(&s, err);
+    if (!rc) rc = guard_check(&s, err);
     if (!rc) rc = dispatch(&s, err);
     rc = session_close_statement(&s, rc, err);
     if (rc) query_result_free(s.result);

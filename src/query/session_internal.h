@@ -1,6 +1,7 @@
 /* session_internal.h: the session's insides, for the files that implement session.h and statement.h. */
 #pragma once
 #include "ingest/transform.h"
+#include "query/access.h"
 #include "query/statement.h"
 
 /* What raw_transform_define has gathered in the running statement, on any of DuckDB's threads. */
@@ -14,6 +15,7 @@ typedef struct {
 struct query_session {
     store *store;
     duckdb_connection con;
+    query_rights rights;
     query_link link;
     load_run
         run; /* `cancelled` outlasts DuckDB's own flag, which each step clears: parse, prepare, execute */

@@ -11,7 +11,11 @@ smew_status db_fail(duckdb_result *result, smew_error *err) {
     const char *message = duckdb_result_error(result);
     smew_status code = SMEW_INVALID;
     switch (duckdb_result_error_type(result)) {
-    case DUCKDB_ERROR_INTERRUPT: return err_set(err, SMEW_CANCELLED, -1, "interrupted");
+    case DUCKDB_ERROR_INTERRUPT:
+        return err_set(err, SMEW_CANCELLED, -1, "%s",
+                       message && strstr(message, "maximum execution time")
+                           ? "the query ran past its time limit"
+                           : "interrupted");
     case DUCKDB_ERROR_OUT_OF_MEMORY: code = SMEW_LIMIT; break;
     case DUCKDB_ERROR_TRANSACTION: code = SMEW_BUSY; break;
     case DUCKDB_ERROR_IO: code = SMEW_IO; break;

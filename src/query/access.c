@@ -1,0 +1,55 @@
+#include "query/access.h"
+
+#include "query/guard/allowed.h"
+#include "query/session_internal.h"
+
+const char *query_rights_name(query_rights rights) {
+    static const char *const names[] = {"none", "ingest", "read", "all", "owner"};
+    return names[rights];
+}
+
+smew_status query_session_open_as(store *s, query_access access, query_session **out, smew_error *err) {
+    smew_status rc = query_session_open(s, out, err);
+    if (rc) return rc;
+    query_session *session = *out;
+    session->rights = access.rights;
+    if (access.time_limit_ms) {
+        sqlbuf sql = {0};
+        sqlbuf_format(&sql, "SET SESSION max_execution_time = $d", (int64_t)access.time_limit_ms);
+        rc = db_run(session->con, &sql, err);
+    }
+    if (rc) query_session_close(session);
+    if (rc) *out = NULL;
+    return rc;
+}
+
+/* DuckDB follows links before it compares paths, so /proc/self/fd/ admits only files that have no name. */
+static smew_status put_folders(duckdb_connection con, sqlbuf *sql, smew_error *err) {
+    arena scratch = {0};
+    sqlbuf query = {0};
+    db_rows lakes;
+    sqlbuf_raw(&query,
+               "SELECT path || '.lake/' FROM duckdb_databases() WHERE type = 'duckdb' AND path ^@ '/'");
+    smew_status rc = db_query(con, &query, &scratch, &lakes, err);
+    sqlbuf_raw(sql, "SET allowed_directories = ['/proc/self/fd/'");
+    for (size_t i = 0; !rc && i < lakes.rows; i++) sqlbuf_format(sql, ", $s", lakes.cells[i]);
+    sqlbuf_raw(sql, "];");
+    arena_free(&scratch);
+    return rc;
+}
+
+smew_status query_lock_engine(store *s, smew_error *err) {
+    query_session *session; /* which registers smew's settings */
+    smew_status rc = query_session_open(s, &session, err);
+    if (rc) return rc;
+    sqlbuf sql = {0};
+    rc = put_folders(session->con, &sql, err);
+    sqlbuf_raw(&sql, "SET allowed_configs = ['max_execution_time', 'max_streaming_buffer_size'");
+    for (const char *const *name = guard_settings; *name; name++) sqlbuf_format(&sql, ", $s", str_of(*name));
+    sqlbuf_raw(&sql, "]; SET autoload_known_extensions = false; SET allow_community_extensions = false; "
+                     "SET enable_external_access = false; SET lock_configuration = true");
+    if (!rc) rc = db_run(session->con, &sql, err);
+    sqlbuf_free(&sql);
+    query_session_close(session);
+    return rc;
+}
