@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "api/api.h"
+#include "ingest/writers.h"
 
 struct smew_db {
     store *store;
@@ -32,7 +33,7 @@ static smew_status open_once(smew_db *db, const store_options *options, smew_err
         err_hint(err, "Share that handle, and call smew_connect for each thread.");
         return SMEW_BUSY;
     }
-    smew_status rc = store_open(options, &db->store, err);
+    smew_status rc = writers_open_store(options, &db->store, err);
     if (rc) return rc;
     db->is_file = on_disk && stat(options->path, &db->file) == 0;
     db->holders = 1;

@@ -72,6 +72,14 @@ str arena_copy(arena *a, str text) {
     return (str){copy, text.len};
 }
 
+void arena_adopt(arena *a, arena *other) {
+    struct arena_block **last = &a->head;
+    while (*last) last = &(*last)->next;
+    *last = other->head;
+    a->used += other->used;
+    *other = (arena){.spare = other->spare, .budget = other->budget};
+}
+
 void arena_reset(arena *a) {
     while (a->head) { /* reverses the list, so that blocks come back in the order they were made */
         struct arena_block *block = a->head;

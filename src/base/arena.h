@@ -20,6 +20,9 @@ void *arena_raw(arena *a, size_t count, size_t size);   /* not initialised */
 /* A copy with a NUL after it. Its ptr is NULL if it does not fit. */
 str arena_copy(arena *a, str text);
 
+/* Takes over what `other` has handed out, which then lives as long as `a`. */
+void arena_adopt(arena *a, arena *other);
+
 /* Frees everything but keeps the blocks, so that a warm arena never calls malloc. */
 void arena_reset(arena *a);
 void arena_free(arena *a);

@@ -1,7 +1,9 @@
 #include "base/file.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <libgen.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -17,13 +19,16 @@ char *file_folder_of(const char *path) {
     return folder;
 }
 
+/* Once the kernel has started, getrandom cannot fail for so few bytes. */
+uint64_t file_random_tag(void) {
+    uint64_t tag;
+    while (getrandom(&tag, sizeof tag, 0) != sizeof tag) assert(errno == EINTR);
+    return tag;
+}
+
 static char *temporary_name(const char *folder) {
-    unsigned long long random = 0;
     char *path;
-    if (getrandom(&random, sizeof random, 0) < 0 ||
-        asprintf(&path, "%s/.smew-%016llx.tmp", folder, random) < 0)
-        return NULL;
-    return path;
+    return asprintf(&path, "%s/.smew-%016" PRIx64 ".tmp", folder, file_random_tag()) < 0 ? NULL : path;
 }
 
 static int open_in(const char *folder, mode_t mode, char **temporary_path) {
@@ -74,15 +79,20 @@ static int put_in_place(unnamed_file *file, const char *path, const char *folder
     return rename(file->temporary_path, path);
 }
 
+int file_sync_name(const char *path) {
+    char *folder = file_folder_of(path);
+    int fd = folder ? open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    bool failed = !folder || (fd >= 0 && fsync(fd) && errno != EINVAL);
+    if (fd >= 0) close(fd);
+    free(folder);
+    return failed ? -1 : 0;
+}
+
 smew_status file_publish(unnamed_file *file, const char *path, smew_error *err) {
     char *folder = file_folder_of(path);
-    int folder_fd = -1;
     smew_status rc = SMEW_OK;
-    if (!folder || fdatasync(file->fd) || put_in_place(file, path, folder) ||
-        ((folder_fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) >= 0 && fsync(folder_fd) &&
-         errno != EINVAL))
+    if (!folder || fdatasync(file->fd) || put_in_place(file, path, folder) || file_sync_name(path))
         rc = err_errno(err, "could not write \"%s\"", path);
-    if (folder_fd >= 0) close(folder_fd);
     free(folder);
     return rc;
 }

@@ -27,5 +27,9 @@ SMEW_CHECKED smew_status file_open_private(const char *path, unnamed_file *out, 
 SMEW_CHECKED smew_status file_publish(unnamed_file *file, const char *path, smew_error *err);
 void file_close(unnamed_file *file);
 
-/* Returns 0, or -1 with errno set. */
+/* For a name that no other file has. */
+uint64_t file_random_tag(void);
+
+/* These return 0, or -1 with errno set. The first makes a new name survive a power cut. */
+int file_sync_name(const char *path);
 int file_write_all(int fd, const void *bytes, size_t len);

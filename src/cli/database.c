@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "cli/interrupt.h"
+#include "ingest/writers.h"
 #include "smew_sql.h"
 
 void database_close(cli_database *db) {
@@ -29,7 +30,7 @@ static smew_status open_database(cli_database *db, bool to_write, smew_error *er
     options.read_only = db->state == DATABASE_READING || db->unwritable;
     if (db->state == DATABASE_STAND_IN) options.path = ":memory:";
 
-    smew_status rc = store_open(&options, &db->store, err);
+    smew_status rc = writers_open_store(&options, &db->store, err);
 
     if (!rc) rc = query_session_open(db->store, &db->session, err);
     if (!rc && db->state == DATABASE_STAND_IN) {

@@ -5,6 +5,7 @@
 #include "cli/progress.h"
 #include "cli/receipt.h"
 #include "ingest/transform.h"
+#include "ingest/writers.h"
 #include "shred/scan.h"
 
 typedef struct {
@@ -46,7 +47,7 @@ static smew_status load(cli_context *cli, ingest_request *request, str transform
                         smew_error *err) {
     store *s = NULL;
     duckdb_connection con = NULL;
-    smew_status rc = store_open(&cli->store, &s, err);
+    smew_status rc = writers_open_store(&cli->store, &s, err);
     if (!rc) rc = store_connect(s, &con, err);
     progress_watch(watcher, con);
     if (!rc) rc = transform_apply(con, transform_name, a, request, err);

@@ -49,6 +49,9 @@ SMEW_CHECKED smew_status ingest_shred(const ingest_request *request, uint32_t ma
                                       const char *spill_folder, load_run *run, store_rows *rows,
                                       ingest_receipt *receipt, smew_error *err);
 
+/* What the store needs of a request. */
+load_request ingest_load_request(const ingest_request *request, store_name table, bool in_transaction);
+
 /* With `in_transaction`, the caller has begun one, and must roll it back after a failure. */
 SMEW_CHECKED smew_status ingest_into_table(const ingest_request *request, store *s, duckdb_connection con,
                                            store_name table, bool in_transaction, load_run *run,

@@ -1,10 +1,18 @@
 /* table_load.c: a load into a table. */
 #include "ingest/ingest.h"
 
+load_request ingest_load_request(const ingest_request *request, store_name table, bool in_transaction) {
+    return (load_request){.table = table,
+                          .options = request->options,
+                          .pins = request->pins,
+                          .pin_count = request->pin_count,
+                          .in_transaction = in_transaction};
+}
+
 smew_status ingest_into_table(const ingest_request *request, store *s, duckdb_connection con,
                               store_name table, bool in_transaction, load_run *run, ingest_receipt *receipt,
                               smew_error *err) {
-    load_request load = {table, request->options, request->pins, request->pin_count, in_transaction};
+    load_request load = ingest_load_request(request, table, in_transaction);
     store_rows rows = {0};
     table_options options;
     smew_status rc = store_check_load(con, &load, &options, err);

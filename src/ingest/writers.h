@@ -16,6 +16,7 @@ enum {
 typedef struct {
     str table;         /* as table_resolve takes it */
     bool may_be_plain; /* likewise */
+    store_name name;   /* used instead, if it is set */
 
     /* An async load returns once it is in the journal. It is stored when its table has `async_bytes`
      * waiting, or after `async_ms`; 0 means the default. If that fails for good, it goes to _smew.rejects.
@@ -31,18 +32,20 @@ typedef struct {
 SMEW_CHECKED smew_status writers_load(store *s, const writers_target *target, const ingest_request *request,
                                       load_run *run, ingest_receipt *receipt, smew_error *err);
 
-/* The same for rows that were shredded elsewhere. They are not counted against the queue. */
+/* Whether a load into the table can be async. The journal is replayed before any other database is
+ * attached, so a load into one of those is stored at once. */
+bool writers_can_defer(store *s, store_name table);
+
+/* Like writers_load, for rows that were shredded elsewhere. They are not counted against the queue. */
 SMEW_CHECKED smew_status writers_store(store *s, const load_request *request, const store_rows *rows,
                                        load_run *run, store_changes *changes, smew_error *err);
 
 /* Stores every async load that waits, and gives the number of tables and of rows. store_close does so too. */
 SMEW_CHECKED smew_status writers_flush(store *s, uint64_t *tables, uint64_t *rows, smew_error *err);
 
-/* Whether a process that died left async loads in the journal of the database at `path`. */
-bool writers_need_recovery(const char *path);
-
-/* Stores those, each exactly once. Call it after opening a database for writing. */
-SMEW_CHECKED smew_status writers_recover(store *s, smew_error *err);
+/* Opens a database as store_open does, having first stored, each exactly once, the async loads that a
+ * process which died left in its journal. Every edge opens databases with this. */
+SMEW_CHECKED smew_status writers_open_store(const store_options *options, store **out, smew_error *err);
 
 /* The most bytes of input that may be in hand at once. One load is always let in. */
 SMEW_CHECKED smew_status writers_limit_queue(store *s, uint64_t bytes, smew_error *err);

@@ -163,7 +163,7 @@ smew_status ingest_schema_insert(query_statement *s, smew_error *err) {
         rc = parts[0].len ? table_resolve_parts(s->con, parts, COUNT_OF(parts), &s->memory, &table, err)
                           : query_resolve_bare_target(s, parts[2], &table, err);
     if (!rc) rc = apply_setting(s, &request, err);
-    if (!rc) rc = query_load(s, table, request, &receipt, err);
+    if (!rc) rc = query_load_payload(s, table, request, &receipt, err);
     if (!rc) rc = query_give_count(s, receipt.rows, err);
     ingest_receipt_free(&receipt);
     query_result_free(stream.result);

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "ingest/transform.h"
+#include "ingest/writers.h"
 #include "query/session_internal.h"
 #include "query/settings.h"
 #include "store/duckdb_newer.h"
@@ -55,6 +56,44 @@ smew_status query_resolve_target(query_statement *s, str text, store_name *out, 
     size_t count = split_name(s, text, parts, 0);
     if (count == 1) return query_resolve_bare_target(s, parts[0], out, err);
     return table_resolve_parts(s->con, parts, count, &s->memory, out, err);
+}
+
+/* The journal takes a payload whole, so one that is streamed is gathered first. */
+static smew_status gather(input_source *source, buf *bytes, smew_error *err) {
+    enum { STEP = 64 << 10 };
+    smew_status rc = SMEW_OK;
+    for (size_t got = 1; source->read && got && !rc; bytes->len += got) {
+        got = 0;
+        rc = buf_reserve(bytes, STEP)
+                 ? source->read(source->context, bytes->ptr + bytes->len, STEP, &got, err)
+                 : err_no_memory(err);
+    }
+    if (source->read) *source = (input_source){.name = source->name, .bytes = buf_str(bytes)};
+    return rc;
+}
+
+static uint64_t positive_setting(query_statement *s, const char *name) {
+    int64_t value = db_int(settings_read(s, name));
+    return value > 0 ? (uint64_t)value : 1;
+}
+
+smew_status query_load_payload(query_statement *s, store_name table, ingest_request request,
+                               ingest_receipt *receipt, smew_error *err) {
+    if (!db_true(settings_read(s, "smew_async_insert")) || !writers_can_defer(s->store, table))
+        return query_load(s, table, request, receipt, err);
+    writers_target target = {.name = table,
+                             .is_async = true,
+                             .async_bytes = positive_setting(s, "smew_async_max_data_size"),
+                             .async_ms = positive_setting(s, "smew_async_busy_timeout_ms")};
+    input_source source = *request.sources;
+    buf bytes = {0};
+    request.sources = &source;
+    smew_status rc = store_check_writable(s->store, err);
+    if (!rc) rc = gather(&source, &bytes, err);
+    if (!rc) rc = writers_load(s->store, &target, &request, s->run, receipt, err);
+    receipt->rows = 0; /* none is stored yet */
+    buf_free(&bytes);
+    return rc;
 }
 
 smew_status query_load(query_statement *s, store_name table, ingest_request request, ingest_receipt *receipt,

@@ -20,3 +20,7 @@ SMEW_CHECKED smew_status query_load(query_statement *s, store_name table, ingest
 /* Reads `path` through DuckDB's file systems, under its rules for access. */
 SMEW_CHECKED smew_status query_load_file(query_statement *s, store_name table, const char *path,
                                          ingest_request request, ingest_receipt *receipt, smew_error *err);
+
+/* Like query_load for one payload, but with smew_async_insert it is only queued, outside the transaction. */
+SMEW_CHECKED smew_status query_load_payload(query_statement *s, store_name table, ingest_request request,
+                                            ingest_receipt *receipt, smew_error *err);

@@ -6,7 +6,8 @@
 
 #define TICKET "smew_receipt"
 
-static const query_procedure *const procedures[] = {&raw_ingest_procedure, &raw_ingest_file_procedure};
+static const query_procedure *const procedures[] = {&raw_ingest_procedure, &raw_ingest_file_procedure,
+                                                    &raw_flush_procedure};
 
 typedef struct procedure_receipt {
     const query_procedure *procedure;

@@ -17,7 +17,7 @@ typedef struct {
     smew_status (*run)(query_statement *s, const str *arguments, str *receipt, smew_error *err);
 } query_procedure;
 
-extern const query_procedure raw_ingest_procedure, raw_ingest_file_procedure;
+extern const query_procedure raw_ingest_procedure, raw_ingest_file_procedure, raw_flush_procedure;
 
 /* Runs the statement's direct calls in the order of its text, and rewrites it. */
 SMEW_CHECKED smew_status procedures_run(query_statement *s, smew_error *err);

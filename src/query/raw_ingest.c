@@ -1,5 +1,6 @@
-/* raw_ingest.c: the procedures raw_ingest and raw_ingest_file. */
+/* raw_ingest.c: the procedures raw_ingest, raw_ingest_file and raw_flush. */
 #include "ingest/transform.h"
+#include "ingest/writers.h"
 #include "query/load.h"
 #include "query/procedure.h"
 
@@ -45,7 +46,7 @@ static smew_status ingest_payload(query_statement *s, const str *arguments, str 
     smew_status rc = prepare(s, arguments, &table, &request, err);
     request.sources = &(input_source){.name = "payload", .bytes = arguments[INPUT]};
     request.source_count = 1;
-    if (!rc) rc = query_load(s, table, request, &load, err);
+    if (!rc) rc = query_load_payload(s, table, request, &load, err);
     return report(s, arguments, &load, receipt, rc, err);
 }
 
@@ -85,4 +86,20 @@ const query_procedure raw_ingest_file_procedure = {
     .columns = (const function_field[]){COLUMNS, {"batches", DUCKDB_TYPE_BIGINT}, {0}},
     .positional_count = 2,
     .run = ingest_file,
+};
+
+static smew_status flush(query_statement *s, const str *arguments, str *receipt, smew_error *err) {
+    (void)arguments;
+    uint64_t tables, rows;
+    smew_status rc = writers_flush(s->store, &tables, &rows, err);
+    receipt[0] = procedure_count_cell(s, tables);
+    receipt[1] = procedure_count_cell(s, rows);
+    return rc;
+}
+
+const query_procedure raw_flush_procedure = {
+    .name = "raw_flush",
+    .parameters = (const function_field[]){{0}},
+    .columns = (const function_field[]){{"targets", DUCKDB_TYPE_BIGINT}, {"rows", DUCKDB_TYPE_BIGINT}, {0}},
+    .run = flush,
 };

@@ -9,6 +9,8 @@ smew_status catalog_create(duckdb_connection con, const store_name *name, smew_e
     sqlbuf sql = {0};
     str db = name->catalog;
     sqlbuf_format(&sql, "CREATE SCHEMA IF NOT EXISTS $i._smew;", db);
+    /* Keyed unlike the other notes, because it must outlive its table. */
+    sqlbuf_format(&sql, "CREATE TABLE $i._smew.journal (target VARCHAR[], last_stored BIGINT);", db);
     sqlbuf_format(&sql, "CREATE TABLE $i._smew.format AS SELECT $d AS version;", db,
                   (int64_t)STORE_FORMAT_VERSION);
     sqlbuf_format(&sql,

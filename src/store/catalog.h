@@ -16,6 +16,10 @@ typedef struct {
 
 table_options catalog_overlay(table_options given, table_options base);
 
+static inline bool catalog_options_equal(table_options a, table_options b) {
+    return a.max_depth == b.max_depth && a.max_columns == b.max_columns && a.keep_types == b.keep_types;
+}
+
 /* Gives the defaults for a table that has none. */
 SMEW_CHECKED smew_status catalog_read_options(duckdb_connection con, const store_table *table,
                                               table_options *out, smew_error *err);
@@ -38,3 +42,9 @@ SMEW_CHECKED smew_status catalog_write_columns(duckdb_connection con, const stor
                                                const shred_plan *plan, smew_error *err);
 SMEW_CHECKED smew_status catalog_write_rejects(duckdb_connection con, const store_name *name,
                                                const store_rows *rows, smew_error *err);
+
+/* The last async load that is committed for a table of the current database, or with no name for any. */
+SMEW_CHECKED smew_status catalog_read_journal(duckdb_connection con, const store_name *name, uint64_t *out,
+                                              smew_error *err);
+SMEW_CHECKED smew_status catalog_write_journal(duckdb_connection con, const store_name *name,
+                                               uint64_t sequence, smew_error *err);

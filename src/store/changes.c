@@ -49,3 +49,10 @@ void changes_free(store_changes *changes) {
     buf_free(&changes->list);
     arena_free(&changes->memory);
 }
+
+void changes_move(store_changes *to, store_changes *from) {
+    arena_adopt(&from->memory, &to->memory);
+    changes_free(to);
+    *to = *from;
+    *from = (store_changes){0};
+}

@@ -23,7 +23,7 @@ typedef struct {
 typedef struct {
     bool created, is_full;
     size_t column_count;
-    uint32_t max_columns;
+    uint32_t max_columns, max_depth;
     shred_extra_counts extra;
     buf list; /* store_change */
     arena memory;
@@ -32,3 +32,6 @@ typedef struct {
 SMEW_CHECKED smew_status changes_describe(store_changes *changes, const shred_plan *plan, smew_error *err);
 size_t changes_count(const store_changes *changes, change_kind kind);
 void changes_free(store_changes *changes);
+
+/* Replaces *to, but keeps what its arena holds. Leaves *from empty. */
+void changes_move(store_changes *to, store_changes *from);

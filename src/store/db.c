@@ -7,6 +7,12 @@
 
 int64_t db_int(str cell) { return cell.ptr ? strtoll(cell.ptr, NULL, 10) : 0; }
 
+/* DuckDB reports whatever stops a commit as a transaction error. Only a conflict is worth another try. */
+static smew_status transaction_status(const char *message) {
+    if (strcasestr(message, "constraint") || strstr(message, "read-only")) return SMEW_INVALID;
+    return strstr(message, "Could not ") ? SMEW_IO : SMEW_BUSY;
+}
+
 smew_status db_fail(duckdb_result *result, smew_error *err) {
     const char *message = duckdb_result_error(result);
     smew_status code = SMEW_INVALID;
@@ -17,7 +23,7 @@ smew_status db_fail(duckdb_result *result, smew_error *err) {
                            ? "the query ran past its time limit"
                            : "interrupted");
     case DUCKDB_ERROR_OUT_OF_MEMORY: code = SMEW_LIMIT; break;
-    case DUCKDB_ERROR_TRANSACTION: code = SMEW_BUSY; break;
+    case DUCKDB_ERROR_TRANSACTION: code = transaction_status(message ? message : ""); break;
     case DUCKDB_ERROR_IO: code = SMEW_IO; break;
     case DUCKDB_ERROR_FATAL:
     case DUCKDB_ERROR_INTERNAL: code = SMEW_INTERNAL; break;

@@ -1,5 +1,7 @@
 #include "store/loader.h"
 
+#include <stdlib.h>
+
 #include "store/engine.h"
 #include "store/retype.h"
 
@@ -53,6 +55,12 @@ smew_status store_check_load(duckdb_connection con, const load_request *request,
     arena_free(&scratch);
     return rc;
 }
+
+bool load_requests_agree(const load_request *a, const load_request *b) {
+    return !a->pin_count && !b->pin_count && catalog_options_equal(a->options, b->options);
+}
+
+void load_cache_free(load_cache *cache) { free(cache); }
 
 static smew_status is_wide(void *context, const shred_column *c, bool *out, smew_error *err) {
     loader *l = context;
@@ -147,14 +155,14 @@ static smew_status load_table(loader *l, const load_request *request, store_chan
     smew_status rc = catalog_read_options(l->con, &l->table, &stored, err);
     if (rc) return rc;
     options = catalog_overlay(request->options, stored);
-    bool same_options = options.max_depth == stored.max_depth && options.max_columns == stored.max_columns &&
-                        options.keep_types == stored.keep_types;
+    bool same_options = catalog_options_equal(options, stored);
     rc = make_plan(l, request, options, &is_stale, err);
     if (!rc) rc = engine_of(&l->table)->write(l, err);
     if (!rc && (!l->table.exists || !same_options)) rc = catalog_write_options(l->con, name, options, err);
     if (!rc && (is_stale || changes_notes(&l->plan))) rc = catalog_write_columns(l->con, name, &l->plan, err);
     changes->created = !l->table.exists;
     changes->max_columns = options.max_columns;
+    changes->max_depth = options.max_depth;
     return rc ? rc : changes_describe(changes, &l->plan, err);
 }
 
@@ -165,10 +173,12 @@ static smew_status load(loader *l, const load_request *request, store_changes *c
     l->storage_sql = table_quote_name(&l->table.storage, &l->memory);
     if (l->memory.failed) return err_no_memory(err);
 
-    bool has_table = l->rows->count || l->table.exists;
+    bool has_table = !request->only_rejects && (l->rows->count || l->table.exists);
     if (!has_table && !l->rows->rejected && !l->rows->repaired) return SMEW_OK;
     if (!l->table.has_own_schema) rc = catalog_create(l->con, &l->table.name, err);
     if (!rc && has_table) rc = load_table(l, request, changes, err);
+    if (!rc && request->journal_sequence)
+        rc = catalog_write_journal(l->con, &l->table.name, request->journal_sequence, err);
     return rc ? rc : catalog_write_rejects(l->con, &l->table.name, l->rows, err);
 }
 

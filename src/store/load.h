@@ -5,6 +5,10 @@
 #include "store/changes.h"
 #include "store/store.h"
 
+/* What a caller that loads one table again and again may keep between loads, on one connection. */
+typedef struct load_cache load_cache;
+void load_cache_free(load_cache *cache);
+
 typedef struct {
     store_name table;
     table_options options;
@@ -12,7 +16,13 @@ typedef struct {
     size_t pin_count;
     /* The caller has begun a transaction, and must roll it back after a failure. */
     bool in_transaction;
+    uint64_t journal_sequence; /* if not 0, noted with the commit as the table's last async load */
+    bool only_rejects;         /* leaves the table itself alone */
+    load_cache **cache;        /* may be NULL */
 } load_request;
+
+/* Whether two loads into one table ask for the same, so that their rows can be stored as one. */
+bool load_requests_agree(const load_request *a, const load_request *b);
 
 /* Checks what it can before any input is read, and gives the options that the load will have. */
 SMEW_CHECKED smew_status store_check_load(duckdb_connection con, const load_request *request,

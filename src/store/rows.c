@@ -29,6 +29,16 @@ smew_status rows_add_batch(store_rows *rows, const batch_header *batch, smew_err
     return rows_replace_batch(rows, rows_batch_count(rows) - 1, batch, err);
 }
 
+static smew_status copy_reject(void *rows, const rows_reject *reject, smew_error *err) {
+    return rows_add_reject(rows, reject, err);
+}
+
+smew_status rows_borrow(store_rows *rows, const store_rows *lender, smew_error *err) {
+    buf_append(&rows->batches, buf_str(&lender->batches));
+    rows->count += lender->count;
+    return rows->batches.failed ? err_no_memory(err) : rows_visit_rejects(lender, copy_reject, rows, err);
+}
+
 smew_status rows_read_batch(const store_rows *rows, size_t i, buf *scratch, const batch_header **out,
                             smew_error *err) {
     const void *bytes;

@@ -54,6 +54,10 @@ SMEW_CHECKED smew_status rows_replace_batch(store_rows *rows, size_t i, const ba
                                             smew_error *err);
 SMEW_CHECKED smew_status rows_add_reject(store_rows *rows, const rows_reject *reject, smew_error *err);
 
+/* Appends another load's rows and rejects without copying its batches, so that one must outlive these. */
+static inline bool rows_can_lend(const store_rows *rows) { return !rows->spool.has_file; }
+SMEW_CHECKED smew_status rows_borrow(store_rows *rows, const store_rows *lender, smew_error *err);
+
 /* The batch lives as long as the rows and *scratch. */
 SMEW_CHECKED smew_status rows_read_batch(const store_rows *rows, size_t i, buf *scratch,
                                          const batch_header **out, smew_error *err);

@@ -22,6 +22,7 @@ struct store {
     unsigned threads;
     uint64_t memory_limit;
     store_annex annex;
+    bool is_read_only;
     feed_desk feeds;
 };
 
@@ -97,6 +98,7 @@ static smew_status open_store(store *s, const store_options *options, smew_error
     s->memory_limit = options->memory_limit;
     s->annex = (store_annex){.lock = PTHREAD_MUTEX_INITIALIZER};
     s->path = strdup(options->path);
+    s->is_read_only = options->read_only;
     s->folder = file_folder_of(options->path);
     if (asprintf(&s->log_path, "%s.wal", options->path) < 0) s->log_path = NULL;
     if (!s->path || !s->folder || !s->log_path) return err_no_memory(err);
@@ -133,6 +135,7 @@ bool store_is_unwritten(const store *s) {
 
 void store_close(store *s) {
     if (!s) return;
+    if (s->annex.writers) s->annex.close_writers(s->annex.writers);
     if (store_is_unwritten(s)) store_remove_if_new(s);
     duckdb_close(&s->database);
     free(s->annex.state);
@@ -149,6 +152,12 @@ void store_remove_if_new(store *s) {
     s->created_size = 0;
 }
 
+smew_status store_check_writable(const store *s, smew_error *err) {
+    return s->is_read_only ? err_set(err, SMEW_INVALID, -1, "the database is open in read-only mode")
+                           : SMEW_OK;
+}
+
+const char *store_path(const store *s) { return strcmp(s->path, ":memory:") ? s->path : NULL; }
 const char *store_spill_folder(const store *s) { return s->folder; }
 unsigned store_threads(const store *s) { return s->threads; }
 uint64_t store_memory_limit(const store *s) { return s->memory_limit; }

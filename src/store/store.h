@@ -32,6 +32,11 @@ void store_remove_if_new(store *s);
 /* Whether this store made its file and nothing has been committed to it. */
 bool store_is_unwritten(const store *s);
 
+SMEW_CHECKED smew_status store_check_writable(const store *s, smew_error *err);
+
+/* NULL for a database in memory. */
+const char *store_path(const store *s);
+
 /* Where a load's spill files go: beside the database, since a temporary folder is often small. */
 const char *store_spill_folder(const store *s);
 
@@ -48,6 +53,8 @@ SMEW_CHECKED smew_status store_check_format(duckdb_connection con, str catalog, 
 typedef struct {
     pthread_mutex_t lock;
     void *state; /* from malloc */
+    void *writers;
+    void (*close_writers)(void *writers); /* called first, while the database is still open */
 } store_annex;
 
 store_annex *store_annex_of(store *s);
