@@ -21,6 +21,27 @@ def duckdb_parquet(path: Path) -> str:
     return f"COPY (FROM {duckdb_json(path)}) TO 'out.parquet' (COMPRESSION zstd)"
 
 
+def duckdb_spans(path: Path) -> str:
+    """Knows the workload's attributes beforehand, and fills fewer columns than smew does."""
+
+    def attribute(owner: str, key: str, member: str, cast: str = "") -> str:
+        return f"""list_filter({owner}.attributes, lambda a: a.key = '{key}')[1].value.{member}{cast} AS "{key}\""""
+
+    columns = [
+        "span.traceId, span.spanId, span.name, span.kind, span.status.code",
+        "span.startTimeUnixNano::BIGINT AS startTimeUnixNano, span.endTimeUnixNano::BIGINT AS endTimeUnixNano",
+        *(attribute("span", key, "stringValue") for key in ["http.method", "http.route"]),
+        attribute("span", "http.status_code", "intValue", "::BIGINT"),
+        attribute("span", "retry", "boolValue"),
+        *(attribute("resource", key, "stringValue") for key in ["service.name", "deployment.environment", "host.name"]),
+    ]
+    resources = f"SELECT unnest(resourceSpans) AS r FROM {duckdb_json(path)}"
+    scopes = f"SELECT r.resource, unnest(r.scopeSpans) AS s FROM ({resources})"
+    return (
+        f"CREATE TABLE t AS SELECT {', '.join(columns)} FROM (SELECT resource, unnest(s.spans) AS span FROM ({scopes}))"
+    )
+
+
 def clickhouse_table(path: Path) -> str:
     return f"CREATE TABLE bench.t ENGINE MergeTree ORDER BY () AS SELECT * FROM file({quoted(path)}, JSONEachRow)"
 

@@ -21,8 +21,8 @@ static const cli_option ingest_options[] = {
 
 /* The file's name without its folder and extensions, in a form that needs no quotes in SQL. */
 static str name_after(const char *path, arena *a) {
-    static const char *const extensions[] = {".gz",  ".gzip", ".zst",    ".zstd", ".txt",
-                                             ".log", ".json", ".ndjson", ".jsonl"};
+    static const char *const extensions[] = {".gz",   ".gzip",   ".zst",   ".zstd", ".txt",   ".log",
+                                             ".json", ".ndjson", ".jsonl", ".pb",   ".binpb", ".proto"};
     const char *slash = strrchr(path, '/');
     str stem = str_of(strcmp(path, "-") == 0 ? "stdin" : slash ? slash + 1 : path);
     for (size_t i = 0; i < COUNT_OF(extensions); i++) {
@@ -100,6 +100,7 @@ const cli_command cli_ingest_command = {
     .examples = "  smew ingest events.ndjson.gz\n"
                 "  smew ingest 'logs/*.json' --table logs --type created=TIMESTAMP\n"
                 "  smew ingest trace.json --explode traceEvents\n"
+                "  smew ingest spans.pb --transform otlp-traces --table otel_traces\n"
                 "  journalctl --output json | smew ingest - --table journal\n",
     .options = {{ingest_options}, {load_options, offsetof(ingest_settings, load)}},
     .settings_size = sizeof(ingest_settings),

@@ -150,6 +150,11 @@ static void put_text(buf *out, const receipt *r) {
         buf_append(out, STR(" had no object at the path, so no row has their other fields\n"));
     }
     if (load->offer.len) put_offer(out, load->offer);
+    if (load->otlp_offer)
+        buf_printf(
+            out,
+            "The input is an OpenTelemetry export. For a row per record, load it with --transform otlp-%s\n",
+            otlp_signal_name(load->otlp_offer));
 }
 
 static void put_json_changes(buf *out, const receipt *r, change_kind kind) {
@@ -205,7 +210,10 @@ static void put_json(buf *out, const receipt *r) {
         json_put_string(out, load->offer);
     else
         buf_append(out, STR("null"));
-    buf_append(out, STR("}\n"));
+    if (load->otlp_offer)
+        buf_printf(out, ",\"transform\":\"otlp-%s\"}\n", otlp_signal_name(load->otlp_offer));
+    else
+        buf_append(out, STR(",\"transform\":null}\n"));
 }
 
 smew_status receipt_print(const receipt *r, bool as_json, smew_error *err) {

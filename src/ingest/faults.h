@@ -3,11 +3,13 @@
 #pragma once
 #include "ingest/ingest.h"
 
-/* Set the first three members and zero the rest. */
+/* Set the first five members and zero the rest. */
 typedef struct {
     bool strict;
     store_rows *rows;
     ingest_receipt *receipt;
+    otlp_signal otlp;
+    bool is_otlp_body; /* a fault that is not confined to one record fails the load */
 
     /* Of the source in hand. */
     const char *source;
@@ -24,6 +26,10 @@ void faults_begin_source(fault_log *log, const char *name);
 /* Takes the output of the source's next slice. `lines` are the line ends in what it consumed. */
 SMEW_CHECKED smew_status faults_take(fault_log *log, const shred_slice *slice, const shred_output *output,
                                      uint64_t lines, smew_error *err);
+
+/* The same for a slice that starts at `offset`. Protobuf has no lines, so all of a source is line 1. */
+SMEW_CHECKED smew_status faults_take_protobuf(fault_log *log, const shred_slice *slice, uint64_t offset,
+                                              const shred_output *output, smew_error *err);
 
 SMEW_CHECKED smew_status faults_end_source(fault_log *log, smew_error *err);
 SMEW_CHECKED smew_status faults_end_load(const fault_log *log, smew_error *err);

@@ -8,9 +8,10 @@ typedef struct {
     const input_source *sources;
     size_t source_count;
     const char *encoding;
-    str explode;      /* a dotted path, or empty */
-    otlp_signal otlp; /* transform_apply sets it, beside `explode` */
-    bool strict;      /* the first bad record fails the load */
+    str explode;             /* a dotted path, or empty */
+    otlp_signal otlp;        /* transform_apply sets it, beside `explode` */
+    otlp_encoding otlp_body; /* see transform_apply_otlp; zero for files */
+    bool strict;             /* the first bad record fails the load */
     table_options options;
     const shred_pin *pins;
     size_t pin_count;
@@ -36,9 +37,10 @@ typedef struct {
     uint64_t rows;
     uint64_t bytes, lines; /* of JSON */
     ingest_faults rejected, repaired;
-    uint64_t childless; /* exploded objects with no element, whose fields no row has */
-    str offer;          /* a path worth exploding, or empty */
-    uint64_t file_size; /* of a converted file */
+    uint64_t childless;     /* exploded objects with no element, whose fields no row has */
+    str offer;              /* a path worth exploding, or empty */
+    otlp_signal otlp_offer; /* the first source is such an export, and was not read as one */
+    uint64_t file_size;     /* of a converted file */
     store_changes changes;
 } ingest_receipt;
 

@@ -12,6 +12,10 @@
 
 enum { STAGE_BYTES = 128 << 10, LONGEST_CHARACTER = 16, POLL_MILLISECONDS = 100, PIPE_BYTES = 1 << 20 };
 
+/* The OpenTelemetry Collector's file exporter can compress each message alone, and put its length first. */
+enum { PREFIX_BYTES = 4 };
+#define ZSTD_MAGIC STR("\x28\xb5\x2f\xfd")
+
 /* Appends up to `room` bytes to *out, which has that room. Appending none means the end. */
 typedef smew_status (*stage)(input *in, buf *out, size_t room, smew_error *err);
 
@@ -29,7 +33,8 @@ struct input {
     str unread; /* of a source in memory */
     backlog stored, decompressed;
     stage decompress;
-    bool in_member; /* a gzip member or zstd frame has begun and not ended */
+    bool has_prefixes; /* each zstd frame follows its length */
+    bool in_member;    /* a gzip member or zstd frame has begun and not ended */
     struct inflate_state *gzip;
     ZSTD_DStream *zstd;
     iconv_t converter;
@@ -138,8 +143,15 @@ static smew_status read_gzip(input *in, buf *out, size_t room, smew_error *err) 
 static smew_status read_zstd(input *in, buf *out, size_t room, smew_error *err) {
     ZSTD_outBuffer plain = {out->ptr + out->len, room, 0};
     while (!plain.pos) {
-        smew_status rc = top_up(in, &in->stored, read_stored, 1, err);
+        bool is_at_prefix = in->has_prefixes && !in->in_member;
+        smew_status rc = top_up(in, &in->stored, read_stored, is_at_prefix ? PREFIX_BYTES : 1, err);
         if (rc) return rc;
+        if (is_at_prefix && waiting(&in->stored).len >= PREFIX_BYTES) {
+            in->in_member = memcmp(waiting(&in->stored).ptr, "\0\0\0\0", PREFIX_BYTES) != 0;
+            in->stored.used += PREFIX_BYTES;
+            continue;
+        }
+        if (is_at_prefix && waiting(&in->stored).len) return damaged(in, "zstd", "it is cut short", err);
         if (skip_padding(in)) continue;
         ZSTD_inBuffer compressed = {waiting(&in->stored).ptr, waiting(&in->stored).len, 0};
         if (!in->in_member && !compressed.size) return SMEW_OK;
@@ -173,15 +185,17 @@ static smew_status read_converted(input *in, buf *out, size_t room, smew_error *
 }
 
 static smew_status choose_decompression(input *in, smew_error *err) {
-    smew_status rc = top_up(in, &in->stored, read_stored, 4, err);
+    smew_status rc = top_up(in, &in->stored, read_stored, PREFIX_BYTES + ZSTD_MAGIC.len, err);
     str head = waiting(&in->stored);
     bool is_skippable_frame =
         head.len >= 4 && (head.ptr[0] & 0xf0) == 0x50 && !memcmp(head.ptr + 1, "\x2a\x4d\x18", 3);
+    in->has_prefixes = head.len > PREFIX_BYTES && (uint8_t)head.ptr[0] < '\t' &&
+                       str_starts_with(str_skip(head, PREFIX_BYTES), ZSTD_MAGIC);
     in->decompress = pass_through;
     if (!rc && str_starts_with(head, STR("\x1f\x8b"))) {
         in->decompress = read_gzip;
         if (!(in->gzip = malloc(sizeof *in->gzip))) return err_no_memory(err);
-    } else if (!rc && (str_starts_with(head, STR("\x28\xb5\x2f\xfd")) || is_skippable_frame)) {
+    } else if (!rc && (str_starts_with(head, ZSTD_MAGIC) || is_skippable_frame || in->has_prefixes)) {
         in->decompress = read_zstd;
         if (!(in->zstd = ZSTD_createDStream())) return err_no_memory(err);
         ZSTD_DCtx_setParameter(in->zstd, ZSTD_d_windowLogMax, 31); /* files from zstd --long */

@@ -12,12 +12,15 @@
 #include "ingest/outers.h"
 #include "ingest/slicer.h"
 #include "ingest/transform.h"
+#include "otlp/columns.h"
+#include "otlp/json.h"
 #include "shred/scan.h"
 
 enum { SLICE_BYTES = 1 << 20, SPOOL_BYTES = 192 << 20, SPOOL_SHARE_OF_LIMIT = 8 };
 
 typedef struct {
     shred_options options;
+    otlp_signal otlp;
     load_run *run;
     slicer slicer; /* belongs to `take` */
     atomic_bool has_failed;
@@ -36,6 +39,7 @@ typedef struct {
 typedef struct {
     slicer_slice taken;
     shredder *shredder;
+    otlp_protobuf *protobuf;
     shred_output output;
     uint64_t lines;
 } slice_worker;
@@ -55,9 +59,20 @@ static smew_status shred_and_count(slice_worker *w, const shred_slice *slice, sh
     return rc;
 }
 
+static smew_status decode_protobuf(pipeline *p, slice_worker *w, smew_error *err) {
+    if (!w->protobuf && !(w->protobuf = otlp_protobuf_new(p->otlp, p->options.max_depth)))
+        return err_no_memory(err);
+    smew_status rc = otlp_protobuf_decode(w->protobuf, &w->taken.slice, w->taken.position, &w->output, err);
+    if (rc == SMEW_INVALID)
+        err_prefix(err, "\"%s\" is not valid OTLP protobuf: ", p->slicer.sources[w->taken.source].name);
+    if (rc) p->has_failed = true;
+    return rc;
+}
+
 static smew_status shred_on_guess(void *context, void *worker, smew_error *err) {
-    const pipeline *p = context;
+    pipeline *p = context;
     slice_worker *w = worker;
+    if (w->taken.is_protobuf) return decode_protobuf(p, w, err);
     if (!w->shredder && !(w->shredder = shredder_new(&p->options))) return err_no_memory(err);
     return w->taken.has_guess ? shred_and_count(w, &w->taken.slice, w->taken.state, err) : SMEW_OK;
 }
@@ -90,6 +105,14 @@ static smew_status accept_output(pipeline *p, const slice_worker *w, const shred
     return rc;
 }
 
+static smew_status accept_protobuf(pipeline *p, const slice_worker *w, smew_error *err) {
+    smew_status rc =
+        faults_take_protobuf(&p->faults, &w->taken.slice, w->taken.position.offset, &w->output, err);
+    if (!rc) rc = outers_take(&p->outers, &w->output, p->faults.rows, err);
+    p->run->rows_read = p->faults.rows->count;
+    return rc;
+}
+
 static smew_status check_guess(pipeline *p, slice_worker *w, smew_error *err) {
     shred_slice slice = w->taken.slice;
     p->faults.receipt->bytes += slice.text.len;
@@ -97,6 +120,7 @@ static smew_status check_guess(pipeline *p, slice_worker *w, smew_error *err) {
         p->state = (shred_state){0};
         faults_begin_source(&p->faults, p->slicer.sources[w->taken.source].name);
     }
+    if (w->taken.is_protobuf) return accept_protobuf(p, w, err);
     if (p->unconsumed.len) {
         buf_append(&p->unconsumed, slice.text);
         if (!slicer_pad(&p->unconsumed)) return err_no_memory(err);
@@ -120,6 +144,7 @@ static void free_worker(void *worker) {
     slice_worker *w = worker;
     buf_free(&w->taken.bytes);
     shredder_free(w->shredder);
+    otlp_protobuf_free(w->protobuf);
     shred_output_free(&w->output);
 }
 
@@ -146,21 +171,37 @@ smew_status ingest_shred(const ingest_request *request, uint32_t max_depth, cons
     str keys[SHRED_MAX_EXPLODE];
     pipeline p = {
         .options = {.explode = keys, .max_depth = max_depth, .whole_bytes = SHRED_DEFAULT_WHOLE_BYTES},
+        .otlp = request->otlp,
         .run = run,
         .slicer = {request->sources,
                    request->source_count,
                    {request->encoding, &run->bytes_read, {&run->cancelled, &p.has_failed}},
-                   request->slice_bytes ? request->slice_bytes : SLICE_BYTES},
+                   request->slice_bytes ? request->slice_bytes : SLICE_BYTES,
+                   request->otlp ? request->otlp_body : OTLP_JSON},
         .news_lock = PTHREAD_MUTEX_INITIALIZER,
-        .faults = {.strict = request->strict, .rows = rows, .receipt = receipt},
+        .faults = {.strict = request->strict,
+                   .rows = rows,
+                   .receipt = receipt,
+                   .otlp = request->otlp,
+                   .is_otlp_body = request->otlp_body != OTLP_ANY_ENCODING},
     };
     smew_status rc = transform_split_path(request->explode, keys, &p.options.explode_count, err);
+    if (request->otlp) {
+        p.options.format = otlp_json_format(request->otlp);
+        p.options.explode_count -= 2; /* the format knows the way from a resource to its records */
+    }
     if (!rc) rc = measure_sources(request, run, err);
     if (!rc) rc = relay_run(&steps, &p, run->threads, &run->cancelled, err);
     if (!rc) rc = faults_end_load(&p.faults, err);
+    if (rc == (request->otlp ? SMEW_INVALID : SMEW_LIMIT) && p.slicer.envelope &&
+        p.slicer.envelope != request->otlp)
+        err_hint(err, "It is an OTLP export of %s. Load it with --transform otlp-%s.",
+                 otlp_signal_name(p.slicer.envelope), otlp_signal_name(p.slicer.envelope));
     run->is_writing = true;
     if (!rc) rc = outers_join(&p.outers, &p.options, rows, run, err);
-    if (!rc && !request->explode.len)
+    if (!rc && request->otlp && rows->count) rc = otlp_put_model(request->otlp, &rows->model, err);
+    if (!request->otlp) receipt->otlp_offer = p.slicer.envelope;
+    if (!rc && !request->explode.len && !receipt->otlp_offer)
         rc = offer_explode(rows, &receipt->changes.memory, &receipt->offer, err);
     receipt->rows = rows->count;
     receipt->childless = p.outers.childless;

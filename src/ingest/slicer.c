@@ -26,7 +26,21 @@ static smew_status open_source(slicer *s, smew_error *err) {
     if (rc) return rc;
     str head = {buf_str(&s->carried).ptr, s->carried.len < SNIFF_BYTES ? s->carried.len : SNIFF_BYTES};
     s->line_end = sniff_line_end(head);
-    return sniff_refuse_binary(source->name, head, err);
+    otlp_encoding seen = otlp_detect_encoding(head), encoding = s->encoding ? s->encoding : seen;
+    s->is_protobuf = encoding != OTLP_JSON;
+    s->position = (otlp_position){.is_framed = encoding == OTLP_PROTOBUF_FRAMED};
+    if (s->is_protobuf) return SMEW_OK;
+    if (!s->envelope) s->envelope = otlp_detect_signal(head);
+    bool is_unknown;
+    rc = sniff_refuse_binary(source->name, head, &is_unknown, err);
+    s->is_protobuf =
+        is_unknown && !s->encoding; /* a request may begin with a field that smew does not know */
+    if (s->is_protobuf) return SMEW_OK;
+    if (is_unknown && seen != OTLP_JSON)
+        err_hint(
+            err,
+            "If it is OTLP in protobuf, load it with --transform otlp-traces, otlp-logs or otlp-metrics.");
+    return rc;
 }
 
 static smew_status fill(slicer *s, buf *bytes, size_t wanted, smew_error *err) {
@@ -52,7 +66,9 @@ smew_status slicer_next(slicer *s, const slicer_news *news, slicer_slice *out, b
     if (!*found) return SMEW_OK;
     bool is_first = !s->in, has_news = news->is_known && news->source == s->source;
     smew_status rc = is_first ? open_source(s, err) : SMEW_OK;
-    *out = (slicer_slice){out->bytes, {.line_end = s->line_end}, s->source, is_first, s->has_guess, s->guess};
+    *out = (slicer_slice){
+        out->bytes, {.line_end = s->line_end}, s->source, is_first, s->has_guess, s->guess, s->is_protobuf,
+        s->position};
     buf *bytes = &out->bytes;
     bytes->len = 0;
 
@@ -61,6 +77,12 @@ smew_status slicer_next(slicer *s, const slicer_news *news, slicer_slice *out, b
         rc = fill(s, bytes, wanted, err);
         out->slice.is_last = bytes->len < wanted;
         if (rc || out->slice.is_last) break;
+        if (s->is_protobuf) {
+            cut = otlp_protobuf_cut(buf_str(bytes), &s->position, &out->slice.is_last);
+            if (out->slice.is_last) cut = 0; /* malformed, and the decoder must see why */
+            if (cut || out->slice.is_last) break;
+            continue;
+        }
         s->guess = has_news ? news->state : (shred_state){0};
         cut = shred_guess_cut(buf_str(bytes), s->line_end, &news->boundary, &s->guess);
         if (cut || !has_news || wanted >= MOST_GROWTH * s->slice_bytes) break;

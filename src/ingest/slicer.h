@@ -1,7 +1,7 @@
 /* slicer.h: cuts a load's sources into slices, each with a guess at the shredder's state at its start. */
 #pragma once
 #include "ingest/input.h"
-#include "shred/shredder.h"
+#include "otlp/protobuf.h"
 
 typedef struct {
     buf bytes;
@@ -10,6 +10,8 @@ typedef struct {
     bool is_first;  /* of its source */
     bool has_guess; /* `state` is worth shredding on */
     shred_state state;
+    bool is_protobuf; /* then the slice is whole resources, and needs no guess */
+    otlp_position position;
 } slicer_slice;
 
 /* The latest that is known for certain, which guides the guesses. */
@@ -20,12 +22,13 @@ typedef struct {
     shred_boundary boundary;
 } slicer_news;
 
-/* Set the first four members and zero the rest. */
+/* Set the first five members and zero the rest. */
 typedef struct {
     const input_source *sources;
     size_t source_count;
     input_options options;
     size_t slice_bytes;
+    otlp_encoding encoding; /* OTLP_JSON unless the load is OTLP */
 
     size_t source;
     input *in;
@@ -33,6 +36,9 @@ typedef struct {
     char line_end;
     bool has_guess;
     shred_state guess;
+    bool is_protobuf;
+    otlp_position position;
+    otlp_signal envelope; /* the signal of the first source to show one in JSON */
 } slicer;
 
 /* Fills *out, reusing its buffer. *found is false after the last source. */

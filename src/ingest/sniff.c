@@ -36,7 +36,8 @@ static bool alternates_with_nul(str head, size_t first_nul) {
     return true;
 }
 
-smew_status sniff_refuse_binary(const char *name, str head, smew_error *err) {
+smew_status sniff_refuse_binary(const char *name, str head, bool *is_unknown, smew_error *err) {
+    *is_unknown = false;
     if (alternates_with_nul(head, 1))
         return refuse(name, "UTF-16 text", "Load it with --encoding UTF-16LE.", err);
     if (alternates_with_nul(head, 0))
@@ -55,6 +56,7 @@ smew_status sniff_refuse_binary(const char *name, str head, smew_error *err) {
         objects += c == '\n' && head.ptr[i + 1] == '{' && i + 2 < head.len && head.ptr[i + 2] == '"';
     }
     if (objects || controls <= head.len / 32) return SMEW_OK;
+    *is_unknown = true;
     return refuse(name, "a binary file", "smew reads JSON and NDJSON, plain or compressed with gzip or zstd.",
                   err);
 }

@@ -6,8 +6,8 @@
 
 enum { SNIFF_BYTES = 64 << 10 };
 
-/* Fails if the input is UTF-16 or a binary file. */
-SMEW_CHECKED smew_status sniff_refuse_binary(const char *name, str head, smew_error *err);
+/* Fails if the input is UTF-16 or a binary file. *is_unknown says that the file is of no kind named here. */
+SMEW_CHECKED smew_status sniff_refuse_binary(const char *name, str head, bool *is_unknown, smew_error *err);
 
 /* '\r' for a file that has no other line end. */
 char sniff_line_end(str head);

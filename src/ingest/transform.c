@@ -6,6 +6,7 @@
 #define BUILTIN(name, explode)                                                                               \
     { {name, sizeof(name) - 1}, {explode, sizeof(explode) - 1}, true }
 
+/* The last are in the order of otlp_signal. */
 static const transform builtins[] = {
     BUILTIN("cloudwatch-logs", "logEvents"),
     BUILTIN("cloudtrail", "Records"),
@@ -66,9 +67,10 @@ static smew_status read_path(const transform *t, otlp_signal *signal, smew_error
     *signal = OTLP_NONE;
     smew_status rc = transform_split_path(t->explode, keys, &count, err);
     if (rc || !str_starts_with(t->name, STR("otlp-"))) return rc;
-    if (count && (*signal = otlp_signal_of_records(keys[count - 1]))) return SMEW_OK;
+    if (count > 1 && (*signal = otlp_signal_of_keys(keys[count - 2], keys[count - 1]))) return SMEW_OK;
     return err_set(err, SMEW_INVALID, -1,
-                   "the transform \"%.*s\" reads OTLP, so its path must end in spans, logRecords or metrics",
+                   "the transform \"%.*s\" reads OTLP, so its path must end in scopeSpans.spans, "
+                   "scopeLogs.logRecords or scopeMetrics.metrics",
                    STR_ARG(t->name));
 }
 
@@ -123,4 +125,10 @@ smew_status transform_apply(duckdb_connection con, str name, arena *a, ingest_re
     bool needs_users = con && name.len && !search(all, count, name);
     smew_status rc = needs_users ? transform_list(con, a, &all, &count, err) : SMEW_OK;
     return rc ? rc : transform_apply_among(all, count, name, request, err);
+}
+
+void transform_apply_otlp(otlp_signal signal, otlp_encoding encoding, ingest_request *request) {
+    request->explode = builtins[COUNT_OF(builtins) - OTLP_SIGNAL_COUNT + signal].explode;
+    request->otlp = signal;
+    request->otlp_body = encoding;
 }

@@ -30,5 +30,11 @@ SMEW_CHECKED smew_status transform_apply(duckdb_connection con, str name, arena 
 SMEW_CHECKED smew_status transform_apply_among(const transform *all, size_t count, str name,
                                                ingest_request *request, smew_error *err);
 
+/* For a server, whose sources are export requests of a known signal and encoding, plain or compressed. A
+ * body that cannot be decoded fails the load with SMEW_INVALID. A bad record in one that can costs only
+ * itself, so the receipt's `rejected.count` is what a partial success reports. otlp_detect_signal finds the
+ * signal of a JSON body that came without one. */
+void transform_apply_otlp(otlp_signal signal, otlp_encoding encoding, ingest_request *request);
+
 /* Splits a dotted path into at most SHRED_MAX_EXPLODE keys, adding to *count. */
 SMEW_CHECKED smew_status transform_split_path(str path, str *keys, uint32_t *count, smew_error *err);

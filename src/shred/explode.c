@@ -59,7 +59,12 @@ static const char *read_member(exploder *e, const char *p, unsigned level, unsig
     str key;
     const char *start = p;
     if (!(p = json_read_key(r, p, &key))) return NULL;
-    if (!str_equal(key, e->options->explode[level]))
+    const shred_format *format = e->options->format;
+    bool is_path_key = (format ? format->is_key : str_equal)(key, e->options->explode[level]);
+    stop->had_path_key |= is_path_key;
+    if (!is_path_key && format)
+        p = json_read_compact(r, p, nesting + 1, NULL);
+    else if (!is_path_key)
         p = record_read_value(r, p, builder_child(r->builder, r->builder->root, key), nesting + 1);
     else if (memcmp(p, "null", 4) == 0)
         p += 4; /* the same as absent */
@@ -92,6 +97,10 @@ static const char *read_outer(exploder *e, const char *start, unsigned level, un
     size_t mark = e->json->builder->cells.len, noted = e->rejects->len;
     explode_stop stop;
     const char *p = explode_members(e, start, true, level, nesting, &stop);
+    if (p && !stop.at_path_key && e->options->format) {
+        bool is_empty = stop.had_path_key || stop.good_end == start;
+        return is_empty ? p : json_fail(e->json, start, e->options->format->lacks_path);
+    }
     if (p && !stop.at_path_key) { /* without the key, the object is a record itself */
         if (e->rejects->len > noted) {
             e->json->repair = ((shred_reject *)(void *)(e->rejects->ptr + noted))->reason;
@@ -116,6 +125,9 @@ static const char *read_outer(exploder *e, const char *start, unsigned level, un
 static const char *read_element(exploder *e, const char *p, unsigned level, unsigned nesting,
                                 uint32_t outer) {
     if (*p == '{' && level < e->options->explode_count) return read_outer(e, p, level, nesting, outer);
+    if (e->options->format)
+        return level < e->options->explode_count ? json_fail(e->json, p, e->options->format->lacks_path)
+                                                 : e->options->format->read(e->format_reader, p, e->rejects);
     size_t mark = e->json->builder->cells.len;
     const char *after = record_read(e->json, p, nesting);
     if (!after) return NULL;
@@ -132,8 +144,10 @@ const char *explode_array(exploder *e, const char *p, unsigned level, unsigned n
     return read_elements(e, p, level, nesting, 0);
 }
 
-void explode_add_rows(exploder *e) {
+uint32_t explode_add_rows(exploder *e) {
     shred_builder *b = e->json->builder;
+    uint32_t object_rows =
+        e->format_reader ? e->options->format->settle(e->format_reader, true) : e->object_rows;
     b->failed |= !buf_reserve(&e->cells, 0) || e->cells.failed || e->rows.failed || e->outers.failed;
     for (size_t i = 0; i < BUF_COUNT(e->rows, held_object) && !b->failed; i++) {
         shred_part parts[SHRED_MAX_EXPLODE + 1];
@@ -145,15 +159,18 @@ void explode_add_rows(exploder *e) {
         builder_add_joined_row(b, parts, count);
     }
     explode_drop_rows(e);
+    return object_rows;
 }
 
 void explode_drop_rows(exploder *e) {
+    if (e->format_reader) e->options->format->settle(e->format_reader, false);
     e->cells.len = e->rows.len = e->outers.len = e->json->builder->cells.len = 0;
     e->object_rows = e->childless = 0;
     e->json->repair = NULL;
 }
 
 void explode_free(exploder *e) {
+    if (e->format_reader) e->options->format->close(e->format_reader);
     buf_free(&e->cells);
     buf_free(&e->rows);
     buf_free(&e->outers);

@@ -6,8 +6,6 @@
 /* A stray comment opener must not swallow a file, or be searched for again on every line. */
 enum { LONGEST_COMMENT = 64 << 10 };
 
-#define REPLACEMENT STR("\xef\xbf\xbd")
-
 const char *json_too_deep(json_reader *r, const char *at) {
     _Static_assert(JSON_MAX_NESTING == 512, "the message names the limit");
     return json_fail(r, at, "the nesting is deeper than the limit of 512");
@@ -30,11 +28,7 @@ const char *json_skip_comments(json_reader *r, const char *p) {
 }
 
 static void append_mended(json_reader *r, str text) {
-    while (text.len) {
-        int len = scan_utf8_character(text);
-        buf_append(&r->string, len > 0 ? (str){text.ptr, (size_t)len} : REPLACEMENT);
-        text = str_skip(text, (size_t)(len > 0 ? len : -len));
-    }
+    scan_append_mended(&r->string, text);
     r->repair = "a string has invalid UTF-8";
 }
 

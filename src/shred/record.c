@@ -6,9 +6,6 @@
 #include "shred/instant.h"
 #include "shred/numeral.h"
 
-/* Every value in _extra repeats its dotted name, so objects under a longer name than this stay JSON. */
-enum { LONGEST_FLATTENED_NAME = 4096 };
-
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 
 static ALWAYS_INLINE bool is_key(const json_reader *r, const char *p, const shred_node *node) {
@@ -91,7 +88,7 @@ static const char *read_inner_object(json_reader *r, const char *start, shred_no
     shred_value value = {.kind = KIND_EMPTY_OBJECT};
     if (*p == '}')
         p++;
-    else if (node->depth < r->max_depth && node->name_len <= LONGEST_FLATTENED_NAME)
+    else if (node->depth < r->max_depth && node->name_len <= RECORD_LONGEST_FLATTENED_NAME)
         return read_members(r, p, node, nesting + 1);
     else if (!(p = json_read_compact(r, start, nesting, &value)))
         return NULL;

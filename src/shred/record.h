@@ -2,6 +2,9 @@
 #pragma once
 #include "shred/json.h"
 
+/* Every value in _extra repeats its dotted name, so objects under a longer name than this stay JSON. */
+enum { RECORD_LONGEST_FLATTENED_NAME = 4096 };
+
 /* Reads a whole record. One that is not an object becomes a cell of the builder's bare node. */
 const char *record_read(json_reader *r, const char *p, unsigned nesting);
 

@@ -57,3 +57,11 @@ const scan_kernels *scan_best(void) { return __builtin_cpu_supports("avx2") ? &s
 #else
 const scan_kernels *scan_best(void) { return &scan_baseline; }
 #endif
+
+void scan_append_mended(buf *out, str text) {
+    while (text.len) {
+        int len = scan_utf8_character(text);
+        buf_append(out, len > 0 ? (str){text.ptr, (size_t)len} : STR("\xef\xbf\xbd"));
+        text = str_skip(text, (size_t)(len > 0 ? len : -len));
+    }
+}

@@ -3,7 +3,7 @@
 #pragma once
 #include <stdint.h>
 
-#include "base/str.h"
+#include "base/buf.h"
 
 #if defined(__x86_64__)
 #include <emmintrin.h>
@@ -31,6 +31,9 @@ extern const scan_kernels scan_scalar, scan_baseline;
 /* The length of the valid UTF-8 character that starts the text. If there is none: minus the number of
  * bytes that one U+FFFD stands for. */
 int scan_utf8_character(str text);
+
+/* Appends the text with U+FFFD for whatever is not UTF-8. */
+void scan_append_mended(buf *out, str text);
 
 typedef int8_t scan_block __attribute__((vector_size(16)));
 

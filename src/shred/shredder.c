@@ -20,7 +20,9 @@ shredder *shredder_new(const shred_options *options) {
     s->options = options;
     s->json = (json_reader){.builder = &s->builder, .scan = scan_best(), .max_depth = options->max_depth};
     s->exploder = (exploder){.json = &s->json, .options = options};
-    return s;
+    if (!options->format || (s->exploder.format_reader = options->format->open(options, &s->json))) return s;
+    free(s);
+    return NULL;
 }
 
 void shredder_free(shredder *s) {
@@ -203,6 +205,8 @@ static const char *step_members(shredder *s, const char *p, bool at_start) {
     const char *after = explode_members(&s->exploder, p, at_start, level, nesting(s) - !at_start, &stop);
     bool undecided = after ? stop.at_path_key && is_cut_at(s, after) : is_cut_at(s, s->json.fault_at);
     s->out->too_large = (after ? after : s->json.fault_at) - p > SHRED_MAX_RECORD;
+    if (after && at_start && !stop.at_path_key && s->options->format)
+        json_fail(&s->json, p, s->options->format->lacks_path);
     damage_extent extent = {0};
     if (!after && !at_start && !undecided) extent = measure_damage(s, stop.good_end, 1, SIZE_MAX);
 
@@ -244,9 +248,10 @@ static const char *step_value(shredder *s, const char *p, const char *repair) {
     exploder *e = &s->exploder;
     bool streaming = shred_is_streaming(&s->state), is_array = *p == '[' && !streaming;
     bool can_stream = is_array || is_outer_object(s, p);
+    bool holds_rows = can_stream || s->options->format;
     size_t noted = s->out->rejects.len;
     s->json.repair = repair;
-    const char *after = !can_stream ? record_read(&s->json, p, nesting(s))
+    const char *after = !holds_rows ? record_read(&s->json, p, nesting(s))
                         : is_array  ? explode_array(e, p, 0, 0)
                                     : explode_element(e, p, s->state.level, nesting(s));
     repair = s->json.repair;
@@ -265,10 +270,9 @@ static const char *step_value(shredder *s, const char *p, const char *repair) {
         return step_unread(s, p, can_stream, v);
     }
 
-    if (can_stream) {
-        s->object_rows += e->object_rows;
+    if (holds_rows) {
         s->out->childless += e->childless;
-        explode_add_rows(e);
+        s->object_rows += explode_add_rows(e);
     } else {
         s->json.repair = repair;
         if (repair) explode_note_repair(e, str_between(p, after));

@@ -21,6 +21,7 @@ typedef struct {
     /* An array or exploded document up to this size, on one line, stands or falls whole. A longer one is
      * streamed, so a fault in it costs one element. */
     uint32_t whole_bytes;
+    const struct shred_format *format; /* NULL for JSON of any shape */
 } shred_options;
 
 typedef enum { SHRED_FIRST_DOCUMENT, SHRED_DOCUMENTS, SHRED_DOCUMENTS_WITH_COMMAS } shred_layout;
@@ -60,6 +61,7 @@ typedef struct {
     const char *fault_at; /* within the record, or NULL */
     bool stored;          /* it was mended, and its row is there */
     bool is_comment;
+    bool is_part; /* one record of a format's element, whose others were stored */
 } shred_reject;
 
 /* How a streamed element was seen to begin, from the comma before it: a guide to where slices can end. */

@@ -10,6 +10,7 @@ typedef struct {
 } packed_reject;
 
 void rows_free(store_rows *rows) {
+    buf_free(&rows->model);
     spool_free(&rows->spool);
     buf_free(&rows->batches);
     buf_free(&rows->reject_blocks);
@@ -97,7 +98,8 @@ smew_status rows_visit_rejects(const store_rows *rows, rows_reject_visitor visit
 
 smew_status rows_survey(const store_rows *rows, shred_plan *plan, smew_error *err) {
     buf scratch = {0};
-    smew_status rc = SMEW_OK;
+    smew_status rc =
+        rows->model.len ? fields_survey(&plan->fields, (const void *)rows->model.ptr, err) : SMEW_OK;
     for (size_t i = 0; i < rows_batch_count(rows) && !rc; i++) {
         const rows_batch *batch = rows_batch_at(rows, i);
         const void *directory;

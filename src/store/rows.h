@@ -36,6 +36,7 @@ typedef struct {
     spool spool;
     buf batches; /* rows_batch */
     uint64_t count;
+    buf model; /* if not empty, a batch that is surveyed first and never written, to fix columns and types */
     buf reject_blocks; /* spool_block */
     buf new_rejects;   /* not yet in a block */
     uint64_t rejected, repaired;

@@ -37,6 +37,7 @@ def test_the_receipt_tells_what_changed(smew):
         "misfits": [{"column": "at", "count": 1}],
         "extra": {"without_column": 0, "displaced": 1, "rounded": 0, "misfits": 1},
         "explode": None,
+        "transform": None,
     }
     assert {key: receipt[key] for key in expected} == expected
 

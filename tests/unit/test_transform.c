@@ -71,7 +71,7 @@ static void refusals_name_their_cause(void **state) {
                                            {"", "x", "empty"},
                                            {"x", "", "empty"},
                                            {"x", "a..b", "empty key"},
-                                           {"otlp-x", "a.b", "must end in spans"}};
+                                           {"otlp-x", "a.b", "must end in scopeSpans.spans"}};
     fixture *f = *state;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         assert_int_equal(define(f, cases[i][0], cases[i][1]), SMEW_INVALID);
