@@ -12,6 +12,7 @@ bool document_is_valid(document_check *check, str value) {
     check->padded.len = check->count = 0;
     buf_append(&check->padded, str_starts_with(value, STR("\xEF\xBB\xBF")) ? str_skip(value, 3) : value);
     if (!slicer_pad(&check->padded) || check->padded.failed) return false;
+    r->builder = &check->builder;
     r->scan = scan_best();
     r->end = check->padded.ptr + check->padded.len;
     r->repair = NULL;
