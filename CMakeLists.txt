@@ -31,6 +31,8 @@ pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
 pkg_check_modules(edit REQUIRED IMPORTED_TARGET libedit)
 pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(openssl REQUIRED IMPORTED_TARGET openssl)
+pkg_check_modules(microhttpd REQUIRED IMPORTED_TARGET libmicrohttpd)
+pkg_check_modules(nghttp2 REQUIRED IMPORTED_TARGET libnghttp2)
 
 # One library for each layer, from the folders under src/ that it names. The cores do not link
 # DuckDB, so an include that points up the layers does not build.
@@ -45,7 +47,7 @@ endfunction()
 
 smew_layer(smew_cores FOLDERS base sql shred otlp parquet USES m PkgConfig::zstd PkgConfig::xxhash)
 smew_layer(smew_services FOLDERS store ingest query USES smew_cores duckdb PkgConfig::isal PkgConfig::jansson Threads::Threads)
-smew_layer(smew_server FOLDERS server USES smew_services PkgConfig::openssl)
+smew_layer(smew_server FOLDERS server USES smew_services PkgConfig::openssl PkgConfig::microhttpd PkgConfig::nghttp2)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(smew ${cli_sources})

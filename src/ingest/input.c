@@ -184,18 +184,30 @@ static smew_status read_converted(input *in, buf *out, size_t room, smew_error *
     return SMEW_OK;
 }
 
+static bool is_gzip(str head) { return str_starts_with(head, STR("\x1f\x8b")); }
+
+static bool has_prefixes(str head) {
+    return head.len > PREFIX_BYTES && (uint8_t)head.ptr[0] < '\t' &&
+           str_starts_with(str_skip(head, PREFIX_BYTES), ZSTD_MAGIC);
+}
+
+static bool is_zstd(str head) {
+    bool is_skippable_frame =
+        head.len >= 4 && (head.ptr[0] & 0xf0) == 0x50 && !memcmp(head.ptr + 1, "\x2a\x4d\x18", 3);
+    return str_starts_with(head, ZSTD_MAGIC) || is_skippable_frame || has_prefixes(head);
+}
+
+bool input_is_compressed(str head) { return is_gzip(head) || is_zstd(head); }
+
 static smew_status choose_decompression(input *in, smew_error *err) {
     smew_status rc = top_up(in, &in->stored, read_stored, PREFIX_BYTES + ZSTD_MAGIC.len, err);
     str head = waiting(&in->stored);
-    bool is_skippable_frame =
-        head.len >= 4 && (head.ptr[0] & 0xf0) == 0x50 && !memcmp(head.ptr + 1, "\x2a\x4d\x18", 3);
-    in->has_prefixes = head.len > PREFIX_BYTES && (uint8_t)head.ptr[0] < '\t' &&
-                       str_starts_with(str_skip(head, PREFIX_BYTES), ZSTD_MAGIC);
+    in->has_prefixes = has_prefixes(head);
     in->decompress = pass_through;
-    if (!rc && str_starts_with(head, STR("\x1f\x8b"))) {
+    if (!rc && is_gzip(head)) {
         in->decompress = read_gzip;
         if (!(in->gzip = malloc(sizeof *in->gzip))) return err_no_memory(err);
-    } else if (!rc && (str_starts_with(head, ZSTD_MAGIC) || is_skippable_frame || in->has_prefixes)) {
+    } else if (!rc && is_zstd(head)) {
         in->decompress = read_zstd;
         if (!(in->zstd = ZSTD_createDStream())) return err_no_memory(err);
         ZSTD_DCtx_setParameter(in->zstd, ZSTD_d_windowLogMax, 31); /* files from zstd --long */

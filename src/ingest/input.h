@@ -27,6 +27,9 @@ typedef struct input input;
 /* Checks that the source can be read, and gives its size as stored, or 0 if that is not known. */
 SMEW_CHECKED smew_status input_measure(const input_source *source, uint64_t *size, smew_error *err);
 
+/* Whether a source that starts with these bytes would be decompressed. */
+bool input_is_compressed(str head);
+
 /* Borrows the source. */
 SMEW_CHECKED smew_status input_open(const input_source *source, const input_options *options, input **out,
                                     smew_error *err);

@@ -99,12 +99,28 @@ static void prepare_keys(query_writer *writer) {
     arena_free(&memory);
 }
 
-static void put_json_row(const query_writer *writer, buf *out, size_t row) {
+static void put_flat_value(query_writer *writer, buf *out, const query_values *values, size_t row) {
+    bool is_float = values->type == DUCKDB_TYPE_DOUBLE || values->type == DUCKDB_TYPE_FLOAT;
+    bool is_narrow = values->type >= DUCKDB_TYPE_BOOLEAN && values->type <= DUCKDB_TYPE_UINTEGER;
+    if (is_narrow || values->kind == VALUES_STRING || values->kind == VALUES_SPELT ||
+        values_is_null(values, row))
+        return values_put_json(out, values, row);
+    str text = values_text(values, row, &writer->scratch);
+    if (is_float && text.len && ascii_is_digit(text.ptr[text.len - 1]))
+        buf_append(out, text);
+    else
+        json_put_string(out, text);
+}
+
+static void put_json_row(query_writer *writer, buf *out, size_t row) {
     const size_t *key_ends = BUF_ITEMS(writer->key_ends, size_t);
     if (writer->format == WRITER_JSON) buf_append(out, writer->rows_written ? STR(",\n") : STR("\n"));
     for (size_t i = 0, start = 0; i < writer->result->column_count; start = key_ends[i++]) {
         buf_write(out, writer->keys.ptr + start, key_ends[i] - start);
-        values_put_json(out, &writer->result->columns[i], row);
+        if (writer->is_flat)
+            put_flat_value(writer, out, &writer->result->columns[i], row);
+        else
+            values_put_json(out, &writer->result->columns[i], row);
     }
     buf_append(out, writer->format == WRITER_JSON ? STR("}") : STR("}\n"));
 }

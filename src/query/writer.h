@@ -9,11 +9,13 @@ typedef enum {
     WRITER_NDJSON /* one object on each line */
 } writer_format;
 
-/* Set the first three members and zero the rest. */
+/* Set the first four members and zero the rest. */
 typedef struct {
     query_result *result;
     writer_format format;
     bool verbatim; /* CSV: puts no apostrophe before text that a spreadsheet would run as a formula */
+    bool
+        is_flat; /* JSON: as in RawDuck, all but booleans, finite floats and integers within BIGINT is text */
 
     bool done; /* the last piece has been written */
 
