@@ -20,6 +20,8 @@ bool document_is_valid(document_check *check, str value) {
     for (const char *p = check->text.ptr; p < r->end; check->count++) {
         const char *after = json_read_compact(r, p, 0, NULL);
         if (after && r->repair) after = json_fail(r, p, r->repair);
+        if (after && after < r->end && *p != '{' && *p != '[' && skip_gap(after, r->end) == after)
+            after = json_fail(r, after, "a value runs into the text after it");
         if (!after) return false;
         check->text = str_between(check->text.ptr, after);
         p = skip_gap(after, r->end);

@@ -4,16 +4,30 @@
 
 enum { MOST_PARTS = 3 };
 
+static bool is_own_or(str schema, str wanted) {
+    return str_equal(schema, STR("_smew")) || str_equal(schema, wanted);
+}
+
+static bool mentions(str definition, const char *words) {
+    return definition.len && memmem(definition.ptr, definition.len, words, strlen(words));
+}
+
+static bool has_trimmings(str definition) {
+    return mentions(definition, " DEFAULT") || mentions(definition, " NOT NULL") ||
+           mentions(definition, " COLLATE") || mentions(definition, " USING COMPRESSION");
+}
+
 /* Finds the schema that the parts before the table's name mean, from the rows of resolve's query. */
 static bool match_schema(const db_rows *schemas, const str *parts, size_t count, store_name *out) {
-    enum { CATALOG, SCHEMA, IS_CURRENT_CATALOG, IS_CURRENT_SCHEMA };
+    enum { CATALOG, SCHEMA, CURRENT_CATALOG, CURRENT_SCHEMA };
     int best = 0;
     for (size_t i = 0; i < schemas->rows; i++) {
         str catalog = db_cell(schemas, i, CATALOG), schema = db_cell(schemas, i, SCHEMA);
-        bool is_current = db_true(db_cell(schemas, i, IS_CURRENT_CATALOG));
+        if (str_equal(catalog, STR("system")) || str_equal(catalog, STR("temp"))) continue;
+        bool is_current = str_equal_fold(catalog, db_cell(schemas, i, CURRENT_CATALOG));
         int score;
         if (count == 0)
-            score = is_current && db_true(db_cell(schemas, i, IS_CURRENT_SCHEMA));
+            score = is_current && str_equal_fold(schema, db_cell(schemas, i, CURRENT_SCHEMA));
         else if (count == 2)
             score = str_equal_fold(catalog, parts[0]) && str_equal_fold(schema, parts[1]);
         else if (str_equal_fold(catalog, parts[0]) && str_equal(schema, STR("main")))
@@ -47,8 +61,7 @@ static smew_status resolve(duckdb_connection con, const str *parts, size_t count
     db_rows schemas;
     sqlbuf_raw(
         &sql,
-        "SELECT database_name, schema_name, database_name = current_database(), "
-        "schema_name = current_schema() FROM duckdb_schemas() WHERE database_name NOT IN ('system', 'temp')");
+        "SELECT database_name, schema_name, current_database(), current_schema() FROM duckdb_schemas()");
     smew_status rc = db_query(con, &sql, a, &schemas, err);
     if (rc) return rc;
     *out = (store_name){.name = parts[count - 1]};
@@ -80,27 +93,27 @@ smew_status table_resolve_parts(duckdb_connection con, const str *parts, size_t 
 }
 
 smew_status table_find(duckdb_connection con, store_name name, arena *a, store_table *out, smew_error *err) {
-    enum { SCHEMA, NAME, HAS_RULES, HAS_TRIMMINGS, ROWS };
+    enum { SCHEMA, NAME, INDEXES, CHECKS, DEFINITION, COMMENT, ROWS };
     sqlbuf sql = {0};
     db_rows found;
-    sqlbuf_format(
-        &sql,
-        "SELECT schema_name, table_name, "
-        "index_count + check_constraint_count > 0 OR contains(sql, 'GENERATED ALWAYS'), "
-        "comment IS NOT NULL OR regexp_matches(sql, ' (DEFAULT|NOT NULL|COLLATE|USING COMPRESSION)'), "
-        "estimated_size FROM duckdb_tables() WHERE database_name = $s "
-        "AND (schema_name = '_smew' OR (schema_name = $s AND lower(table_name) = lower($s)))",
-        name.catalog, name.schema, name.name);
+    /* Every load asks, and DuckDB takes longer to plan further conditions than smew takes to test them. */
+    sqlbuf_format(&sql,
+                  "SELECT schema_name, table_name, index_count, check_constraint_count, sql, comment, "
+                  "estimated_size FROM duckdb_tables() WHERE database_name = $s",
+                  name.catalog);
     smew_status rc = db_query(con, &sql, a, &found, err);
     *out = (store_table){.name = name, .engine = ENGINE_DUCKDB, .storage = name};
     for (size_t i = 0; !rc && i < found.rows; i++) {
+        if (!is_own_or(db_cell(&found, i, SCHEMA), name.schema)) continue;
         bool is_own = str_equal(db_cell(&found, i, SCHEMA), STR("_smew"));
         out->has_own_schema |= is_own;
         if (is_own || !str_equal_fold(db_cell(&found, i, NAME), name.name)) continue;
         out->exists = true;
         out->name.name = out->storage.name = db_cell(&found, i, NAME);
-        out->has_rules = db_true(db_cell(&found, i, HAS_RULES));
-        out->is_plain = !out->has_rules && !db_true(db_cell(&found, i, HAS_TRIMMINGS));
+        out->has_rules = db_int(db_cell(&found, i, INDEXES)) || db_int(db_cell(&found, i, CHECKS)) ||
+                         mentions(db_cell(&found, i, DEFINITION), "GENERATED ALWAYS");
+        out->is_plain = !out->has_rules && !db_cell(&found, i, COMMENT).ptr &&
+                        !has_trimmings(db_cell(&found, i, DEFINITION));
         out->estimated_rows = (uint64_t)db_int(db_cell(&found, i, ROWS));
     }
     return rc;
