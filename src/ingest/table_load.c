@@ -15,9 +15,12 @@ smew_status ingest_into_table(const ingest_request *request, store *s, duckdb_co
     load_request load = ingest_load_request(request, table, in_transaction);
     store_rows rows = {0};
     table_options options;
+    load_findings findings = {0};
+    if (in_transaction) load.findings = &findings;
     smew_status rc = store_check_load(con, &load, &options, err);
     if (!rc) rc = ingest_shred(request, options.max_depth, store_spill_folder(s), run, &rows, receipt, err);
     if (!rc) rc = store_load(s, con, &load, &rows, run, &receipt->changes, err);
     rows_free(&rows);
+    arena_free(&findings.memory);
     return rc;
 }

@@ -118,17 +118,19 @@ static smew_status read_query(query_statement *s, sqlbuf *query, smew_error *err
 
 /* A real schema of that name wins. A catalog of that name makes ingest.<table> mean two things. */
 static smew_status is_virtual(query_statement *s, str catalog, bool *out, smew_error *err) {
+    enum { CATALOG, SCHEMA, CURRENT_CATALOG };
     sqlbuf sql = {0};
     db_rows found;
-    sqlbuf_format(
-        &sql,
-        "SELECT lower(schema_name) = 'ingest' FROM duckdb_schemas() WHERE (lower(schema_name) = 'ingest' "
-        "AND lower(database_name) = lower(coalesce(nullif($s, ''), current_database()))) "
-        "OR ($s = '' AND lower(database_name) = 'ingest') ORDER BY 1 DESC",
-        catalog, catalog);
+    sqlbuf_raw(&sql, "SELECT database_name, schema_name, current_database() FROM duckdb_schemas()");
     smew_status rc = db_query(s->con, &sql, &s->memory, &found, err);
-    *out = !rc && !found.rows;
-    if (rc || !found.rows || db_true(found.cells[0])) return rc;
+    bool is_real = false, is_ambiguous = false;
+    for (size_t i = 0; !rc && i < found.rows; i++) {
+        const str *row = &found.cells[i * found.columns];
+        is_real |= str_equal_fold(row[SCHEMA], INGEST) && str_equal_fold(row[CATALOG], catalog.len ? catalog : row[CURRENT_CATALOG]);
+        is_ambiguous |= !catalog.len && str_equal_fold(row[CATALOG], INGEST);
+    }
+    *out = !rc && !is_real && !is_ambiguous;
+    if (is_real || !is_ambiguous) return rc;
     err_fill(err, SMEW_INVALID, -1,
              "\"ingest\" is ambiguous: it is a database, and also smew's schema for loads");
     err_hint(

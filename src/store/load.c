@@ -46,11 +46,14 @@ static smew_status spell_pins(duckdb_connection con, const load_request *request
 smew_status store_check_load(duckdb_connection con, const load_request *request, table_options *out,
                              smew_error *err) {
     arena scratch = {0};
+    load_findings *kept = request->findings;
     store_table table;
     shred_pin *pins;
     smew_status rc = spell_pins(con, request, &scratch, &pins, err);
-    if (!rc) rc = table_find(con, request->table, &scratch, &table, err);
+    if (!rc) rc = table_find(con, request->table, kept ? &kept->memory : &scratch, &table, err);
+    if (!rc && kept) kept->table = table;
     if (!rc) rc = catalog_read_options(con, &table, out, err);
+    if (!rc && kept) kept->options = *out;
     if (!rc) *out = catalog_overlay(request->options, *out);
     arena_free(&scratch);
     return rc;
@@ -152,7 +155,8 @@ static smew_status load_table(loader *l, const load_request *request, store_chan
     table_options stored, options;
     bool is_stale = false;
     const store_name *name = &l->table.name;
-    smew_status rc = catalog_read_options(l->con, &l->table, &stored, err);
+    if (request->findings) stored = request->findings->options;
+    smew_status rc = request->findings ? SMEW_OK : catalog_read_options(l->con, &l->table, &stored, err);
     if (rc) return rc;
     options = catalog_overlay(request->options, stored);
     bool same_options = catalog_options_equal(options, stored);
@@ -167,7 +171,9 @@ static smew_status load_table(loader *l, const load_request *request, store_chan
 }
 
 static smew_status load(loader *l, const load_request *request, store_changes *changes, smew_error *err) {
-    smew_status rc = table_find(l->con, request->table, &l->memory, &l->table, err);
+    if (request->findings) l->table = request->findings->table;
+    smew_status rc =
+        request->findings ? SMEW_OK : table_find(l->con, request->table, &l->memory, &l->table, err);
     if (rc) return rc;
     l->table_sql = table_quote_name(&l->table.name, &l->memory);
     l->storage_sql = table_quote_name(&l->table.storage, &l->memory);

@@ -9,8 +9,17 @@
 typedef struct load_cache load_cache;
 void load_cache_free(load_cache *cache);
 
+/* What store_check_load read, which holds for the rest of its transaction. Zeroed, it is empty. */
+typedef struct {
+    store_table table;
+    table_options options;
+    arena memory;
+} load_findings;
+
 typedef struct {
     store_name table;
+    load_findings
+        *findings; /* if set, store_check_load fills it, and store_load does not read it all again */
     table_options options;
     const shred_pin *pins; /* only `column` and `type_name` need be set */
     size_t pin_count;
