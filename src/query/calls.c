@@ -66,6 +66,7 @@ bool calls_next(calls_finder *f, query_call *out) {
             skip_query(f);
             continue;
         }
+        /* Within a query those words are aliases. A parenthesis may have ended it, as it ends a CTE. */
         f->in_query = IS(token, "SELECT", "FROM") || (f->in_query && !IS(before, ")"));
         f->has_common_tables |= IS(token, "WITH");
         while (IS(peek(f), ".")) {
@@ -75,7 +76,9 @@ bool calls_next(calls_finder *f, query_call *out) {
         if (!is_name(token) || token.length < 4 ||
             !str_equal_fold((str){name_of(token).ptr, 4}, STR("raw_")) || !IS(peek(f), "("))
             continue;
-        *out = (query_call){name_of(token), before, advance(f).text + 1, f->has_common_tables};
+        *out = (query_call){name_of(token), before, advance(f).text + 1, f->has_common_tables,
+                            IS(before, "CALL", "FROM", "JOIN", "LATERAL", "USING", ",", "(", "SUMMARIZE",
+                               "PIVOT", "PIVOT_WIDER", "UNPIVOT", "PIVOT_LONGER")};
         return true;
     }
 }

@@ -17,6 +17,7 @@ typedef struct {
     smew_sql_token before; /* what precedes the name and its schema */
     const char *start;     /* just after the opening parenthesis */
     bool may_see_common_tables;
+    bool may_be_table; /* by its place; false for a table that is only named like a function */
 } query_call;
 
 calls_finder calls_start(str statement, const smew_sql_class *head);

@@ -126,7 +126,8 @@ static smew_status is_virtual(query_statement *s, str catalog, bool *out, smew_e
     bool is_real = false, is_ambiguous = false;
     for (size_t i = 0; !rc && i < found.rows; i++) {
         const str *row = &found.cells[i * found.columns];
-        is_real |= str_equal_fold(row[SCHEMA], INGEST) && str_equal_fold(row[CATALOG], catalog.len ? catalog : row[CURRENT_CATALOG]);
+        is_real |= str_equal_fold(row[SCHEMA], INGEST) &&
+                   str_equal_fold(row[CATALOG], catalog.len ? catalog : row[CURRENT_CATALOG]);
         is_ambiguous |= !catalog.len && str_equal_fold(row[CATALOG], INGEST);
     }
     *out = !rc && !is_real && !is_ambiguous;

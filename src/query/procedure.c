@@ -95,7 +95,7 @@ smew_status procedures_run(query_statement *s, smew_error *err) {
     const char *copied = s->text.ptr;
     smew_status rc = SMEW_OK;
     for (query_call call; !rc && calls_next(&finder, &call);) {
-        const query_procedure *procedure = find_procedure(call.name);
+        const query_procedure *procedure = call.may_be_table ? find_procedure(call.name) : NULL;
         if (str_equal_fold(call.name, RAW_TRANSFORM_DEFINE)) rc = raw_transforms_allow_defining(s, err);
         if (!procedure) continue;
         str *arguments = arena_alloc(&s->memory, count_fields(procedure->parameters), sizeof *arguments);
