@@ -17,6 +17,13 @@ typedef struct {
 void *arena_alloc(arena *a, size_t count, size_t size); /* zeroed */
 void *arena_raw(arena *a, size_t count, size_t size);   /* not initialised */
 
+/* arena_raw for hot loops. `size` is a multiple of 16, and not 0. */
+static inline void *arena_take(arena *a, size_t size) {
+    if (size > (size_t)(a->end - a->next)) return arena_raw(a, 1, size);
+    a->next += size;
+    return a->next - size;
+}
+
 /* A copy with a NUL after it. Its ptr is NULL if it does not fit. */
 str arena_copy(arena *a, str text);
 

@@ -6,6 +6,9 @@
 /* A slice grows this many times over in search of a place to end, so that large records stay parallel. */
 enum { MOST_GROWTH = 16 };
 
+/* Protobuf holds about this many times the rows of JSON, and a slice's batch should stay in the cache. */
+enum { PROTOBUF_DENSITY = 3 };
+
 bool slicer_pad(buf *bytes) {
     if (!buf_push(bytes, SCAN_PADDING)) return false;
     bytes->len -= SCAN_PADDING;
@@ -73,7 +76,8 @@ smew_status slicer_next(slicer *s, const slicer_news *news, slicer_slice *out, b
     bytes->len = 0;
 
     size_t cut = 0;
-    for (size_t wanted = s->slice_bytes; !rc; wanted = 2 * bytes->len) {
+    size_t usual = s->is_protobuf ? s->slice_bytes / PROTOBUF_DENSITY + 1 : s->slice_bytes;
+    for (size_t wanted = usual; !rc; wanted = 2 * bytes->len) {
         rc = fill(s, bytes, wanted, err);
         out->slice.is_last = bytes->len < wanted;
         if (rc || out->slice.is_last) break;

@@ -16,11 +16,9 @@ static const char *read_message(decoder *d, const char *p, const otlp_schema *sc
                                 unsigned depth);
 
 static inline bool is_at_key(const char *p, const otlp_field *f) {
-    scan_block input[2], key[2];
-    memcpy(input, p, sizeof input);
-    memcpy(key, f->key, sizeof key);
-    unsigned same = scan_first_set(input[0] != key[0]);
-    if (same == sizeof(scan_block)) same += scan_first_set(input[1] != key[1]);
+    unsigned same = scan_first_set(otlp_block_at(p) != otlp_block_at(f->key));
+    if (same == sizeof(scan_block))
+        same += scan_first_set(otlp_block_at(p + same) != otlp_block_at(f->key + same));
     return same >= f->key_len;
 }
 
@@ -73,13 +71,42 @@ static const char *read_rows_element(decoder *d, const char *p, const otlp_schem
     return after;
 }
 
+static inline bool take_text(const char **p, str text) {
+    bool found = memcmp(*p, text.ptr, text.len) == 0;
+    *p += found ? text.len : 0;
+    return found;
+}
+
+/* Most of the input is attributes of one form: {"key":"k","value":{"stringValue":"v"}}, or another scalar.
+ * For any other text, good or bad, this gives NULL and leaves the pair empty. */
+static inline const char *read_plain_pair(decoder *d, const char *p, otlp_message *pair) {
+    str key;
+    if (!take_text(&p, STR("{\"key\":")) || !(p = otlp_json_text(d->json, &d->stage, p, &key)) ||
+        !take_text(&p, STR(",\"value\":{")))
+        return NULL;
+    unsigned kind = take_text(&p, STR("\"stringValue\":"))   ? ANY_STRING
+                    : take_text(&p, STR("\"intValue\":"))    ? ANY_INT
+                    : take_text(&p, STR("\"boolValue\":"))   ? ANY_BOOL
+                    : take_text(&p, STR("\"doubleValue\":")) ? ANY_DOUBLE
+                                                             : 0;
+    otlp_message *any = kind ? stage_new_message(&d->stage, kind + 1) : NULL;
+    if (!any) return NULL;
+    p = kind == ANY_STRING
+            ? otlp_json_text(d->json, &d->stage, p, &any->slots[kind].text)
+            : otlp_json_scalar(d->json, &d->stage, p, &otlp_any_schema.fields[kind], &any->slots[kind]);
+    if (!p || !take_text(&p, STR("}}"))) return NULL;
+    stage_fill_pair(pair, key, any, kind);
+    return p;
+}
+
 static inline const char *read_one(decoder *d, const char *p, const otlp_schema *schema, otlp_message *m,
                                    const otlp_field *f, unsigned depth) {
     if (f->type == FIELD_ROWS) return read_rows_element(d, p, f->message, depth + 1);
     if (f->type == FIELD_MESSAGE) {
         otlp_message *inner = stage_inner(&d->stage, schema, m, f);
-        return inner ? read_message(d, p, f->message, inner, depth + 1)
-                     : json_fail(d->json, p, "out of memory");
+        if (!inner) return json_fail(d->json, p, "out of memory");
+        const char *after = stage_may_be_plain_pair(f, depth) ? read_plain_pair(d, p, inner) : NULL;
+        return after ? after : read_message(d, p, f->message, inner, depth + 1);
     }
     otlp_slot *slot = stage_slot(&d->stage, schema, m, f);
     if (!slot) return json_fail(d->json, p, "out of memory");

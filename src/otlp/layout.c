@@ -1,15 +1,18 @@
 #include "otlp/layout.h"
 
-#include "base/hash.h"
 #include "base/json_text.h"
 #include "otlp/columns.h"
 #include "otlp/render.h"
 #include "shred/instant.h"
 #include "shred/record.h"
 
-void layout_forget_nodes(otlp_layout *l) { memset(l->known, 0, sizeof l->known); }
+void layout_forget_nodes(otlp_layout *l) {
+    memset(&l->known, 0, sizeof l->known);
+    lookup_free(&l->attributes);
+}
 
 void layout_free(otlp_layout *l) {
+    lookup_free(&l->attributes);
     buf_free(&l->cells);
     buf_free(&l->scratch);
 }
@@ -35,52 +38,49 @@ static shred_node *node_of_scratch(otlp_layout *l) {
     return builder_child(l->builder, l->builder->root, buf_str(&l->scratch));
 }
 
-static inline layout_known_node *known_at(otlp_layout *l, uint64_t hash) {
-    return &l->known[hash * 0x9e3779b97f4a7c15 >> (64 - LAYOUT_KNOWN_BITS)];
+static str prefix_of(const otlp_schema *schema) { return str_of(schema->prefix ? schema->prefix : ""); }
+
+static inline layout_shape *shape_of(otlp_layout *l, const otlp_schema *schema) {
+    static const otlp_message empty;
+    for (uintptr_t at = (uintptr_t)schema / sizeof *schema;; at++) {
+        layout_shape *shape = &l->known.shapes[at % LAYOUT_SHAPES];
+        if (shape->schema == schema) return shape;
+        if (shape->schema) continue;
+        shape->schema = schema;
+        for (unsigned i = 0; i < schema->field_count; i++)
+            shape->always |= (uint32_t)otlp_is_known(&empty, &schema->fields[i]) << i;
+        return shape;
+    }
 }
 
-static __attribute__((noinline)) void learn_node(otlp_layout *l, layout_known_node *known, const void *owner,
-                                                 const char *prefix, str name) {
-    buf_append(empty_scratch(l), str_of(prefix ? prefix : ""));
-    buf_append(&l->scratch, name);
-    *known = (layout_known_node){owner, node_of_scratch(l), SIZE_MAX};
+static inline shred_node *derived_node(otlp_layout *l, shred_node **known, str name) {
+    return *known ? *known : (*known = builder_child(l->builder, l->builder->root, name));
 }
 
-/* `owner` is any address that stands for this column alone. */
-static inline shred_node *builtin_node(otlp_layout *l, const void *owner, const char *prefix, str name) {
-    layout_known_node *known = known_at(l, (uintptr_t)owner);
-    if (known->owner != owner) learn_node(l, known, owner, prefix, name);
-    return known->node;
+static __attribute__((noinline)) shred_node *learn_field(otlp_layout *l, layout_shape *shape,
+                                                         const otlp_field *f) {
+    buf_append(empty_scratch(l), prefix_of(shape->schema));
+    buf_append(&l->scratch, otlp_field_name(f));
+    return shape->nodes[f->number] = node_of_scratch(l);
 }
 
-static inline shred_node *derived_node(otlp_layout *l, const char *name) {
-    return builtin_node(l, name, NULL, str_of(name));
+static inline shred_node *field_node(otlp_layout *l, layout_shape *shape, const otlp_field *f) {
+    return shape->nodes[f->number] ? shape->nodes[f->number] : learn_field(l, shape, f);
 }
 
-static inline shred_node *field_node(otlp_layout *l, const otlp_schema *schema, const otlp_field *f) {
-    return builtin_node(l, f, schema->prefix, otlp_field_name(f));
-}
-
-static __attribute__((noinline)) shred_node *find_attribute(otlp_layout *l, const otlp_schema *schema,
-                                                            str key) {
+static shred_node *attribute_node(otlp_layout *l, const otlp_schema *schema, str key) {
+    shred_node *node = lookup_get(&l->attributes, schema, key);
+    if (node) return node;
     if (schema->part == PART_METRIC) {
         buf_append(empty_scratch(l), STR("metadata."));
         buf_append(&l->scratch, key);
     } else {
-        otlp_put_attribute_name(empty_scratch(l), l->signal, str_of(schema->prefix ? schema->prefix : ""),
-                                key);
+        otlp_put_attribute_name(empty_scratch(l), l->signal, prefix_of(schema), key);
     }
-    return node_of_scratch(l);
-}
-
-static inline shred_node *attribute_node(otlp_layout *l, const otlp_schema *schema, str key) {
-    layout_known_node *known = known_at(l, hash_text((uintptr_t)schema, key));
-    if (known->owner == schema && known->key_len == key.len &&
-        str_equal(str_skip(known->node->key, known->node->key.len - key.len), key))
-        return known->node;
-    shred_node *node = find_attribute(l, schema, key);
-    if (node->key.len >= key.len)
-        *known = (layout_known_node){schema, node, key.len}; /* else out of memory */
+    node = node_of_scratch(l);
+    l->builder->failed |=
+        node->key.len < key.len ||
+        !lookup_add(&l->attributes, schema, str_skip(node->key, node->key.len - key.len), node);
     return node;
 }
 
@@ -163,42 +163,44 @@ static void put_container(otlp_layout *l, shred_node *node, const otlp_message *
 }
 
 /* A log record with an invalid id belongs to no trace, so the id goes to _extra. A span has no other. */
-static shred_value id_value(otlp_layout *l, const otlp_field *f, str id) {
-    if (l->signal != OTLP_LOGS || (id.len == 2 * otlp_id_size(f) && otlp_is_hex(id, false)))
-        return shred_text_value(KIND_STRING, id);
+static shred_value log_id_value(otlp_layout *l, const otlp_field *f, str id) {
+    if (id.len == 2 * otlp_id_size(f) && otlp_is_hex(id, false)) return shred_text_value(KIND_STRING, id);
     json_put_string(empty_scratch(l), id);
     return keep_scratch(l, KIND_DISPLACED);
 }
 
 static void put_fields(otlp_layout *l, const otlp_schema *schema, const otlp_message *m);
 
-static void put_message(otlp_layout *l, const otlp_schema *schema, const otlp_field *f,
-                        const otlp_message *m) {
+static void put_message(otlp_layout *l, layout_shape *shape, const otlp_field *f, const otlp_message *m) {
     if (f->message == &otlp_pair_schema) {
         for (; m; m = m->next)
-            put_any(l, attribute_node(l, schema, otlp_text(m, PAIR_KEY)), otlp_child(m, PAIR_VALUE));
+            put_any(l, attribute_node(l, shape->schema, otlp_text(m, PAIR_KEY)), otlp_child(m, PAIR_VALUE));
     } else if (f->flags & FIELD_REPEATED) {
-        push(l, field_node(l, schema, f), list_value(l, f, m));
+        push(l, field_node(l, shape, f), list_value(l, f, m));
     } else if (f->message == &otlp_any_schema) {
-        if (m->present) put_any(l, field_node(l, schema, f), m);
+        if (m->present) put_any(l, field_node(l, shape, f), m);
     } else {
         if (f->flags & FIELD_ONEOF)
-            push(l, derived_node(l, "metricType"), shred_text_value(KIND_STRING, otlp_field_name(f)));
+            push(l, derived_node(l, &l->known.metric_type, STR("metricType")),
+                 shred_text_value(KIND_STRING, otlp_field_name(f)));
         put_fields(l, f->message, m);
     }
 }
 
 static void put_fields(otlp_layout *l, const otlp_schema *schema, const otlp_message *m) {
-    static const otlp_slot zero;
-    for (const otlp_field *f = schema->fields + 1; f < schema->fields + schema->field_count; f++) {
-        if (!otlp_is_known(m, f)) continue;
-        const otlp_slot *slot = otlp_has(m, f->number) ? &m->slots[f->number] : &zero;
+    layout_shape *shape = shape_of(l, schema);
+    for (uint32_t rest = m->present | shape->always; rest; rest &= rest - 1) {
+        unsigned number = (unsigned)__builtin_ctz(rest);
+        const otlp_field *f = &schema->fields[number];
         if (f->message || f->flags & FIELD_REPEATED)
-            put_message(l, schema, f, otlp_child(m, f->number));
-        else if (f->type >= FIELD_TRACE_ID)
-            push(l, field_node(l, schema, f), id_value(l, f, slot->text));
-        else
-            push(l, field_node(l, schema, f), scalar_value(l, f->type, slot));
+            put_message(l, shape, f, otlp_child(m, number));
+        else if (!otlp_has(m, number))
+            push(l, field_node(l, shape, f), scalar_value(l, f->type, &(otlp_slot){0}));
+        else if (otlp_is_known(m, f))
+            push(l, field_node(l, shape, f),
+                 f->type >= FIELD_TRACE_ID && l->signal == OTLP_LOGS
+                     ? log_id_value(l, f, m->slots[number].text)
+                     : scalar_value(l, f->type, &m->slots[number]));
     }
 }
 
@@ -207,17 +209,18 @@ static void put_derived_times(otlp_layout *l, const otlp_schema *schema, const o
     uint64_t time = otlp_bits(m, schema->time), end = otlp_bits(m, schema->end);
     if (!time) time = otlp_bits(m, schema->other_time);
     if (time && instant_fits_ns((int64_t)(time / 1000)))
-        push(l, derived_node(l, "timestamp"),
+        push(l, derived_node(l, &l->known.timestamp, STR("timestamp")),
              instant_in_utc((int64_t)(time / 1000), (uint32_t)(time % 1000)));
     int64_t duration;
     if (time && end && !__builtin_sub_overflow(end, time, &duration))
-        push(l, derived_node(l, "durationNano"), (shred_value){.integer = duration, .kind = KIND_INTEGER});
+        push(l, derived_node(l, &l->known.duration, STR("durationNano")),
+             (shred_value){.integer = duration, .kind = KIND_INTEGER});
 }
 
 void layout_put(otlp_layout *l, const otlp_schema *schema, const otlp_message *m) {
     if (schema->part == PART_RECORD) put_derived_times(l, schema, m);
     if (schema->part == PART_RESOURCE && otlp_text(m, ENVELOPE_SCHEMA_URL).len)
-        push(l, derived_node(l, "resource.schemaUrl"),
+        push(l, derived_node(l, &l->known.resource_url, STR("resource.schemaUrl")),
              shred_text_value(KIND_STRING, otlp_text(m, ENVELOPE_SCHEMA_URL)));
     put_fields(l, schema, m);
     l->builder->failed |= l->cells.failed || l->scratch.failed;

@@ -3,14 +3,14 @@
 #include "otlp/message.h"
 #include "shred/builder.h"
 
-enum { LAYOUT_KNOWN_BITS = 10 };
+enum { LAYOUT_SHAPES = 64 }; /* more than there are schemas */
 
-/* A column's node, remembered by the field that it holds or, for an attribute, by that and its key. */
+/* What is worth remembering about a schema from one message to the next. */
 typedef struct {
-    const void *owner;
-    shred_node *node;
-    size_t key_len;
-} layout_known_node;
+    const otlp_schema *schema;
+    uint32_t always;                     /* a bit for each field that has cells even when it is absent */
+    shred_node *nodes[OTLP_MOST_FIELDS]; /* by number; NULL until needed */
+} layout_shape;
 
 /* Set the first three members and zero the rest. */
 typedef struct {
@@ -20,7 +20,11 @@ typedef struct {
 
     buf cells; /* shred_cell */
     buf scratch;
-    layout_known_node known[1 << LAYOUT_KNOWN_BITS];
+    lookup attributes; /* from a schema and a key to a node */
+    struct {
+        layout_shape shapes[LAYOUT_SHAPES];
+        shred_node *timestamp, *duration, *metric_type, *resource_url;
+    } known;
 } otlp_layout;
 
 /* Call it after builder_begin, which may free the nodes. */

@@ -23,6 +23,8 @@ struct otlp_message {
     otlp_slot slots[];  /* an element that is no message has its value in the first */
 };
 
+_Static_assert(sizeof(otlp_message) % 16 == 0 && sizeof(otlp_slot) % 16 == 0, "as arena_take needs");
+
 /* How deep messages may nest. A map value takes three levels, and an array two. */
 enum { OTLP_MAX_NESTING = 300 };
 #define OTLP_TOO_DEEP "messages are nested deeper than the limit of 300"
@@ -69,12 +71,16 @@ static inline bool otlp_is_unsigned_64(otlp_type type) {
     return type == FIELD_UINT64 || type == FIELD_FIXED64 || type == FIELD_TIME;
 }
 
+static inline scan_block otlp_block_at(const char *p) {
+    scan_block bytes;
+    memcpy(&bytes, p, sizeof bytes);
+    return bytes;
+}
+
 /* Whether a slot's text is all hex digits. */
 static inline bool otlp_is_hex(str text, bool in_any_case) {
     for (size_t at = 0; at < text.len; at += sizeof(scan_block)) {
-        scan_block bytes;
-        memcpy(&bytes, text.ptr + at, sizeof bytes);
-        scan_block letters = in_any_case ? bytes | 0x20 : bytes;
+        scan_block bytes = otlp_block_at(text.ptr + at), letters = in_any_case ? bytes | 0x20 : bytes;
         unsigned good = scan_first_set(((bytes < '0') | (bytes > '9')) & ((letters < 'a') | (letters > 'f')));
         if (good < sizeof bytes && at + good < text.len) return false;
     }

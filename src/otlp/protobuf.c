@@ -73,10 +73,9 @@ static __attribute__((noinline)) str checked_text(otlp_protobuf *d, str text) {
 
 /* Most text is short and ASCII. The slice's padding allows a look past its end. */
 static inline str text_of(otlp_protobuf *d, str text) {
-    scan_block bytes[2];
-    memcpy(bytes, text.ptr, sizeof bytes);
-    unsigned ascii = scan_first_set(bytes[0] < 0);
-    if (ascii == sizeof(scan_block)) ascii += scan_first_set(bytes[1] < 0);
+    unsigned ascii = scan_first_set(otlp_block_at(text.ptr) < 0);
+    if (ascii < text.len && ascii == sizeof(scan_block))
+        ascii += scan_first_set(otlp_block_at(text.ptr + ascii) < 0);
     return ascii >= text.len ? text : checked_text(d, text);
 }
 
@@ -103,6 +102,31 @@ static bool read_packed(otlp_protobuf *d, const otlp_schema *schema, otlp_messag
         if (status) return fail(d, start, f, wire_faults[status]);
         if (!put_scalar(d, schema, m, f, &value)) return false;
     }
+    return true;
+}
+
+/* Most of the input is attributes of one form: a short key, then a value that is one scalar. For any other
+ * bytes, good or bad, this gives false and leaves the pair empty. */
+static inline bool read_plain_pair(otlp_protobuf *d, wire_cursor c, otlp_message *pair) {
+    enum { KEY_TAG = PAIR_KEY << 3 | WIRE_BYTES, VALUE_TAG = PAIR_VALUE << 3 | WIRE_BYTES, HEADERS = 4 };
+    const int8_t *bytes = (const int8_t *)c.next; /* a length of more than one byte reads as negative */
+    ptrdiff_t size = c.end - c.next;
+    if (size <= HEADERS || bytes[0] != KEY_TAG || bytes[1] < 0 || HEADERS + bytes[1] >= size) return false;
+    str key = {c.next + 2, (uint8_t)bytes[1]};
+    if (bytes[2 + key.len] != VALUE_TAG || HEADERS + bytes[1] + bytes[3 + key.len] != size) return false;
+
+    wire_field value;
+    c.next += HEADERS + key.len;
+    if (wire_read_field(&c, &value) || c.next != c.end || value.number > ANY_DOUBLE) return false;
+    const otlp_field *f = &otlp_any_schema.fields[value.number];
+    otlp_message *any =
+        value.type == wire_type_of(f->type) ? stage_new_message(&d->stage, value.number + 1) : NULL;
+    if (!any) return false;
+    if (value.number == ANY_STRING)
+        any->slots[ANY_STRING].text = text_of(d, (str){value.bytes, value.bits});
+    else
+        any->slots[value.number].bits = number_of(f->type, value.bits);
+    stage_fill_pair(pair, text_of(d, key), any, value.number);
     return true;
 }
 
@@ -153,6 +177,7 @@ static bool read_message(otlp_protobuf *d, wire_cursor c, const otlp_schema *sch
             if (schema->part == PART_METRIC && stage_replaces(schema, m, f))
                 stage_drop_rows(&d->stage, rows_before);
             otlp_message *inner = stage_inner(&d->stage, schema, m, f);
+            if (inner && stage_may_be_plain_pair(f, depth) && read_plain_pair(d, inside, inner)) continue;
             ok = inner ? read_message(d, inside, f->message, inner, depth + 1)
                        : fail(d, start, f, "out of memory");
         }

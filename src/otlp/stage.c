@@ -1,6 +1,7 @@
 #include "otlp/stage.h"
 
 #include "base/base64.h"
+#include "base/hash.h"
 
 /* Every row repeats its envelope, so a small input could ask for a huge batch. Real telemetry has less than
  * one value for each byte of its protobuf. */
@@ -98,14 +99,26 @@ str stage_copy(otlp_stage *s, str text) {
     return copy.kind == KIND_STRING ? shred_value_text(&copy) : STR("");
 }
 
+/* Spreads the nibbles of four bytes over eight, and makes each a digit. */
+static void put_hex(char *out, uint64_t bytes) {
+    const uint64_t each_byte = 0x0101010101010101;
+    bytes = (bytes | bytes << 16) & 0x0000ffff0000ffff;
+    bytes = (bytes | bytes << 8) & 0x00ff00ff00ff00ff;
+    uint64_t nibbles = (bytes >> 4 | bytes << 8) & each_byte * 15;
+    uint64_t digits =
+        nibbles + each_byte * '0' + ((nibbles + each_byte * 6) >> 4 & each_byte) * ('a' - '9' - 1);
+    memcpy(out, &digits, sizeof digits);
+}
+
 str stage_hex(otlp_stage *s, str bytes) {
-    char *text = arena_raw(&s->layout.builder->batch_memory, 2 * bytes.len + COLUMN_TEXT_PADDING, 1);
+    char *text = arena_take(&s->layout.builder->batch_memory,
+                            (2 * bytes.len + COLUMN_TEXT_PADDING + 15) & ~(size_t)15);
     if (!text) return STR("");
-    for (size_t i = 0; i < bytes.len; i++) {
-        uint8_t high = (uint8_t)bytes.ptr[i] >> 4, low = bytes.ptr[i] & 15;
-        text[2 * i] = (char)(high + (high > 9 ? 'a' - 10 : '0'));
-        text[2 * i + 1] = (char)(low + (low > 9 ? 'a' - 10 : '0'));
-    }
+    size_t done = 0;
+    for (; done + 4 <= bytes.len; done += 4) put_hex(text + 2 * done, load_u32(bytes.ptr + done));
+    uint32_t last = 0;
+    if (done < bytes.len) memcpy(&last, bytes.ptr + done, bytes.len - done);
+    put_hex(text + 2 * done, last); /* what is too much lands in the padding */
     return (str){text, 2 * bytes.len};
 }
 

@@ -48,7 +48,7 @@ str stage_copy(otlp_stage *s, str text);
 
 static inline otlp_message *stage_new_message(otlp_stage *s, size_t slots) {
     otlp_message *m =
-        arena_raw(s->in_record ? &s->record : &s->envelope, 1, sizeof *m + slots * sizeof(otlp_slot));
+        arena_take(s->in_record ? &s->record : &s->envelope, sizeof *m + slots * sizeof(otlp_slot));
     if (m)
         *m = (otlp_message){0};
     else
@@ -85,4 +85,16 @@ static inline otlp_slot *stage_slot(otlp_stage *s, const otlp_schema *schema, ot
     if (!(f->flags & FIELD_REPEATED)) return stage_claim(schema, m, f);
     otlp_message *element = stage_inner(s, schema, m, f);
     return element ? element->slots : NULL;
+}
+
+/* The decoders have a short way for a pair of a key and a scalar. `depth` is that of the field's message. */
+static inline bool stage_may_be_plain_pair(const otlp_field *f, unsigned depth) {
+    return f->message == &otlp_pair_schema && depth + 2 <= OTLP_MAX_NESTING;
+}
+
+static inline void stage_fill_pair(otlp_message *pair, str key, otlp_message *any, unsigned kind) {
+    any->present = 1u << kind;
+    pair->present = 1u << PAIR_KEY | 1u << PAIR_VALUE;
+    pair->slots[PAIR_KEY].text = key;
+    pair->slots[PAIR_VALUE].first = any;
 }

@@ -18,6 +18,10 @@ typedef struct {
 } wire_field;
 
 static inline wire_status wire_read_varint(wire_cursor *c, uint64_t *out) {
+    if (__builtin_expect(c->next != c->end && (uint8_t)*c->next < 0x80, 1)) {
+        *out = (uint8_t)*c->next++;
+        return WIRE_OK;
+    }
     *out = 0;
     for (unsigned shift = 0; shift < 64; shift += 7) {
         if (c->next == c->end) return WIRE_CUT;
