@@ -3,6 +3,9 @@
 /* Far more than a table has columns, since fields that come first may yet vanish into a map. */
 enum { MOST_FIELDS = 1 << 19 };
 
+/* So that one key with a great many dots cannot use them all up. */
+enum { MOST_SEGMENTS = 1024 };
+
 void fields_free(shred_fields *fields) {
     arena_free(&fields->memory);
     lookup_free(&fields->children);
@@ -42,8 +45,8 @@ static shred_field *follow(shred_fields *fields, shred_field *object, str key, b
         field->has_columns |= is_declared;
         str segment = str_take_until(&rest, '.', &more);
         shred_field *child = fields_child(fields, field, segment);
-        if (!child && (is_declared || (!*in_map && fields->children.count < MOST_FIELDS)))
-            child = add_field(fields, field, segment);
+        bool has_room = fields->children.count < MOST_FIELDS && field->segments < MOST_SEGMENTS;
+        if (!child && (is_declared || (!*in_map && has_room))) child = add_field(fields, field, segment);
         if (!child) return NULL;
         if (!is_declared && !child->first_seen) child->first_seen = ++fields->clock;
         field = child;

@@ -73,7 +73,8 @@ static void put_alterations(sqlbuf *sql, const loader *l) {
 }
 
 /* Each ALTER copies the table's definition and keeps it until the commit, so thousands of them take
- * gigabytes. Copying the rows once is then cheaper, unless there are very many. */
+ * gigabytes, and each new column holds memory that cannot spill. Copying the rows once is then cheaper,
+ * unless there are many and most columns stay as they are. */
 static bool is_cheaper_to_copy(const loader *l) {
     enum { FEW_ALTERATIONS = 64, ROWS_PER_ALTERATION = 50 };
     uint64_t alterations = 0;
@@ -83,7 +84,8 @@ static bool is_cheaper_to_copy(const loader *l) {
         alterations += !c->is_stored || c->is_dropped || plan_retypes(c);
     }
     return l->table.is_plain && alterations > FEW_ALTERATIONS &&
-           l->table.estimated_rows < alterations * ROWS_PER_ALTERATION;
+           (l->table.estimated_rows < alterations * ROWS_PER_ALTERATION ||
+            2 * alterations > plan_column_count(&l->plan));
 }
 
 static smew_status has_column_comments(loader *l, int64_t *count, smew_error *err) {
