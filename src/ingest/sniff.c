@@ -72,8 +72,7 @@ void sniff_hint_not_json(str line, smew_error *err) {
     for (const char *separator = ",;\t"; *separator; separator++)
         has_separator |= memchr(line.ptr, *separator, line.len) != NULL;
     if (starts_as_json)
-        err_hint(err,
-                 "JSON needs double quotes around keys and text, and no comma before a closing bracket.");
+        err_hint(err, "JSON needs double quotes around keys and text, and commas between values.");
     else if (has_brace)
         err_hint(
             err,
