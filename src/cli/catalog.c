@@ -1,6 +1,6 @@
 #include "cli/catalog.h"
 
-#include "cli/suggest.h"
+#include "base/suggest.h"
 #include "smew_sql.h"
 
 enum { WITH_SCHEMA = 1, WITH_DATABASE = 2, SPELLING_COUNT = 4 };

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/buf.h"
-#include "cli/suggest.h"
+#include "base/suggest.h"
 
 enum { HELP_INDENT = 28, HELP_WIDTH = 100 };
 

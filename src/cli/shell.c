@@ -2,10 +2,10 @@
 
 #include <time.h>
 
+#include "base/suggest.h"
 #include "cli/describe.h"
 #include "cli/editor.h"
 #include "cli/script.h"
-#include "cli/suggest.h"
 #include "cli/terminal.h"
 #include "smew_sql.h"
 

@@ -1,32 +1,18 @@
 #include "query/calls.h"
 
-static bool is_one_of(smew_sql_token token, const char *const *spellings) {
-    for (; *spellings; spellings++)
-        if (smew_sql_token_is(token, *spellings)) return true;
-    return false;
-}
-#define IS(token, ...) is_one_of(token, (const char *const[]){__VA_ARGS__, NULL})
-
-static bool is_name(smew_sql_token token) {
-    return token.kind == SMEW_SQL_TOKEN_WORD || token.kind == SMEW_SQL_TOKEN_QUOTED_NAME;
-}
-
 /* Enough for the names that smew looks for, which hold no quotes. */
 static str name_of(smew_sql_token token) {
     size_t quotes = token.kind == SMEW_SQL_TOKEN_QUOTED_NAME;
     return (str){token.text + quotes, token.length - 2 * quotes};
 }
 
-static smew_sql_token peek(const calls_finder *f) {
-    smew_sql_lexer ahead = f->lexer;
-    return smew_sql_next_token(&ahead);
-}
+static smew_sql_token peek(const calls_finder *f) { return tokens_peek(f->lexer); }
 
 static smew_sql_token advance(calls_finder *f) {
     smew_sql_token token = f->before = smew_sql_next_token(&f->lexer);
     if (token.kind != SMEW_SQL_TOKEN_SYMBOL) return token;
-    f->depth += IS(token, "(", "[", "{");
-    f->depth -= f->depth && IS(token, ")", "]", "}");
+    f->depth += TOKEN_IS(token, "(", "[", "{");
+    f->depth -= f->depth && TOKEN_IS(token, ")", "]", "}");
     return token;
 }
 
@@ -60,25 +46,25 @@ bool calls_next(calls_finder *f, query_call *out) {
     for (;;) {
         smew_sql_token before = f->before, token = advance(f);
         if (token.kind == SMEW_SQL_TOKEN_END) return false;
-        if (!is_name(token)) continue;
-        if (IS(token, "DESCRIBE", "DESC", "SHOW") && (IS(before, "(") || !f->in_query) &&
-            IS(peek(f), "SELECT", "FROM", "WITH", "VALUES", "TABLE", "PIVOT", "UNPIVOT", "(")) {
+        if (!tokens_is_name(token)) continue;
+        if (TOKEN_IS(token, "DESCRIBE", "DESC", "SHOW") && (TOKEN_IS(before, "(") || !f->in_query) &&
+            TOKEN_IS(peek(f), "SELECT", "FROM", "WITH", "VALUES", "TABLE", "PIVOT", "UNPIVOT", "(")) {
             skip_query(f);
             continue;
         }
         /* Within a query those words are aliases. A parenthesis may have ended it, as it ends a CTE. */
-        f->in_query = IS(token, "SELECT", "FROM") || (f->in_query && !IS(before, ")"));
-        f->has_common_tables |= IS(token, "WITH");
-        while (IS(peek(f), ".")) {
+        f->in_query = TOKEN_IS(token, "SELECT", "FROM") || (f->in_query && !TOKEN_IS(before, ")"));
+        f->has_common_tables |= TOKEN_IS(token, "WITH");
+        while (TOKEN_IS(peek(f), ".")) {
             advance(f);
             token = advance(f);
         }
-        if (!is_name(token) || token.length < 4 ||
-            !str_equal_fold((str){name_of(token).ptr, 4}, STR("raw_")) || !IS(peek(f), "("))
+        if (!tokens_is_name(token) || token.length < 4 ||
+            !str_equal_fold((str){name_of(token).ptr, 4}, STR("raw_")) || !TOKEN_IS(peek(f), "("))
             continue;
         *out = (query_call){name_of(token), before, advance(f).text + 1, f->has_common_tables,
-                            IS(before, "CALL", "FROM", "JOIN", "LATERAL", "USING", ",", "(", "SUMMARIZE",
-                               "PIVOT", "PIVOT_WIDER", "UNPIVOT", "PIVOT_LONGER")};
+                            TOKEN_IS(before, "CALL", "FROM", "JOIN", "LATERAL", "USING", ",", "(",
+                                     "SUMMARIZE", "PIVOT", "PIVOT_WIDER", "UNPIVOT", "PIVOT_LONGER")};
         return true;
     }
 }
@@ -96,17 +82,18 @@ static argument read_argument(calls_finder *f) {
     argument found = {0};
     calls_finder ahead = *f;
     smew_sql_token label = advance(&ahead);
-    if (is_name(label) && IS(advance(&ahead), ":=", "=>", "=")) {
+    if (tokens_is_name(label) && TOKEN_IS(advance(&ahead), ":=", "=>", "=")) {
         found.label = label;
         *f = ahead;
     }
     for (size_t depth = f->depth;; found.token_count++) {
         smew_sql_token token = advance(f);
-        if (token.kind == SMEW_SQL_TOKEN_END || f->depth < depth || (f->depth == depth && IS(token, ",")))
+        if (token.kind == SMEW_SQL_TOKEN_END || f->depth < depth ||
+            (f->depth == depth && TOKEN_IS(token, ",")))
             return found;
         if (!found.token_count) found.first = token;
         found.text = str_between(found.first.text, token.text + token.length);
-        found.has_query |= IS(token, "SELECT", "FROM", "TABLE");
+        found.has_query |= TOKEN_IS(token, "SELECT", "FROM", "TABLE");
     }
 }
 
@@ -116,11 +103,12 @@ static bool read_literal(query_statement *s, const query_call *call, const argum
     smew_sql_token token = given->first;
     if (given->token_count != 1) return false;
     bool is_string = token.kind == SMEW_SQL_TOKEN_STRING && (*token.text == '\'' || *token.text == '$');
-    bool is_bare_name = is_name(token) && IS(call->before, "CALL") && !IS(token, "NULL", "TRUE", "FALSE");
+    bool is_bare_name =
+        tokens_is_name(token) && TOKEN_IS(call->before, "CALL") && !TOKEN_IS(token, "NULL", "TRUE", "FALSE");
     if (type == DUCKDB_TYPE_VARCHAR && (is_string || is_bare_name))
         *out = query_unquote(s, token);
-    else if (type == DUCKDB_TYPE_BOOLEAN && IS(token, "TRUE", "FALSE"))
-        *out = IS(token, "TRUE") ? STR("true") : STR("false");
+    else if (type == DUCKDB_TYPE_BOOLEAN && TOKEN_IS(token, "TRUE", "FALSE"))
+        *out = TOKEN_IS(token, "TRUE") ? STR("true") : STR("false");
     else
         return false;
     return true;
@@ -182,9 +170,9 @@ smew_status calls_read_arguments(query_statement *s, calls_finder *f, const quer
     uint64_t seen = 0;
     do {
         argument given = read_argument(f);
-        bool is_last = IS(f->before, ")");
+        bool is_last = TOKEN_IS(f->before, ")");
         if (is_last && !given.token_count && !given.label.text) break;
-        if (!given.token_count || (!is_last && !IS(f->before, ",")))
+        if (!given.token_count || (!is_last && !TOKEN_IS(f->before, ",")))
             return err_set(err, SMEW_INVALID, -1, "Parser Error: syntax error in the arguments of %.*s",
                            STR_ARG(call->name));
         size_t index = given.label.text ? positional_count : count++;
@@ -193,7 +181,7 @@ smew_status calls_read_arguments(query_statement *s, calls_finder *f, const quer
             return refuse_call(call, parameters, positional_count, err);
         smew_status rc = evaluate(s, call, &given, parameters[index].type, &values[index], err);
         if (rc) return rc;
-    } while (IS(f->before, ","));
+    } while (TOKEN_IS(f->before, ","));
     *end = f->before.text;
     if (count == positional_count) return SMEW_OK;
     err_fill(err, SMEW_INVALID, -1, "%.*s takes %zu arguments before its named ones", STR_ARG(call->name),

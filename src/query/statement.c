@@ -1,6 +1,7 @@
 /* statement.c: how a statement gets its result, from DuckDB or from a handler. */
 #include <stdlib.h>
 
+#include "query/adapt/dotted.h"
 #include "query/session_internal.h"
 
 static smew_status fail(query_session *session, const char *message, smew_error *err) {
@@ -55,8 +56,8 @@ static smew_status execute(query_session *session, const char *sql, bool may_str
     return rc;
 }
 
-static smew_status start(query_session *session, const char *sql, bool may_stream, query_result **out,
-                         smew_error *err) {
+static smew_status start_as_typed(query_session *session, const char *sql, bool may_stream,
+                                  query_result **out, smew_error *err) {
     duckdb_result result = {0};
     smew_status rc = execute(session, sql, may_stream, &result, err);
     if (!rc) return query_result_adopt(result, &session->link, out, err);
@@ -64,10 +65,24 @@ static smew_status start(query_session *session, const char *sql, bool may_strea
     return rc;
 }
 
+/* Dotted names are looked for only after a failure, so a valid statement pays nothing for them. A PIVOT is
+ * the exception, because its failure would abort a transaction. */
+static smew_status start(query_statement *s, const char *sql, bool may_stream, query_result **out,
+                         smew_error *err) {
+    bool looks_first = (s->is_atomic || s->session->in_transaction) && strcasestr(sql, "PIVOT");
+    smew_status rc = looks_first ? SMEW_OK : start_as_typed(s->session, sql, may_stream, out, err);
+    if (!looks_first && (!rc || !dotted_may_cure(err))) return rc;
+    str quoted = str_of(sql);
+    smew_status refusal = dotted_resolve(s, &quoted, err);
+    if (refusal || (rc && quoted.ptr == sql)) return refusal ? refusal : rc;
+    if (sql == s->text.ptr) s->text = quoted;
+    return start_as_typed(s->session, quoted.ptr, may_stream, out, err);
+}
+
 /* More statements follow an atomic one on its connection, if only COMMIT, and would end its stream. */
 static smew_status give(query_statement *s, const char *sql, smew_error *err) {
     bool may_stream = !s->is_atomic && s->head.kind != SMEW_SQL_EXECUTE && !has_nested_write(sql);
-    smew_status rc = start(s->session, sql, may_stream, &s->result, err);
+    smew_status rc = start(s, sql, may_stream, &s->result, err);
     if (!rc && s->head.kind == SMEW_SQL_EXPLAIN && s->result->column_count) s->result->kind = QUERY_PLAN;
     return rc;
 }
@@ -85,7 +100,7 @@ smew_status query_give_sql(query_statement *s, sqlbuf *sql, smew_error *err) {
 smew_status query_stream(query_statement *s, sqlbuf *sql, query_result **out, smew_error *err) {
     const char *text;
     smew_status rc = sqlbuf_finish(sql, &text, err);
-    if (!rc) rc = start(s->session, text, true, out, err);
+    if (!rc) rc = start(s, text, true, out, err);
     sqlbuf_free(sql);
     return rc;
 }
@@ -116,9 +131,5 @@ smew_status query_give_count(query_statement *s, uint64_t changed_rows, smew_err
 }
 
 str query_unquote(query_statement *s, smew_sql_token token) {
-    char *text = token.text ? arena_raw(&s->memory, token.length + 1, 1) : NULL;
-    if (!text) return STR("");
-    size_t len = smew_sql_unquote(SMEW_SQL_DUCKDB, token.text, token.length, text);
-    text[len] = '\0';
-    return (str){text, len};
+    return token.text ? tokens_unquote(&s->memory, (str){token.text, token.length}) : STR("");
 }

@@ -5,7 +5,7 @@
  * Invariant: after query_begin, the statement takes effect whole or not at all. */
 #pragma once
 #include "query/session.h"
-#include "smew_sql.h"
+#include "query/tokens.h"
 #include "store/rows.h"
 
 typedef struct {
@@ -56,5 +56,3 @@ static inline str query_text_before(const query_statement *s, smew_sql_token tok
 static inline str query_text_after(const query_statement *s, smew_sql_token token) {
     return str_between(token.text + token.length, s->text.ptr + s->text.len);
 }
-
-static inline smew_sql_lexer query_lex(str text) { return smew_sql_lex(SMEW_SQL_DUCKDB, text.ptr, text.len); }

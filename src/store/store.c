@@ -43,6 +43,9 @@ static smew_status open_database(const store_options *options, duckdb_database *
     duckdb_set_config(config, "autoinstall_known_extensions", "false");
     /* It knows files by path, and every load's staging file has much the same one. */
     duckdb_set_config(config, "enable_external_file_cache", "false");
+    /* So that a session can try a statement out. It aborts the transaction itself when one fails. */
+    duckdb_set_config(config, "default_transaction_invalidation_policy",
+                      "SYNTACTIC_ERRORS_DO_NOT_INVALIDATE");
     if (options->read_only) duckdb_set_config(config, "access_mode", "READ_ONLY");
     snprintf(text, sizeof text, "%u", options->threads);
     if (options->threads) duckdb_set_config(config, "threads", text);

@@ -1,0 +1,12 @@
+/* dotted.h: lets http.status stand for the column "http.status". */
+#pragma once
+#include "query/statement.h"
+
+/* Whether quotes could be the cure for a statement that failed with this error. */
+bool dotted_may_cure(const smew_error *err);
+
+/* Quotes the dotted names that can only be columns, and runs nothing. *sql has a NUL after it, and stays as
+ * it is if DuckDB accepts it or no name helps; otherwise its new text, which may have other faults, is in
+ * s->memory. It fails for a name that is misspelt or has two readings, and leaves *err alone if it does not.
+ */
+SMEW_CHECKED smew_status dotted_resolve(query_statement *s, str *sql, smew_error *err);
