@@ -2,6 +2,7 @@
 
 #include "base/suggest.h"
 #include "smew_sql.h"
+#include "store/table.h"
 
 enum { WITH_SCHEMA = 1, WITH_DATABASE = 2, SPELLING_COUNT = 4 };
 
@@ -11,6 +12,17 @@ static str spell_name(const catalog_table *table, unsigned qualifiers, buf *out)
     if (qualifiers & WITH_SCHEMA) buf_printf(out, "%s.", table->schema.ptr);
     buf_append(out, table->name);
     return buf_str(out);
+}
+
+static void mark_parquet_tables(catalog *c, arena *a) {
+    for (catalog_table *view = c->tables; view < c->tables + c->count; view++) {
+        if (!view->is_view) continue;
+        store_table parquet = {.name = {view->database, view->schema, view->name}};
+        table_use_parquet(&parquet, a);
+        for (const catalog_table *t = c->tables; t < c->tables + c->count; t++)
+            view->is_parquet |= t->is_smews && str_equal(t->database, view->database) &&
+                                str_equal(t->name, parquet.storage.name);
+    }
 }
 
 smew_status catalog_read(cli_database *db, arena *a, catalog *out, smew_error *err) {
@@ -44,6 +56,7 @@ smew_status catalog_read(cli_database *db, arena *a, catalog *out, smew_error *e
         unsigned qualifiers = table->needs_database * WITH_DATABASE + table->needs_schema * WITH_SCHEMA;
         table->label = arena_copy(a, spell_name(table, qualifiers, &label));
     }
+    if (out->tables) mark_parquet_tables(out, a);
     rc = a->failed ? err_no_memory(err) : buf_status(&label, err);
     buf_free(&label);
     return rc;

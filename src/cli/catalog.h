@@ -7,7 +7,8 @@ typedef struct {
     str label; /* as plain text, with only the qualifiers that it needs: events, archive.events */
     bool needs_database, needs_schema;
     bool is_view;
-    bool is_smews; /* in the schema _smew */
+    bool is_parquet; /* which to DuckDB is a view */
+    bool is_smews;   /* in the schema _smew */
     int64_t column_count;
 } catalog_table;
 

@@ -38,8 +38,10 @@ static smew_status add_table(cli_database *db, const catalog_table *table, arena
     if (rc && (!table->is_view || rc == SMEW_CANCELLED)) return rc;
     start_finding(findings, "table", table->label);
     buf_printf(findings, ",\"kind\":\"%s\",\"rows\":%s,\"columns\":%" PRId64 "}",
-               table->is_view ? "view" : "table", counted.rows && !rc ? db_cell(&counted, 0, 0).ptr : "null",
-               table->column_count);
+               table->is_parquet ? "parquet table"
+               : table->is_view  ? "view"
+                                 : "table",
+               counted.rows && !rc ? db_cell(&counted, 0, 0).ptr : "null", table->column_count);
     return SMEW_OK;
 }
 

@@ -7,15 +7,21 @@
 #include "ingest/transform.h"
 #include "ingest/writers.h"
 #include "shred/scan.h"
+#include "store/engine.h"
 
 typedef struct {
-    const char *table;
+    const char *table, *partition_by;
+    const char *engine;
     load_settings load;
 } ingest_settings;
 
 static const cli_option ingest_options[] = {
     {"table", 't', OPTION_TEXT, offsetof(ingest_settings, table), "NAME",
      .help = "the table to load (default: named after the first file)"},
+    {"engine", .kind = OPTION_TEXT, offsetof(ingest_settings, engine), "NAME",
+     "where a new table keeps its rows: duckdb (the default), or parquet, which loads faster"},
+    {"partition-by", .kind = OPTION_TEXT, offsetof(ingest_settings, partition_by), "COLUMN[:hour]",
+     "give a new Parquet table a folder for each day, or hour, of this time column"},
     {0},
 };
 
@@ -40,6 +46,21 @@ static str name_after(const char *path, arena *a) {
             ascii_is_digit(c) || (lower >= 'a' && lower <= 'z') || (is_utf8 && (uint8_t)c >= 0x80) ? c : '_';
     }
     return str_between(name, p);
+}
+
+static table_partitioning read_partitioning(const char *text) {
+    const char *colon = strrchr(text, ':');
+    bool is_hourly = colon && str_equal_fold(str_of(colon), STR(":hour"));
+    bool has_unit = is_hourly || (colon && str_equal_fold(str_of(colon), STR(":day")));
+    return (table_partitioning){has_unit ? str_between(text, colon) : str_of(text),
+                                is_hourly ? PARTITION_HOUR : PARTITION_DAY};
+}
+
+static smew_status read_engine(cli_context *cli, const ingest_settings *settings, ingest_request *request,
+                               smew_error *err) {
+    if (settings->partition_by) request->partitioning = read_partitioning(settings->partition_by);
+    if (!settings->engine || (request->engine = engine_named(str_of(settings->engine)))) return SMEW_OK;
+    return cli_usage_error(cli, err, "--engine takes duckdb or parquet, and not \"%s\"", settings->engine);
 }
 
 static smew_status load(cli_context *cli, ingest_request *request, str transform_name, str table_text,
@@ -68,6 +89,7 @@ static smew_status run_ingest(cli_context *cli, void *given, smew_error *err) {
     store_name table = {0};
     progress watcher = {0};
     smew_status rc = load_options_request(cli, &settings->load, &memory, &request, err);
+    if (!rc) rc = read_engine(cli, settings, &request, err);
     if (!rc) {
         str name = settings->table ? str_of(settings->table) : name_after(request.sources[0].path, &memory);
         progress_begin(&watcher, cli->store.threads);
@@ -96,9 +118,10 @@ const cli_command cli_ingest_command = {
         "Loads JSON or NDJSON, plain or compressed with gzip or zstd, into one table. FILE may be a\n"
         "pattern, or - for standard input. The table is made, and gains or widens columns, as the\n"
         "values need. All of a load is stored, or none. Bad lines are kept in _smew.rejects.\n"
-        "Pins, --keep-types, --max-depth and --max-columns stay with the table.\n",
+        "The engine, partitions, pins, --keep-types, --max-depth and --max-columns stay with the table.\n",
     .examples = "  smew ingest events.ndjson.gz\n"
                 "  smew ingest 'logs/*.json' --table logs --type created=TIMESTAMP\n"
+                "  smew ingest events.ndjson --engine parquet --partition-by timestamp\n"
                 "  smew ingest trace.json --explode traceEvents\n"
                 "  smew ingest spans.pb --transform otlp-traces --table otel_traces\n"
                 "  journalctl --output json | smew ingest - --table journal\n",

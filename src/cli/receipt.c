@@ -33,15 +33,10 @@ static const store_change *changes_of(const receipt *r, size_t *count) {
     return BUF_ITEMS(r->load->changes.list, store_change);
 }
 
-static void put_counted(buf *out, uint64_t count, const char *noun) {
-    terminal_put_count(out, count);
-    buf_printf(out, " %s%s", noun, count == 1 ? "" : "s");
-}
-
 static void put_headline(buf *out, const receipt *r) {
     const ingest_receipt *load = r->load;
     buf_append(out, r->is_file ? STR("Wrote ") : STR("Loaded "));
-    put_counted(out, load->rows, "row");
+    terminal_put_counted(out, load->rows, "row");
     buf_append(out, r->is_file              ? STR(" to ")
                     : load->changes.created ? STR(" into the new table ")
                                             : STR(" into "));
@@ -62,7 +57,7 @@ static void put_change(buf *out, const store_change *change) {
     terminal_put_cut(out, change->column, WIDEST_NAME);
     if (change->kind == CHANGE_MISFITS) {
         buf_append(out, STR(" ("));
-        put_counted(out, change->count, "value");
+        terminal_put_counted(out, change->count, "value");
         buf_put(out, ')');
     } else if (change->kind < CHANGE_DROPPED) {
         buf_put(out, ' ');
@@ -91,7 +86,7 @@ static void put_changes(buf *out, const receipt *r, change_kind kind) {
 static void put_extra(buf *out, uint64_t count, const char *why) {
     if (!count) return;
     buf_append(out, STR("  Kept in _extra: "));
-    put_counted(out, count, "value");
+    terminal_put_counted(out, count, "value");
     buf_printf(out, " %s\n", why);
 }
 
@@ -99,7 +94,7 @@ static void put_faults(buf *out, const receipt *r, const ingest_faults *faults, 
                        const char *kept) {
     if (!faults->count) return;
     buf_printf(out, "Warning: %s ", verb);
-    put_counted(out, faults->count, "record");
+    terminal_put_counted(out, faults->count, "record");
     buf_printf(out, "; %s in ", kept);
     terminal_put(out, r->rejects_place);
     buf_put(out, '\n');
@@ -146,9 +141,12 @@ static void put_text(buf *out, const receipt *r) {
     put_faults(out, r, &load->repaired, "repaired", "see the original text");
     if (load->childless) {
         buf_append(out, STR("Warning: "));
-        put_counted(out, load->childless, "exploded object");
+        terminal_put_counted(out, load->childless, "exploded object");
         buf_append(out, STR(" had no object at the path, so no row has their other fields\n"));
     }
+    if (load->changes.is_slow_for_width)
+        buf_append(out, STR("So wide a table loads many times faster on the Parquet engine. Make it with "
+                            "--engine parquet\n"));
     if (load->offer.len) put_offer(out, load->offer);
     if (load->otlp_offer)
         buf_printf(

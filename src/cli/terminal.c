@@ -109,3 +109,8 @@ bool terminal_has_style(int fd) {
     const char *term = getenv("TERM"), *no_color = getenv("NO_COLOR");
     return isatty(fd) && term && strcmp(term, "dumb") != 0 && !(no_color && *no_color);
 }
+
+void terminal_put_counted(buf *out, uint64_t count, const char *noun) {
+    terminal_put_count(out, count);
+    buf_printf(out, " %s%s", noun, count == 1 ? "" : "s");
+}

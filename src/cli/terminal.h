@@ -19,6 +19,9 @@ void terminal_print(FILE *out, str text);
 /* Appends 1234567 as 1,234,567. */
 void terminal_put_count(buf *out, uint64_t count);
 
+/* The same with a noun, which takes an s unless the count is 1. */
+void terminal_put_counted(buf *out, uint64_t count, const char *noun);
+
 /* The one place that renders an error and its hint, on standard error. */
 void terminal_report(const smew_error *err);
 

@@ -13,6 +13,8 @@ typedef struct {
     otlp_encoding otlp_body; /* see transform_apply_otlp; zero for files */
     bool strict;             /* the first bad record fails the load */
     table_options options;
+    engine_kind engine, default_engine; /* as in load_request */
+    table_partitioning partitioning;
     const shred_pin *pins;
     size_t pin_count;
     uint64_t memory_limit; /* 0 for the default */

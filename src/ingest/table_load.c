@@ -6,7 +6,10 @@ load_request ingest_load_request(const ingest_request *request, store_name table
                           .options = request->options,
                           .pins = request->pins,
                           .pin_count = request->pin_count,
-                          .in_transaction = in_transaction};
+                          .in_transaction = in_transaction,
+                          .engine = request->engine,
+                          .default_engine = request->default_engine,
+                          .partitioning = request->partitioning};
 }
 
 smew_status ingest_into_table(const ingest_request *request, store *s, duckdb_connection con,

@@ -1,6 +1,7 @@
 /* attach.c: ATTACH, and what a script for RawDuck's extension starts with. Any attached file can take loads,
  * so 'rawduck:file' is an ordinary DuckDB file, and every file gets the check of its format. */
 #include "query/statement.h"
+#include "store/lake/lake.h"
 
 static bool is_own_name(str name) {
     return str_equal_fold(name, STR("rawduck")) || str_equal_fold(name, STR("smew"));
@@ -55,7 +56,8 @@ smew_status attach_database(query_statement *s, smew_error *err) {
     if (!rc) rc = replace_type(s, err);
     if (!rc) rc = query_begin(s, err);
     if (!rc) rc = query_give_text(s, err);
-    return rc ? rc : check_formats(s, err);
+    if (!rc) rc = check_formats(s, err);
+    return rc ? rc : lake_locate(s->store, s->con, true, err);
 }
 
 /* INSTALL rawduck and LOAD rawduck have nothing left to do. */

@@ -7,6 +7,7 @@
 #include "query/session_internal.h"
 #include "query/settings.h"
 #include "store/duckdb_newer.h"
+#include "store/engine.h"
 
 enum { MOST_PARTS = 4 }; /* one more than a name may have, so that the store sees the excess */
 
@@ -77,6 +78,13 @@ static uint64_t positive_setting(query_statement *s, const char *name) {
     return value > 0 ? (uint64_t)value : 1;
 }
 
+static smew_status read_default_engine(query_statement *s, ingest_request *request, smew_error *err) {
+    str name = settings_read(s, "smew_engine");
+    if ((request->default_engine = engine_named(name))) return SMEW_OK;
+    return err_set(err, SMEW_INVALID, -1, "smew_engine must be duckdb or parquet, and not \"%.*s\"",
+                   STR_ARG(name));
+}
+
 smew_status query_load_payload(query_statement *s, store_name table, ingest_request request,
                                ingest_receipt *receipt, smew_error *err) {
     if (!db_true(settings_read(s, "smew_async_insert")) || !writers_can_defer(s->store, table))
@@ -89,6 +97,7 @@ smew_status query_load_payload(query_statement *s, store_name table, ingest_requ
     buf bytes = {0};
     request.sources = &source;
     smew_status rc = store_check_writable(s->store, err);
+    if (!rc) rc = read_default_engine(s, &request, err);
     if (!rc) rc = gather(&source, &bytes, err);
     if (!rc) rc = writers_load(s->store, &target, &request, s->run, receipt, err);
     receipt->rows = 0; /* none is stored yet */
@@ -99,7 +108,8 @@ smew_status query_load_payload(query_statement *s, store_name table, ingest_requ
 smew_status query_load(query_statement *s, store_name table, ingest_request request, ingest_receipt *receipt,
                        smew_error *err) {
     request.memory_limit = store_memory_limit(s->store);
-    return ingest_into_table(&request, s->store, s->con, table, true, s->run, receipt, err);
+    smew_status rc = read_default_engine(s, &request, err);
+    return rc ? rc : ingest_into_table(&request, s->store, s->con, table, true, s->run, receipt, err);
 }
 
 typedef struct {

@@ -76,5 +76,6 @@ void query_result_free(query_result *result) {
     duckdb_destroy_result(&result->source);
     arena_free(&result->memory);
     arena_free(&result->chunk_memory);
+    if (result->when_freed) result->when_freed(result->owner);
     free(result);
 }

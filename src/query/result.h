@@ -29,6 +29,8 @@ typedef struct {
     duckdb_result source;
     duckdb_data_chunk chunk;
     query_link *link;
+    void (*when_freed)(void *owner);
+    void *owner;
     arena memory, chunk_memory;
 } query_result;
 

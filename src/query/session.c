@@ -5,6 +5,7 @@
 #include "query/procedure.h"
 #include "query/raw_transforms.h"
 #include "query/session_internal.h"
+#include "store/lake/lake.h"
 
 smew_status query_session_open(store *s, query_session **out, smew_error *err) {
     query_session *session = calloc(1, sizeof *session);
@@ -28,12 +29,35 @@ void query_session_close(query_session *session) {
     if (!session) return;
     caster_free(session->link.caster);
     functions_leave(session);
+    if (session->visit.number) {
+        duckdb_query(session->con, "ROLLBACK", NULL);
+        lake_end_visit(session->store, session->con, &session->visit);
+    }
     duckdb_disconnect(&session->con);
     transaction_forget(session);
     free(session);
 }
 
-duckdb_connection query_connection(const query_session *session) { return session->con; }
+static void begin_visit(query_session *session) {
+    visit_begin(store_visits(session->store), &session->visit);
+}
+
+static void end_visit_if_idle(query_session *session) {
+    if (!session->in_transaction && !session->statement && !session->has_result && !session->is_lent)
+        lake_end_visit(session->store, session->con, &session->visit);
+}
+
+static void forget_result(void *owner) {
+    query_session *session = owner;
+    session->has_result = false;
+    end_visit_if_idle(session);
+}
+
+duckdb_connection query_connection(query_session *session) {
+    session->is_lent = true;
+    begin_visit(session);
+    return session->con;
+}
 
 void query_interrupt(query_session *session) {
     session->run.cancelled = true;
@@ -41,8 +65,10 @@ void query_interrupt(query_session *session) {
 }
 
 smew_status query_fetch(query_session *session, sqlbuf *sql, arena *a, db_rows *out, smew_error *err) {
+    begin_visit(session);
     smew_status rc = db_query(session->con, sql, a, out, err);
     if (rc) session->link.has_failed = true;
+    end_visit_if_idle(session);
     return rc;
 }
 
@@ -107,6 +133,7 @@ void session_open_statement(query_session *session, query_statement *s) {
     *s = (query_statement){
         .session = session, .store = session->store, .con = session->con, .run = &session->run};
     session->statement = s;
+    begin_visit(session);
     session->run.cancelled = false;
 }
 
@@ -118,6 +145,12 @@ smew_status session_close_statement(query_statement *s, smew_status rc, smew_err
     arena_free(&definitions->memory);
     s->session->statement = NULL;
     arena_free(&s->memory);
+    if (s->result) {
+        s->result->when_freed = forget_result;
+        s->result->owner = s->session;
+        s->session->has_result = true;
+    }
+    end_visit_if_idle(s->session);
     return rc;
 }
 

@@ -31,8 +31,9 @@ typedef enum {
 
 query_transaction query_transaction_state(const query_session *session);
 
-/* For a caller who goes round the session. It stays the session's. */
-duckdb_connection query_connection(const query_session *session);
+/* For a caller who goes round the session. It stays the session's. smew cannot tell what such a caller is
+ * reading, so from now on no Parquet file is deleted until the session closes. */
+duckdb_connection query_connection(query_session *session);
 
 /* Learns what statements on that connection did to the transaction and the time zone. */
 void query_catch_up(query_session *session);

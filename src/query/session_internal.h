@@ -3,6 +3,7 @@
 #include "ingest/transform.h"
 #include "query/access.h"
 #include "query/statement.h"
+#include "store/visits.h"
 
 /* What raw_transform_define has gathered in the running statement, on any of DuckDB's threads. */
 typedef struct {
@@ -21,6 +22,11 @@ struct query_session {
         run; /* `cancelled` outlasts DuckDB's own flag, which each step clears: parse, prepare, execute */
     bool in_transaction; /* the caller's */
     bool zone_may_have_changed;
+
+    /* Open from a statement's start until its result is freed and its transaction over. */
+    store_visit visit;
+    bool has_result;
+    bool is_lent; /* its connection may be in use at any time */
 
     /* For the functions that DuckDB calls. */
     duckdb_client_context context;

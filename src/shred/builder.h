@@ -101,6 +101,17 @@ static inline void builder_push(shred_builder *b, shred_node *node, shred_value 
     b->cells.len += sizeof(shred_cell);
 }
 
+/* Pushes a value that was read back from a batch, where its list's elements are among these. */
+static inline void builder_push_read(shred_builder *b, shred_node *node, shred_value value,
+                                     const shred_value *elements) {
+    if (kind_has_elements(value.kind)) {
+        const shred_value *first = elements + value.integer;
+        value.integer = (int64_t)BUF_COUNT(b->elements, shred_value);
+        buf_write(&b->elements, first, value.size * sizeof *first);
+    }
+    builder_push(b, node, value);
+}
+
 /* Adds the pushed cells as a row. When a field comes twice, the earlier value is displaced. */
 void builder_end_row(shred_builder *b);
 

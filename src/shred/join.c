@@ -28,13 +28,9 @@ static bool replay_open(shred_builder *b, const batch_header *batch, replay *r) 
 
 static void replay_row(shred_builder *b, replay *r) {
     for (uint32_t lane; batch_next_cell(&r->order, &lane);) {
-        shred_value value = r->lanes[lane].values[r->taken[lane]++];
-        if (kind_has_elements(value.kind)) {
-            const shred_value *elements = r->lanes[lane].elements + value.integer;
-            value.integer = (int64_t)BUF_COUNT(b->elements, shred_value);
-            buf_write(&b->elements, elements, value.size * sizeof *elements);
-        }
-        builder_push(b, r->nodes[batch_lanes(r->batch)[lane].node], value);
+        const batch_values *read = &r->lanes[lane];
+        builder_push_read(b, r->nodes[batch_lanes(r->batch)[lane].node], read->values[r->taken[lane]++],
+                          read->elements);
     }
 }
 

@@ -155,6 +155,7 @@ smew_status view_column(const shred_view *view, const shred_column *c, arena *a,
     static const uint32_t no_offsets[1] = {0};
     static const column no_elements = {0};
     *out = (column){.slots = view->batch->rows, .offsets = no_offsets, .children = &no_elements};
+    if (!c->is_written) return SMEW_OK;
     if (c->role == ROLE_PRESENCE)
         return read_presence(view, c->subject, a, out) ? SMEW_OK : err_no_memory(err);
     if (c->role == ROLE_EXTRA || c->holds_objects) {

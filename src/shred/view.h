@@ -36,7 +36,8 @@ typedef struct {
 SMEW_CHECKED smew_status view_open(shred_view *view, const shred_plan *plan, const batch_header *batch,
                                    arena *a, smew_error *err);
 
-/* A written column. It also borrows from this arena, which may be a shorter-lived one. */
+/* A column, all NULL unless it is written. It also borrows from this arena, which may be a shorter-lived one.
+ */
 SMEW_CHECKED smew_status view_column(const shred_view *view, const shred_column *c, arena *a, column *out,
                                      smew_error *err);
 

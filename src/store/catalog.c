@@ -1,9 +1,8 @@
 #include "store/catalog.h"
 
-#include <time.h>
-
 #include "store/retype.h"
 #include "store/store.h"
+#include "store/times.h"
 
 smew_status catalog_create(duckdb_connection con, const store_name *name, smew_error *err) {
     sqlbuf sql = {0};
@@ -299,10 +298,45 @@ static smew_status append_reject(void *context, const rows_reject *reject, smew_
 smew_status catalog_write_rejects(duckdb_connection con, const store_name *name, const store_rows *rows,
                                   smew_error *err) {
     if (!rows->rejected && !rows->repaired) return SMEW_OK;
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    reject_writer writer = {.name = name, .now = {now.tv_sec * 1000000 + now.tv_nsec / 1000}};
+    reject_writer writer = {.name = name, .now = {times_now()}};
     smew_status rc = open_appender(con, name, "rejects", &writer.appender, err);
     if (!rc) rc = rows_visit_rejects(rows, append_reject, &writer, err);
     return close_appender(writer.appender, rc, err);
+}
+
+/* With a new name, moves the table's rows to it. Otherwise deletes them. */
+static smew_status change_notes(duckdb_connection con, const store_name *name, bool with_rejects,
+                                str new_name, smew_error *err) {
+    arena scratch = {0};
+    sqlbuf sql = {0};
+    db_rows notes;
+    sqlbuf_format(&sql,
+                  "SELECT table_name FROM duckdb_tables() WHERE database_name = $s AND schema_name = '_smew' "
+                  "AND NOT table_name ^@ '" TABLE_STAGING_PREFIX "' AND contains(sql, 'schema_name VARCHAR') "
+                  "AND contains(sql, 'table_name VARCHAR') AND ($d = 1 OR table_name <> 'rejects')",
+                  name->catalog, (int64_t)with_rejects);
+    smew_status rc = db_query(con, &sql, &scratch, &notes, err);
+    for (size_t i = 0; !rc && i < notes.rows; i++) {
+        if (new_name.ptr)
+            sqlbuf_format(&sql, "UPDATE $i._smew.$i SET table_name = $s", name->catalog, notes.cells[i],
+                          new_name);
+        else
+            sqlbuf_format(&sql, "DELETE FROM $i._smew.$i", name->catalog, notes.cells[i]);
+        table_put_key(&sql, name);
+        sqlbuf_raw(&sql, ";");
+    }
+    if (!rc && notes.rows) rc = db_run(con, &sql, err);
+    arena_free(&scratch);
+    return rc;
+}
+
+smew_status catalog_forget(duckdb_connection con, const store_name *name, bool with_rejects,
+                           smew_error *err) {
+    return change_notes(con, name, with_rejects, (str){0}, err);
+}
+
+smew_status catalog_rename(duckdb_connection con, const store_name *name, str new_name, smew_error *err) {
+    if (str_equal(name->name, new_name)) return SMEW_OK;
+    smew_status rc = catalog_forget(con, &(store_name){name->catalog, name->schema, new_name}, false, err);
+    return rc ? rc : change_notes(con, name, true, new_name, err);
 }

@@ -48,3 +48,9 @@ SMEW_CHECKED smew_status catalog_read_journal(duckdb_connection con, const store
                                               smew_error *err);
 SMEW_CHECKED smew_status catalog_write_journal(duckdb_connection con, const store_name *name,
                                                uint64_t sequence, smew_error *err);
+
+/* These act on every table in _smew that has the columns schema_name and table_name. */
+SMEW_CHECKED smew_status catalog_forget(duckdb_connection con, const store_name *name, bool with_rejects,
+                                        smew_error *err);
+SMEW_CHECKED smew_status catalog_rename(duckdb_connection con, const store_name *name, str new_name,
+                                        smew_error *err);

@@ -22,6 +22,7 @@ typedef struct {
 /* Zeroed, it is empty. */
 typedef struct {
     bool created, is_full;
+    bool is_slow_for_width; /* and would be much faster on the Parquet engine */
     size_t column_count;
     uint32_t max_columns, max_depth;
     shred_extra_counts extra;

@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
     const store_rows *rows;
     const shred_plan *plan;
+    const shred_column **columns;
     parquet_schema schema;
     parquet_writer *writer;
     int fd;
@@ -77,7 +78,7 @@ static smew_status encode_group(void *context, void *worker, smew_error *err) {
         arena_reset(&w->column_memory);
         for (size_t i = 0; i < count && !rc; i++) {
             column whole;
-            rc = view_column(&views[i], plan_written(e->plan, c), &w->column_memory, &whole, err);
+            rc = view_column(&views[i], e->columns[c], &w->column_memory, &whole, err);
             uint32_t from = i ? 0 : w->from.row,
                      to = w->from.batch + i == w->to.batch ? w->to.row : whole.slots;
             if (!rc && !column_slice(&whole, from, to, &w->column_memory, &pieces[i]))
@@ -109,16 +110,21 @@ smew_status store_encode(const store_rows *rows, const shred_plan *plan, bool by
     static const relay_steps steps = {sizeof(group_worker), take_group, encode_group, append_group,
                                       free_worker};
     arena memory = {0};
-    size_t count = plan_written_count(plan);
-    parquet_field *fields = arena_alloc(&memory, count, sizeof *fields);
-    for (size_t i = 0; fields && i < count; i++) {
+    size_t most = by_position ? plan_written_count(plan) : plan_column_count(plan), count = 0;
+    const shred_column **columns = arena_raw(&memory, most, sizeof *columns);
+    parquet_field *fields = arena_alloc(&memory, most, sizeof *fields);
+    for (size_t i = 0; columns && fields && i < most; i++) {
+        const shred_column *c = by_position ? plan_written(plan, i) : plan_column(plan, i);
+        if (c->is_dropped) continue;
         char name[24];
         snprintf(name, sizeof name, "c%zu", i);
-        fields[i].name = by_position ? arena_copy(&memory, str_of(name)) : plan_written(plan, i)->name;
-        fields[i].type = plan_written(plan, i)->type;
+        fields[count].name = by_position ? arena_copy(&memory, str_of(name)) : c->name;
+        fields[count].type = c->type;
+        columns[count++] = c;
     }
     encoding e = {.rows = rows,
                   .plan = plan,
+                  .columns = columns,
                   .schema = {.fields = fields, .count = count},
                   .fd = fd,
                   .is_kept = !by_position};

@@ -2,7 +2,7 @@
 #pragma once
 #include "store/rows.h"
 
-/* Writes the plan's written columns to `fd`, which stays the caller's. With `by_position` they are named
- * c0, c1 and so on. */
+/* Writes all the plan's columns to `fd`, which stays the caller's. With `by_position` it has only the written
+ * ones, named c0, c1 and so on. */
 SMEW_CHECKED smew_status store_encode(const store_rows *rows, const shred_plan *plan, bool by_position,
                                       int fd, const load_run *run, uint64_t *size, smew_error *err);

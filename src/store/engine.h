@@ -4,6 +4,7 @@
 #include "store/rows.h"
 #include "store/store.h"
 #include "store/table.h"
+#include "store/visits.h"
 
 /* A table that exists, and the means to change it. */
 typedef struct {
@@ -27,6 +28,8 @@ typedef struct {
 struct loader;
 
 typedef struct {
+    const char *name;
+
     /* These three run in the connection's transaction. */
     smew_status (*write)(struct loader *l, smew_error *err); /* gives it the plan's columns, then the rows */
     smew_status (*delete_rows)(const table_job *job, const row_filter *filter, uint64_t *count,
@@ -37,4 +40,18 @@ typedef struct {
     smew_status (*compact)(const table_job *job, compaction *done, smew_error *err);
 } table_engine;
 
+extern const table_engine engine_duckdb;
 const table_engine *engine_of(const store_table *table);
+
+/* ENGINE_AS_STORED if there is none of that name. */
+engine_kind engine_named(str name);
+
+/* Puts a new table on the engine that is asked for, or checks that an existing one is on it. */
+SMEW_CHECKED smew_status engine_choose(store_table *table, engine_kind wanted, table_partitioning by,
+                                       arena *a, smew_error *err);
+
+/* Runs a step in a transaction and a visit of its own, and again after a conflict. The step's job is this
+ * one, with the table as it now stands. */
+typedef smew_status (*engine_step)(const table_job *job, void *context, smew_error *err);
+SMEW_CHECKED smew_status engine_transact(const table_job *job, engine_step step, void *context,
+                                         smew_error *err);

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "store/engine.h"
+#include "store/lake/lake.h"
 #include "store/retype.h"
 
 smew_status loader_ask(loader *l, sqlbuf *sql, int64_t *out, smew_error *err) {
@@ -43,6 +43,12 @@ static smew_status spell_pins(duckdb_connection con, const load_request *request
     return rc;
 }
 
+static smew_status choose_engine(store_table *table, const load_request *request, arena *a, smew_error *err) {
+    bool is_free = !request->engine && !request->partitioning.seconds && !table->exists;
+    return engine_choose(table, is_free ? request->default_engine : request->engine, request->partitioning, a,
+                         err);
+}
+
 smew_status store_check_load(duckdb_connection con, const load_request *request, table_options *out,
                              smew_error *err) {
     arena scratch = {0};
@@ -52,6 +58,7 @@ smew_status store_check_load(duckdb_connection con, const load_request *request,
     smew_status rc = spell_pins(con, request, &scratch, &pins, err);
     if (!rc) rc = table_find(con, request->table, kept ? &kept->memory : &scratch, &table, err);
     if (!rc && kept) kept->table = table;
+    if (!rc) rc = choose_engine(&table, request, &scratch, err);
     if (!rc) rc = catalog_read_options(con, &table, out, err);
     if (!rc && kept) kept->options = *out;
     if (!rc) *out = catalog_overlay(request->options, *out);
@@ -60,7 +67,9 @@ smew_status store_check_load(duckdb_connection con, const load_request *request,
 }
 
 bool load_requests_agree(const load_request *a, const load_request *b) {
-    return !a->pin_count && !b->pin_count && catalog_options_equal(a->options, b->options);
+    return !a->pin_count && !b->pin_count && catalog_options_equal(a->options, b->options) &&
+           a->engine == b->engine && a->default_engine == b->default_engine && !a->partitioning.seconds &&
+           !b->partitioning.seconds;
 }
 
 void load_cache_free(load_cache *cache) { free(cache); }
@@ -150,6 +159,14 @@ static smew_status make_plan(loader *l, const load_request *request, table_optio
     return SMEW_OK;
 }
 
+/* DuckDB pays for every cell, and the Parquet engine only for values. This many cells take about a second. */
+static bool is_slow_for_width(const loader *l) {
+    enum { WIDE_COLUMNS = 200, SLOW_CELLS = 20000000 };
+    size_t columns = plan_column_count(&l->plan);
+    return l->table.engine == ENGINE_DUCKDB && columns >= WIDE_COLUMNS &&
+           l->rows->count * columns >= SLOW_CELLS;
+}
+
 static smew_status load_table(loader *l, const load_request *request, store_changes *changes,
                               smew_error *err) {
     table_options stored, options;
@@ -161,10 +178,13 @@ static smew_status load_table(loader *l, const load_request *request, store_chan
     options = catalog_overlay(request->options, stored);
     bool same_options = catalog_options_equal(options, stored);
     rc = make_plan(l, request, options, &is_stale, err);
+    /* Another program may have dropped a table of this name. */
+    if (!rc && !l->table.exists && l->table.has_own_schema) rc = catalog_forget(l->con, name, false, err);
     if (!rc) rc = engine_of(&l->table)->write(l, err);
     if (!rc && (!l->table.exists || !same_options)) rc = catalog_write_options(l->con, name, options, err);
     if (!rc && (is_stale || changes_notes(&l->plan))) rc = catalog_write_columns(l->con, name, &l->plan, err);
     changes->created = !l->table.exists;
+    changes->is_slow_for_width = is_slow_for_width(l);
     changes->max_columns = options.max_columns;
     changes->max_depth = options.max_depth;
     return rc ? rc : changes_describe(changes, &l->plan, err);
@@ -174,6 +194,7 @@ static smew_status load(loader *l, const load_request *request, store_changes *c
     if (request->findings) l->table = request->findings->table;
     smew_status rc =
         request->findings ? SMEW_OK : table_find(l->con, request->table, &l->memory, &l->table, err);
+    if (!rc) rc = choose_engine(&l->table, request, &l->memory, err);
     if (rc) return rc;
     l->table_sql = table_quote_name(&l->table.name, &l->memory);
     l->storage_sql = table_quote_name(&l->table.storage, &l->memory);
@@ -191,6 +212,8 @@ static smew_status load(loader *l, const load_request *request, store_changes *c
 smew_status store_load(store *s, duckdb_connection con, const load_request *request, const store_rows *rows,
                        load_run *run, store_changes *changes, smew_error *err) {
     loader l = {.store = s, .con = con, .rows = rows, .run = run, .offer = {.rows = rows, .plan = &l.plan}};
+    store_visit visit = {0};
+    if (!request->in_transaction) visit_begin(store_visits(s), &visit);
     smew_status rc = feed_open(store_feeds(s), &l.offer, err);
     if (!rc && !request->in_transaction) rc = db_run_text(con, "BEGIN", err);
     if (!rc) rc = load(&l, request, changes, err);
@@ -198,6 +221,7 @@ smew_status store_load(store *s, duckdb_connection con, const load_request *requ
     if (!rc && run->cancelled) rc = err_set(err, SMEW_CANCELLED, -1, "interrupted");
     if (!request->in_transaction && !rc) rc = db_run_text(con, "COMMIT", err);
     if (!request->in_transaction && rc) duckdb_query(con, "ROLLBACK", NULL);
+    if (!request->in_transaction) lake_end_visit(s, con, &visit);
     feed_withdraw(store_feeds(s), &l.offer);
     plan_free(&l.plan);
     arena_free(&l.memory);

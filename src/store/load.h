@@ -23,11 +23,14 @@ typedef struct {
     table_options options;
     const shred_pin *pins; /* only `column` and `type_name` need be set */
     size_t pin_count;
-    /* The caller has begun a transaction, and must roll it back after a failure. */
+    /* The caller has begun a transaction, and must roll it back after a failure. It is in a visit. */
     bool in_transaction;
-    uint64_t journal_sequence; /* if not 0, noted with the commit as the table's last async load */
-    bool only_rejects;         /* leaves the table itself alone */
-    load_cache **cache;        /* may be NULL */
+    uint64_t journal_sequence;  /* if not 0, noted with the commit as the table's last async load */
+    bool only_rejects;          /* leaves the table itself alone */
+    load_cache **cache;         /* may be NULL */
+    engine_kind engine;         /* which an existing table must be on too */
+    engine_kind default_engine; /* for a new table, when that is not given */
+    table_partitioning partitioning;
 } load_request;
 
 /* Whether two loads into one table ask for the same, so that their rows can be stored as one. */

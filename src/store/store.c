@@ -11,6 +11,7 @@
 #include "store/db.h"
 #include "store/feed.h"
 #include "store/fit_function.h"
+#include "store/lake/lake.h"
 #include "store/spill.h"
 
 enum { DUCKDB_HEADER_BYTES = 3 * 4096 };
@@ -24,6 +25,8 @@ struct store {
     store_annex annex;
     bool is_read_only;
     feed_desk feeds;
+    visit_book visits;
+    lake_desk lake;
 };
 
 static bool is_in_memory(const store_options *options) { return strcmp(options->path, ":memory:") == 0; }
@@ -100,6 +103,8 @@ static smew_status open_store(store *s, const store_options *options, smew_error
     s->threads = options->threads;
     s->memory_limit = options->memory_limit;
     s->annex = (store_annex){.lock = PTHREAD_MUTEX_INITIALIZER};
+    s->visits = (visit_book){.lock = PTHREAD_MUTEX_INITIALIZER};
+    s->lake = (lake_desk){.lock = PTHREAD_MUTEX_INITIALIZER};
     s->path = strdup(options->path);
     s->is_read_only = options->read_only;
     s->folder = file_folder_of(options->path);
@@ -117,6 +122,7 @@ static smew_status open_store(store *s, const store_options *options, smew_error
     if (duckdb_connect(s->database, &con))
         return err_set(err, SMEW_INTERNAL, -1, "could not connect to DuckDB");
     rc = is_new ? SMEW_OK : store_check_format(con, STR(""), options->path, err);
+    if (!rc && !is_new && !options->read_only && !is_in_memory(options)) rc = lake_locate(s, con, false, err);
     if (!rc) rc = feed_register(&s->feeds, con, err);
     if (!rc) rc = fit_function_register(con, err);
     duckdb_disconnect(&con);
@@ -166,6 +172,8 @@ unsigned store_threads(const store *s) { return s->threads; }
 uint64_t store_memory_limit(const store *s) { return s->memory_limit; }
 store_annex *store_annex_of(store *s) { return &s->annex; }
 feed_desk *store_feeds(store *s) { return &s->feeds; }
+visit_book *store_visits(store *s) { return &s->visits; }
+lake_desk *store_lake(store *s) { return &s->lake; }
 
 smew_status store_connect(store *s, duckdb_connection *out, smew_error *err) {
     if (duckdb_connect(s->database, out))

@@ -60,6 +60,8 @@ typedef struct {
 store_annex *store_annex_of(store *s);
 
 struct feed_desk *store_feeds(store *s);
+struct visit_book *store_visits(store *s);
+struct lake_desk *store_lake(store *s);
 
 /* A connection whose time zone is UTC. End it with duckdb_disconnect. */
 SMEW_CHECKED smew_status store_connect(store *s, duckdb_connection *out, smew_error *err);

@@ -1,5 +1,8 @@
 #include "store/table.h"
 
+#include <inttypes.h>
+#include <xxhash.h>
+
 #include "shred/scan.h"
 
 enum { MOST_PARTS = 3 };
@@ -92,6 +95,63 @@ smew_status table_resolve_parts(duckdb_connection con, const str *parts, size_t 
     return rc ? rc : resolve(con, parts, count, NULL, a, out, err);
 }
 
+/* Other bytes become %XX, as in Hive. So does a first _, since readers skip such folders. A long name is cut
+ * and ends in a hash, which like DuckDB ignores ASCII case. */
+void table_put_path_text(buf *out, str text) {
+    enum { MOST_BYTES = 96 };
+    size_t start = out->len, i = 0;
+    for (; i < text.len && (out->len - start < MOST_BYTES || (text.ptr[i] & 0xC0) == 0x80); i++) {
+        char c = text.ptr[i], lower = ascii_lower(c);
+        bool is_safe = ascii_is_digit(c) || (lower >= 'a' && lower <= 'z') || (uint8_t)c >= 0x80 ||
+                       (i && (c == '_' || c == '-'));
+        buf_printf(out, is_safe ? "%c" : "%%%02X", (uint8_t)c);
+    }
+    if (i == text.len) return;
+    uint64_t hash = 0;
+    for (i = 0; i < text.len; i++) hash = XXH64(&(char){ascii_lower(text.ptr[i])}, 1, hash);
+    buf_printf(out, "~%016" PRIx64, hash);
+}
+
+static str prefixed_folder_name(str prefix, const store_name *name, arena *a) {
+    buf text = {0};
+    buf_append(&text, prefix);
+    if (!str_equal(name->schema, STR("main"))) {
+        table_put_path_text(&text, name->schema);
+        buf_put(&text, '.');
+    }
+    table_put_path_text(&text, name->name);
+    str copy = arena_copy(a, buf_str(&text));
+    a->failed |= text.failed;
+    buf_free(&text);
+    return copy;
+}
+
+str table_folder_name(const store_name *name, arena *a) { return prefixed_folder_name(STR(""), name, a); }
+
+void table_use_parquet(store_table *table, arena *a) {
+    table->engine = ENGINE_PARQUET;
+    table->storage = (store_name){table->name.catalog, STR("_smew"),
+                                  prefixed_folder_name(STR(TABLE_STAGING_PREFIX), &table->name, a)};
+}
+
+static smew_status find_parquet(duckdb_connection con, arena *a, store_table *table, smew_error *err) {
+    sqlbuf sql = {0};
+    db_rows found;
+    sqlbuf_format(&sql,
+                  "SELECT table_name, partition_column, partition_seconds FROM $i._smew.parquet_tables "
+                  "WHERE schema_name = $s AND lower(table_name) = lower($s)",
+                  table->name.catalog, table->name.schema, table->name.name);
+    smew_status rc = db_query(con, &sql, a, &found, err);
+    for (size_t i = 0; !rc && i < found.rows; i++) {
+        if (!str_equal_fold(db_cell(&found, i, 0), table->name.name)) continue;
+        table->exists = table->is_plain = true;
+        table->name.name = db_cell(&found, i, 0);
+        table->partitioning = (table_partitioning){db_cell(&found, i, 1), db_int(db_cell(&found, i, 2))};
+        table_use_parquet(table, a);
+    }
+    return rc;
+}
+
 smew_status table_find(duckdb_connection con, store_name name, arena *a, store_table *out, smew_error *err) {
     enum { SCHEMA, NAME, INDEXES, CHECKS, DEFINITION, COMMENT, ROWS };
     sqlbuf sql = {0};
@@ -103,10 +163,15 @@ smew_status table_find(duckdb_connection con, store_name name, arena *a, store_t
                   name.catalog);
     smew_status rc = db_query(con, &sql, a, &found, err);
     *out = (store_table){.name = name, .engine = ENGINE_DUCKDB, .storage = name};
+    str staging = prefixed_folder_name(STR(TABLE_STAGING_PREFIX), &name, a);
+    bool has_staging = false;
     for (size_t i = 0; !rc && i < found.rows; i++) {
         if (!is_own_or(db_cell(&found, i, SCHEMA), name.schema)) continue;
         bool is_own = str_equal(db_cell(&found, i, SCHEMA), STR("_smew"));
         out->has_own_schema |= is_own;
+        out->has_lake |= is_own && str_equal(db_cell(&found, i, NAME), STR("parts"));
+        out->has_retentions |= is_own && str_equal(db_cell(&found, i, NAME), STR("retention"));
+        has_staging |= is_own && str_equal_fold(db_cell(&found, i, NAME), staging);
         if (is_own || !str_equal_fold(db_cell(&found, i, NAME), name.name)) continue;
         out->exists = true;
         out->name.name = out->storage.name = db_cell(&found, i, NAME);
@@ -116,7 +181,8 @@ smew_status table_find(duckdb_connection con, store_name name, arena *a, store_t
                         !has_trimmings(db_cell(&found, i, DEFINITION));
         out->estimated_rows = (uint64_t)db_int(db_cell(&found, i, ROWS));
     }
-    return rc;
+    if (!rc && !out->exists && has_staging) rc = find_parquet(con, a, out, err);
+    return !rc && a->failed ? err_no_memory(err) : rc;
 }
 
 str table_quote_name(const store_name *name, arena *a) {

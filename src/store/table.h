@@ -7,14 +7,25 @@ typedef struct {
     str catalog, schema, name;
 } store_name;
 
-typedef enum { ENGINE_AS_STORED, ENGINE_DUCKDB } engine_kind;
+typedef enum { ENGINE_AS_STORED, ENGINE_DUCKDB, ENGINE_PARQUET } engine_kind;
+
+#define TABLE_STAGING_PREFIX "staged_"
+
+enum { PARTITION_HOUR = 3600, PARTITION_DAY = 86400 };
+
+typedef struct {
+    str column;
+    int64_t seconds; /* 0 for none, or one of those above */
+} table_partitioning;
 
 typedef struct {
     store_name name;
     engine_kind engine;
     store_name storage; /* the DuckDB table that has its columns and takes its INSERTs */
+    table_partitioning partitioning;
     bool exists;
-    bool has_own_schema; /* its database has the schema _smew */
+    bool has_own_schema;           /* its database has the schema _smew */
+    bool has_lake, has_retentions; /* and these notes in it, which are made when first needed */
     bool is_plain;  /* has nothing that a copy would lose: constraint, default, index, comment or collation */
     bool has_rules; /* a key, index, check or generated column may stop a column from changing */
     uint64_t estimated_rows;
@@ -31,6 +42,15 @@ SMEW_CHECKED smew_status table_resolve_parts(duckdb_connection con, const str *p
 
 SMEW_CHECKED smew_status table_find(duckdb_connection con, store_name name, arena *a, store_table *out,
                                     smew_error *err);
+
+/* Makes *table a Parquet table, which keeps its columns in a staging table. The arena reports a failure. */
+void table_use_parquet(store_table *table, arena *a);
+
+/* Appends users' text as one harmless name in a path, which no other text gives. */
+void table_put_path_text(buf *out, str text);
+
+/* A Parquet table's folder in the lake: `table`, or `schema.table` outside the schema main. */
+str table_folder_name(const store_name *name, arena *a);
 
 static inline void table_put_name(sqlbuf *sql, const store_name *name) {
     sqlbuf_format(sql, "$i.$i.$i", name->catalog, name->schema, name->name);

@@ -5,9 +5,11 @@ statement ok                   then SQL
 statement error                then SQL, a line of ----, and patterns for the message
 query TYPES [rowsort]          then SQL, ----, and the rows; TYPES has a letter for each column
 ingest [error] TABLE [OPTIONS] then the input and, optionally, ---- and patterns for the receipt or error
+maintain [error] [ARGUMENTS]   runs that command; then, optionally, ---- and patterns for what it says
+only ENGINE                    the case applies to one engine; any other runs on each, as the default for new tables
 restart                        closes the database and opens it again
 
-Statements share one connection, until `ingest`, which is the real command and needs the file, or `restart`.
+Statements share one connection, until `ingest` or `maintain`, the real commands, which need the file, or `restart`.
 A row has tabs between its values, which are spelt as in CSV but for NULL, (empty), \\t, \\n and \\0.
 Each pattern is a regular expression that must be found, or must not if it starts with `!`.
 In input, \\xFF is a byte, `repeat 3 TEXT` is three lines and `$(3 TEXT)` three pieces with commas between;
@@ -55,7 +57,9 @@ def read_cases():
                 assert name not in cases and not record.body, f"{record.place}: a case is a new name on its own"
             else:
                 cases.setdefault(name, []).append(record)
-        yield from (pytest.param(records, id=name) for name, records in cases.items())
+        for name, records in cases.items():
+            engines = records.pop(0).words[1:] if records[0].words[0] == "only" else ["duckdb", "parquet"]
+            yield from (pytest.param(engine, records, id=f"{name}-{engine}") for engine in engines)
 
 
 def expand(lines):
@@ -79,15 +83,21 @@ def check_patterns(patterns, text):
 
 
 class Runner:
-    def __init__(self, smew):
+    def __init__(self, smew, engine):
         self.smew = smew
+        self.engine = engine
         self.session = None
 
     def ask(self, record):
         if not self.session:
             command, pipe = [driver("sql_session"), self.smew.db], subprocess.PIPE
             self.session = subprocess.Popen(command, cwd=self.smew.folder, env=self.smew.env, stdin=pipe, stdout=pipe)
-        self.session.stdin.write("\n".join(record.body).encode() + b"\0")
+            if self.engine != "duckdb":
+                assert "error" not in self.send(f"SET smew_engine = '{self.engine}'")
+        return self.send("\n".join(record.body))
+
+    def send(self, sql):
+        self.session.stdin.write(sql.encode() + b"\0")
         self.session.stdin.flush()
         line = self.session.stdout.readline()
         assert line, "the session died"
@@ -121,14 +131,21 @@ class Runner:
         fails = record.words[1] == "error"
         assert record.expected or not fails, "an error needs a pattern"
         table, *options = record.words[1 + fails :]
+        if self.engine != "duckdb" and "--engine" not in options:
+            options += ["--engine", self.engine]
         self.smew.write("input.json", expand(record.body))
         load = self.smew.run("ingest", "input.json", "--table", table, *options, status=int(fails))
         check_patterns(record.expected, load.stdout + load.stderr)
 
+    def maintain(self, record):
+        self.restart()
+        fails = record.words[1:2] == ["error"]
+        check_patterns(record.expected, self.smew.run("maintain", *record.words[1 + fails :], status=int(fails)).stderr)
 
-@pytest.mark.parametrize("records", list(read_cases()))
-def test(smew, records):
-    runner = Runner(smew)
+
+@pytest.mark.parametrize(("engine", "records"), list(read_cases()))
+def test(smew, engine, records):
+    runner = Runner(smew, engine)
     try:
         for record in records:
             try:

@@ -1,0 +1,208 @@
+/* maintain.c: the `maintain` command. */
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cli/command.h"
+#include "cli/progress.h"
+#include "cli/terminal.h"
+#include "store/lake/lake.h"
+#include "store/maintain.h"
+
+enum { UNKNOWN_FILES_SHOWN = 20, DAY = 86400 };
+
+typedef struct {
+    const char *retain, *time_column;
+} maintain_settings;
+
+static const cli_option maintain_options[] = {
+    {"retain", .kind = OPTION_TEXT, offsetof(maintain_settings, retain), "PERIOD",
+     "delete older rows, now and at each later run: 30d, 12h, 8w, 1y, 90min or 45s; or forever"},
+    {"time-column", .kind = OPTION_TEXT, offsetof(maintain_settings, time_column), "COLUMN",
+     "the column that tells a row's age; a row where it is NULL never expires"},
+    {0},
+};
+
+/* There is no `m`: taking months for minutes would delete the table. */
+static const struct {
+    const char *name;
+    int64_t seconds;
+} units[] = {{"y", 365 * DAY}, {"d", DAY}, {"w", 7 * DAY}, {"h", 3600}, {"min", 60}, {"s", 1}};
+
+static smew_status read_retention(cli_context *cli, const maintain_settings *settings, retention *out,
+                                  smew_error *err) {
+    *out = (retention){.column = settings->time_column ? str_of(settings->time_column) : (str){0}};
+    if (!settings->retain)
+        return settings->time_column ? cli_usage_error(cli, err, "--time-column needs --retain") : SMEW_OK;
+    if (!cli->operands.count) return cli_usage_error(cli, err, "--retain needs the name of a table");
+    if (strcmp(settings->retain, "forever") == 0) return SMEW_OK;
+    char *unit;
+    long long count = strtoll(settings->retain, &unit, 10);
+    for (size_t i = 0; i < COUNT_OF(units) && count > 0; i++) {
+        if (!str_equal_fold(str_of(unit), str_of(units[i].name))) continue;
+        if (count > (int64_t)RETENTION_MOST_DAYS * DAY / units[i].seconds)
+            return cli_usage_error(cli, err, "--retain can be 100y at most, or else forever");
+        out->seconds = count * units[i].seconds;
+        return SMEW_OK;
+    }
+    return cli_usage_error(cli, err,
+                           "--retain takes a period such as 30d, 12h, 8w, 1y, 90min or 45s, and not \"%s\"",
+                           settings->retain);
+}
+
+static void put_period(buf *out, int64_t seconds) {
+    size_t i = 0;
+    while (seconds % units[i].seconds) i++;
+    buf_printf(out, "%" PRId64 "%s", seconds / units[i].seconds, units[i].name);
+}
+
+static void put_upkeep(buf *out, const store_name *name, const upkeep *done) {
+    if (!str_equal(name->schema, STR("main"))) {
+        terminal_put(out, name->schema);
+        buf_put(out, '.');
+    }
+    terminal_put(out, name->name);
+    buf_append(out, STR(": "));
+    size_t start = out->len;
+    if (done->kept_for.seconds > 0) {
+        buf_append(out, STR("deleted "));
+        terminal_put_counted(out, done->expired_rows, "row");
+        if (done->expired_rejects) buf_append(out, STR(" and "));
+        if (done->expired_rejects) terminal_put_counted(out, done->expired_rejects, "reject");
+        buf_append(out, STR(" older than "));
+        put_period(out, done->kept_for.seconds);
+        buf_append(out, STR(" by "));
+        terminal_put(out, done->kept_for.column);
+    }
+    if (done->compacted.sealed_rows) {
+        buf_append(out, out->len > start ? STR("; sealed ") : STR("sealed "));
+        terminal_put_counted(out, done->compacted.sealed_rows, "staged row");
+    }
+    if (done->compacted.merged_parts) {
+        buf_append(out, out->len > start ? STR("; merged ") : STR("merged "));
+        terminal_put_counted(out, done->compacted.merged_parts, "part");
+        buf_append(out, STR(" into "));
+        terminal_put_count(out, done->compacted.new_parts);
+    }
+    buf_append(out, out->len > start ? STR("\n") : STR("nothing to do\n"));
+}
+
+static void put_files(buf *out, const lake_sweepings *swept, const buf *unknown) {
+    if (swept->deleted_files) {
+        buf_append(out, STR("Deleted "));
+        terminal_put_counted(out, swept->deleted_files, "old file");
+        buf_append(out, STR(" ("));
+        progress_put_size(out, (double)swept->deleted_bytes);
+        buf_append(out, STR(")\n"));
+    }
+    if (unknown->len)
+        buf_append(out, STR("Warning: these files are unknown to smew, and were left alone:\n"));
+    size_t count = 0;
+    for (size_t at = 0; at < unknown->len; at += strlen(unknown->ptr + at) + 1) {
+        if (++count > UNKNOWN_FILES_SHOWN) continue;
+        buf_append(out, STR("  "));
+        terminal_put(out, str_of(unknown->ptr + at));
+        buf_put(out, '\n');
+    }
+    if (count > UNKNOWN_FILES_SHOWN) buf_printf(out, "  and %zu more\n", count - UNKNOWN_FILES_SHOWN);
+}
+
+typedef struct {
+    table_job job;
+    arena memory;
+    lake_sweepings swept;
+    buf report;
+} maintenance;
+
+static smew_status maintain_one(maintenance *m, store_name name, smew_error *err) {
+    upkeep done;
+    smew_status rc = table_find(m->job.con, name, &m->memory, &m->job.table, err);
+    if (rc || !m->job.table.exists) return rc; /* another program has dropped it */
+    rc = maintain_table(&m->job, &m->memory, &done, err);
+    if (!rc || done.expired_rows) put_upkeep(&m->report, &m->job.table.name, &done);
+    if (rc && rc != SMEW_CANCELLED) err_prefix(err, "%.*s: ", STR_ARG(name.name));
+    return rc ? rc : lake_sweep(m->job.store, m->job.con, 0, m->job.run, &m->swept, err);
+}
+
+static smew_status maintain_named(maintenance *m, str text, const retention *rule, smew_error *err) {
+    store_name name;
+    smew_status rc = table_resolve(m->job.con, text, true, &m->memory, &name, err);
+    if (!rc) rc = table_find(m->job.con, name, &m->memory, &m->job.table, err);
+    if (!rc && !m->job.table.exists) {
+        rc = err_set(err, SMEW_INVALID, -1, "there is no table \"%.*s\"", STR_ARG(text));
+        err_hint(err, "\"smew describe\" lists the tables.");
+    }
+    if (!rc && rule) rc = maintain_set_retention(&m->job, *rule, err);
+    return rc ? rc : maintain_one(m, name, err);
+}
+
+/* One table's failure does not stop the others'. The last is returned, and the rest are reported here. */
+static smew_status maintain_all(maintenance *m, smew_error *err) {
+    store_name *names;
+    size_t count = 0;
+    smew_status rc = maintain_list(m->job.con, &m->memory, &names, &count, err);
+    if (!rc && !count) buf_append(&m->report, STR("No table is a Parquet table or has a retention\n"));
+    for (size_t i = 0; i < count && rc != SMEW_CANCELLED; i++) {
+        smew_error failure;
+        if (!maintain_one(m, names[i], &failure)) continue;
+        if (rc) terminal_report(err);
+        *err = failure;
+        rc = failure.code;
+    }
+    return rc;
+}
+
+static smew_status maintain(maintenance *m, cli_list operands, const retention *rule, smew_error *err) {
+    buf unknown = {0};
+    smew_error ignored;
+    smew_status rc =
+        operands.count ? maintain_named(m, str_of(operands.items[0]), rule, err) : maintain_all(m, err);
+    smew_status swept = lake_sweep(m->job.store, m->job.con, 0, m->job.run, &m->swept, rc ? &ignored : err);
+    if (!swept) swept = lake_find_unknown(m->job.store, m->job.con, &unknown, rc ? &ignored : err);
+    put_files(&m->report, &m->swept, &unknown);
+    buf_free(&unknown);
+    return rc ? rc : swept;
+}
+
+static smew_status run_maintain(cli_context *cli, void *given, smew_error *err) {
+    const maintain_settings *settings = given;
+    retention rule;
+    smew_status rc = read_retention(cli, settings, &rule, err);
+    if (rc) return rc;
+    if (access(cli->store.path, F_OK) && errno == ENOENT)
+        return err_set(err, SMEW_INVALID, -1, "there is no database \"%s\"", cli->store.path);
+
+    progress watcher = {0};
+    maintenance m = {.job.run = &watcher.run};
+    progress_begin(&watcher, cli->store.threads);
+    rc = store_open(&cli->store, &m.job.store, err);
+    if (!rc) rc = store_connect(m.job.store, &m.job.con, err);
+    progress_watch(&watcher, m.job.con);
+    if (!rc) rc = maintain(&m, cli->operands, settings->retain ? &rule : NULL, err);
+    progress_watch(&watcher, NULL);
+    duckdb_disconnect(&m.job.con);
+    store_close(m.job.store);
+    progress_end(&watcher);
+    fputs(buf_cstr(&m.report), stderr);
+    buf_free(&m.report);
+    arena_free(&m.memory);
+    return rc;
+}
+
+const cli_command cli_maintain_command = {
+    .name = "maintain",
+    .operands = "[TABLE]",
+    .max_operands = 1,
+    .summary = "expire old rows, and merge a Parquet table's files",
+    .description =
+        "Deletes the rows and rejects that are past a table's retention. For a Parquet table it also\n"
+        "seals staged rows into a file, and merges small and old files into ones with today's columns,\n"
+        "so that other programs can read the folder. Without TABLE it does so for every table.\n",
+    .examples = "  smew maintain\n"
+                "  smew maintain events --retain 30d --time-column timestamp\n"
+                "  smew maintain events --retain forever\n",
+    .options = {{maintain_options}},
+    .settings_size = sizeof(maintain_settings),
+    .run = run_maintain,
+};

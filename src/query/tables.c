@@ -1,0 +1,275 @@
+/* tables.c: statements on a table whose engine or notes DuckDB knows nothing of. To DuckDB a Parquet table is
+ * a view, so smew runs its DELETE and DROP, and says why the rest is refused. */
+#include "query/statement.h"
+#include "store/catalog.h"
+#include "store/lake/lake.h"
+
+/* Finds the table that DuckDB would take the statement's name for. A temporary one hides any other. */
+static smew_status find_table(query_statement *s, const smew_sql_class *head, table_job *job,
+                              smew_error *err) {
+    *job = (table_job){s->store, s->con, s->run, {.exists = false}};
+    if (!head->name.text) return SMEW_OK;
+    str name = query_unquote(s, head->name), schema = query_unquote(s, head->schema);
+    sqlbuf sql = {0};
+    db_rows found;
+    sqlbuf_format(&sql,
+                  "SELECT database_name, schema_name, name FROM ("
+                  "SELECT database_name, schema_name, table_name AS name FROM duckdb_tables() UNION ALL "
+                  "SELECT database_name, schema_name, view_name FROM duckdb_views() WHERE NOT internal) "
+                  "WHERE lower(name) = lower($s) AND ",
+                  name);
+    if (head->catalog.text)
+        sqlbuf_format(&sql, "lower(database_name) = lower($s) AND lower(schema_name) = lower($s)",
+                      query_unquote(s, head->catalog), schema);
+    else if (head->schema.text)
+        sqlbuf_format(&sql,
+                      "(lower(schema_name) = lower($s) AND (database_name = current_database() OR "
+                      "in_search_path(database_name, schema_name)) OR lower(database_name) = lower($s) AND "
+                      "(schema_name = 'main' OR in_search_path(database_name, schema_name)))",
+                      schema, schema);
+    else
+        sqlbuf_raw(&sql, "in_search_path(database_name, schema_name)");
+    sqlbuf_raw(&sql, " ORDER BY database_name <> 'temp', database_name <> current_database(), "
+                     "list_position(current_schemas(false), schema_name) NULLS LAST");
+    smew_status rc = db_query(s->con, &sql, &s->memory, &found, err);
+    size_t i = 0;
+    while (!rc && i < found.rows && !str_equal_fold(db_cell(&found, i, 2), name)) i++;
+    if (rc || i == found.rows) return rc;
+    store_name full = {db_cell(&found, i, 0), db_cell(&found, i, 1), db_cell(&found, i, 2)};
+    return table_find(s->con, full, &s->memory, &job->table, err);
+}
+
+static bool may_be_parquet(query_statement *s, const smew_sql_class *head) {
+    return head->name.text && lake_may_have_table(s->store, query_unquote(s, head->name));
+}
+
+static bool is_parquet(const table_job *job) {
+    return job->table.exists && job->table.engine == ENGINE_PARQUET;
+}
+
+static smew_status refuse(const table_job *job, const char *what, smew_error *err) {
+    err_fill(err, SMEW_INVALID, -1, "%s cannot change \"%.*s\", which is a Parquet table", what,
+             STR_ARG(job->table.name.name));
+    err_hint(err,
+             "Add rows with \"smew ingest\", raw_ingest or INSERT INTO ingest.TABLE, and remove them with "
+             "DELETE FROM or DROP TABLE. For other changes, make an ordinary copy with CREATE TABLE ... AS.");
+    return SMEW_INVALID;
+}
+
+/* The tokens that follow the statement's name. */
+static smew_sql_lexer after_name(const smew_sql_class *head) {
+    return query_lex(str_of(head->name.text + head->name.length));
+}
+
+static bool ends_statement(smew_sql_token token) {
+    return token.kind == SMEW_SQL_TOKEN_END || smew_sql_token_is(token, ";");
+}
+
+static bool has_word_before_type(const smew_sql_class *head, const char *word) {
+    smew_sql_lexer lexer = query_lex(str_between(head->verb.text, head->object_type.text));
+    for (smew_sql_token token; !ends_statement(token = smew_sql_next_token(&lexer));)
+        if (smew_sql_token_is(token, word)) return true;
+    return false;
+}
+
+static bool copies_in(const smew_sql_class *head) {
+    smew_sql_lexer lexer = after_name(head);
+    smew_sql_token token;
+    do token = smew_sql_next_token(&lexer);
+    while (!ends_statement(token) && !smew_sql_token_is(token, "FROM") && !smew_sql_token_is(token, "TO"));
+    return smew_sql_token_is(token, "FROM");
+}
+
+static bool changes_named_table(const smew_sql_class *head) {
+    bool is_relation =
+        smew_sql_token_is(head->object_type, "TABLE") || smew_sql_token_is(head->object_type, "VIEW");
+    if (!head->name.text) return false;
+    switch (head->kind) {
+    case SMEW_SQL_INSERT:
+    case SMEW_SQL_UPDATE:
+    case SMEW_SQL_DELETE:
+    case SMEW_SQL_MERGE:
+    case SMEW_SQL_TRUNCATE: return true;
+    case SMEW_SQL_COPY: return copies_in(head);
+    case SMEW_SQL_ALTER:
+    case SMEW_SQL_COMMENT:
+    case SMEW_SQL_DROP: return is_relation;
+    case SMEW_SQL_CREATE:
+        return is_relation && has_word_before_type(head, "REPLACE") && !has_word_before_type(head, "TEMP") &&
+               !has_word_before_type(head, "TEMPORARY");
+    default: return false;
+    }
+}
+
+/* The table of CREATE INDEX name ON table. */
+static smew_sql_class indexed_table(str text) {
+    smew_sql_lexer lexer = query_lex(text);
+    smew_sql_token token;
+    do token = smew_sql_next_token(&lexer);
+    while (!ends_statement(token) && !smew_sql_token_is(token, "ON"));
+    smew_sql_class found = {0};
+    do
+        found = (smew_sql_class){
+            .catalog = found.schema, .schema = found.name, .name = smew_sql_next_token(&lexer)};
+    while (smew_sql_token_is(smew_sql_next_token(&lexer), "."));
+    return found;
+}
+
+static smew_status refuse_if_parquet(query_statement *s, const smew_sql_class *head, const char *what,
+                                     smew_error *err) {
+    if (!may_be_parquet(s, head)) return SMEW_OK;
+    table_job job;
+    smew_status rc = find_table(s, head, &job, err);
+    return rc || !is_parquet(&job) ? rc : refuse(&job, what, err);
+}
+
+smew_status tables_refuse_change(query_statement *s, smew_error *err) {
+    if (s->head.kind == SMEW_SQL_CREATE && smew_sql_token_is(s->head.object_type, "INDEX")) {
+        smew_sql_class table = indexed_table(s->text);
+        return refuse_if_parquet(s, &table, "CREATE INDEX", err);
+    }
+    const char *what = s->head.kind == SMEW_SQL_DROP ? "DROP VIEW" : smew_sql_kind_name(s->head.kind);
+    return changes_named_table(&s->head) ? refuse_if_parquet(s, &s->head, what, err) : SMEW_OK;
+}
+
+/* Inside EXPLAIN ANALYZE or PREPARE, a change would reach the view unseen. */
+smew_status tables_refuse_wrapped_change(query_statement *s, smew_error *err) {
+    str text = str_skip(s->text, s->head.inner);
+    smew_sql_class inner = smew_sql_classify(SMEW_SQL_DUCKDB, text.ptr, text.len);
+    if (!s->head.inner || !changes_named_table(&inner)) return SMEW_OK;
+    return refuse_if_parquet(s, &inner, smew_sql_kind_name(s->head.kind), err);
+}
+
+/* Reads up to the end, or to a WHERE or RETURNING outside brackets, and gives the text without any comment
+ * after it. */
+static str read_clause(smew_sql_lexer *lexer, smew_sql_token *token, bool *has_subquery) {
+    static const char *const queries[] = {"SELECT", "FROM", "VALUES", "TABLE"};
+    const char *start = lexer->next, *end = start;
+    for (int depth = 0; !ends_statement(*token = smew_sql_next_token(lexer)); end = lexer->next) {
+        if (!depth && (smew_sql_token_is(*token, "WHERE") || smew_sql_token_is(*token, "RETURNING"))) break;
+        depth += smew_sql_token_is(*token, "(") - smew_sql_token_is(*token, ")");
+        for (size_t i = 0; i < COUNT_OF(queries); i++) *has_subquery |= smew_sql_token_is(*token, queries[i]);
+    }
+    return str_between(start, end);
+}
+
+/* [WITH ...] DELETE FROM name [[AS] alias] [USING ...] [WHERE ...], whose syntax DuckDB has checked. */
+static smew_status read_filter(query_statement *s, const table_job *job, sqlbuf *condition, row_filter *out,
+                               smew_error *err) {
+    smew_sql_lexer lexer = after_name(&s->head);
+    smew_sql_token token = smew_sql_next_token(&lexer), alias = s->head.name;
+    if (smew_sql_token_is(token, "AS")) token = smew_sql_next_token(&lexer);
+    if (!ends_statement(token) && !smew_sql_token_is(token, "USING") && !smew_sql_token_is(token, "WHERE") &&
+        !smew_sql_token_is(token, "RETURNING")) {
+        alias = token;
+        token = smew_sql_next_token(&lexer);
+    }
+    *out = (row_filter){.ctes = str_between(s->text.ptr, s->head.verb.text),
+                        .alias = {alias.text, alias.length}};
+    bool has_using = out->has_subquery = smew_sql_token_is(token, "USING");
+    if (has_using)
+        sqlbuf_format(condition, "EXISTS (FROM $q WHERE ", read_clause(&lexer, &token, &out->has_subquery));
+    bool has_where = smew_sql_token_is(token, "WHERE");
+    sqlbuf_format(condition, "($q)$q",
+                  has_where ? read_clause(&lexer, &token, &out->has_subquery) : STR("true"),
+                  has_using ? STR(")") : STR(""));
+    out->condition = buf_str(&condition->text);
+    return ends_statement(token) ? buf_status(&condition->text, err)
+                                 : refuse(job, "DELETE ... RETURNING", err);
+}
+
+static smew_status check_syntax(const query_statement *s, smew_error *err) {
+    duckdb_extracted_statements parsed;
+    duckdb_extract_statements(s->con, s->text.ptr, &parsed);
+    const char *problem = duckdb_extract_statements_error(parsed);
+    smew_status rc = problem ? err_set(err, SMEW_INVALID, -1, "%s", problem) : SMEW_OK;
+    duckdb_destroy_extracted(&parsed);
+    return rc;
+}
+
+smew_status tables_delete(query_statement *s, smew_error *err) {
+    if (!may_be_parquet(s, &s->head)) return SMEW_OK;
+    table_job job;
+    smew_status rc = query_begin(s, err);
+    if (!rc) rc = find_table(s, &s->head, &job, err);
+    if (rc || !is_parquet(&job)) return rc;
+    sqlbuf condition = {0};
+    row_filter filter;
+    uint64_t count;
+    rc = check_syntax(s, err);
+    if (!rc) rc = read_filter(s, &job, &condition, &filter, err);
+    if (!rc) rc = engine_of(&job.table)->delete_rows(&job, &filter, &count, err);
+    sqlbuf_free(&condition);
+    return rc ? rc : query_give_count(s, count, err);
+}
+
+static smew_status drop_table(query_statement *s, smew_error *err) {
+    table_job job;
+    smew_status rc = query_begin(s, err);
+    if (!rc) rc = find_table(s, &s->head, &job, err);
+    if (rc || !job.table.exists || !job.table.has_own_schema) return rc;
+    if (is_parquet(&job)) {
+        smew_sql_lexer lexer = after_name(&s->head);
+        rc = check_syntax(s, err);
+        if (!rc && smew_sql_token_is(smew_sql_next_token(&lexer), ","))
+            rc = err_set(err, SMEW_INVALID, -1, "drop one table at a time");
+        if (!rc) rc = engine_of(&job.table)->drop(&job, err);
+        if (!rc) rc = query_give_nothing(s, err);
+    } else {
+        rc = query_give_text(s, err);
+    }
+    return rc ? rc : catalog_forget(s->con, &job.table.name, true, err);
+}
+
+/* DuckDB has dropped the schema's tables and views, if it had any. Their parts and notes follow. */
+static smew_status drop_schema(query_statement *s, smew_error *err) {
+    sqlbuf sql = {0};
+    db_rows found, tables = {0};
+    str schema = query_unquote(s, s->head.name);
+    sqlbuf_format(
+        &sql,
+        "SELECT database_name FROM duckdb_tables() WHERE schema_name = '_smew' AND table_name = 'tables' "
+        "AND lower(database_name) = lower(coalesce(nullif($s, ''), current_database()))",
+        query_unquote(s, s->head.schema));
+    smew_status rc = query_begin(s, err);
+    if (!rc) rc = query_give_text(s, err);
+    if (!rc) rc = db_query(s->con, &sql, &s->memory, &found, err);
+    sqlbuf_free(&sql);
+    if (rc || !found.rows) return rc;
+    str catalog = found.cells[0];
+    sqlbuf_format(&sql,
+                  "SELECT schema_name, table_name FROM $i._smew.tables WHERE lower(schema_name) = lower($s)",
+                  catalog, schema);
+    rc = db_query(s->con, &sql, &s->memory, &tables, err);
+    for (size_t i = 0; i < tables.rows && !rc; i++) {
+        store_name name = {catalog, db_cell(&tables, i, 0), db_cell(&tables, i, 1)};
+        table_job job = {s->store, s->con, s->run, {.exists = false}};
+        if (!str_equal_fold(name.schema, schema)) continue;
+        rc = table_find(s->con, name, &s->memory, &job.table, err);
+        if (!rc && is_parquet(&job)) rc = engine_of(&job.table)->drop(&job, err);
+        if (!rc) rc = catalog_forget(s->con, &name, true, err);
+    }
+    return rc;
+}
+
+smew_status tables_drop(query_statement *s, smew_error *err) {
+    if (smew_sql_token_is(s->head.object_type, "TABLE")) return drop_table(s, err);
+    return smew_sql_token_is(s->head.object_type, "SCHEMA") ? drop_schema(s, err)
+                                                            : tables_refuse_change(s, err);
+}
+
+/* The notes follow the table, or a later one of the old name would inherit its retention. */
+smew_status tables_rename(query_statement *s, smew_error *err) {
+    if (!s->head.name.text || !smew_sql_token_is(s->head.object_type, "TABLE")) return SMEW_OK;
+    smew_sql_lexer lexer = after_name(&s->head);
+    if (!smew_sql_token_is(smew_sql_next_token(&lexer), "RENAME") ||
+        !smew_sql_token_is(smew_sql_next_token(&lexer), "TO"))
+        return SMEW_OK;
+    table_job job;
+    smew_status rc = query_begin(s, err);
+    if (!rc) rc = find_table(s, &s->head, &job, err);
+    if (rc || !job.table.exists || !job.table.has_own_schema) return rc;
+    rc = query_give_text(s, err);
+    return rc ? rc
+              : catalog_rename(s->con, &job.table.name, query_unquote(s, smew_sql_next_token(&lexer)), err);
+}

@@ -1,0 +1,161 @@
+/* rewrite.c: parts whose rows are already stored, which DuckDB reads and writes: sealing and DELETE. */
+#include <sys/stat.h>
+
+#include "store/lake/partition.h"
+#include "store/lake/table.h"
+#include "store/times.h"
+
+/* DuckDB holds whole row groups in memory, with room for every NULL, so wide or large rows get short ones. */
+static int64_t group_rows(const lake_table *t, const lake_part *like) {
+    enum { GROUP_CELLS = 8 << 20, GROUP_FILE_BYTES = 8 << 20, LEAST = 2048 };
+    int64_t rows = GROUP_CELLS / (int64_t)t->schema.count;
+    int64_t by_size = like->rows ? GROUP_FILE_BYTES / (like->bytes / like->rows + 1) : rows;
+    if (by_size < rows) rows = by_size;
+    return rows > STORE_ROW_GROUP_ROWS ? STORE_ROW_GROUP_ROWS : rows < LEAST ? LEAST : rows;
+}
+
+static void put_copy(sqlbuf *sql, const lake_table *t, str query, int fd, int64_t rows_in_group) {
+    bool has_text = false;
+    sqlbuf_raw(sql, "COPY (SELECT *");
+    for (const lake_column *c = t->schema.columns; c < t->schema.columns + t->schema.count; c++) {
+        if (!lake_stores_as_text(c->type)) continue;
+        sqlbuf_format(sql, "$q$i::VARCHAR AS $i", has_text ? STR(", ") : STR(" REPLACE ("), c->name, c->name);
+        has_text = true;
+    }
+    sqlbuf_format(
+        sql,
+        "$q FROM ($q)) TO '/proc/self/fd/$d' (FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1, "
+        "ROW_GROUP_SIZE $d, PRESERVE_ORDER true, USE_TMP_FILE false)",
+        has_text ? STR(")") : STR(""), query, (int64_t)fd, rows_in_group);
+}
+
+smew_status lake_copy(lake_table *t, str query, const lake_part *like, int64_t *rows, smew_error *err) {
+    lake_part part;
+    lake_file out = {0};
+    struct stat info;
+    if (t->job.run->cancelled) return err_set(err, SMEW_CANCELLED, -1, "interrupted");
+    smew_status rc = lake_begin_part(t, like->folder, like->position, &part, &out, err);
+    if (!rc) {
+        sqlbuf sql = {0};
+        put_copy(&sql, t, query, out.file.fd, group_rows(t, like));
+        rc = db_number(t->job.con, &sql, &part.rows, err);
+    }
+    if (!rc && fstat(out.file.fd, &info)) rc = err_errno(err, "could not write \"%s\"", out.full_path);
+    if (!rc && part.rows) rc = file_publish(&out.file, out.full_path, err);
+    if (!rc && part.rows) {
+        part.bytes = info.st_size;
+        lake_add_part(t, &part);
+    }
+    *rows = rc ? 0 : part.rows;
+    ledger_close_file(&out);
+    return rc;
+}
+
+static void put_key(sqlbuf *sql, const lake_table *t) {
+    const table_partitioning *by = &t->job.table.partitioning;
+    const lake_column *c = t->schema.columns, *end = c + t->schema.count;
+    while (c < end && !str_equal(c->name, by->column)) c++;
+    if (c < end)
+        times_put_periods(sql, c->name, c->type, by->seconds * 1000000);
+    else
+        sqlbuf_raw(sql, "NULL::BIGINT");
+}
+
+smew_status lake_copy_by_partition(lake_table *t, str query, lake_part like, int64_t *rows, smew_error *err) {
+    const table_partitioning *by = &t->job.table.partitioning;
+    like.folder = t->folder;
+    if (!by->seconds) return lake_copy(t, query, &like, rows, err);
+    sqlbuf key = {0}, sql = {0};
+    db_rows keys;
+    put_key(&key, t);
+    sqlbuf_format(&sql, "SELECT DISTINCT $q FROM ($q) ORDER BY 1 NULLS FIRST", sqlbuf_part(&sql, &key),
+                  query);
+    smew_status rc = db_query(t->job.con, &sql, &t->memory, &keys, err);
+    *rows = 0;
+    for (size_t i = 0; !rc && i < keys.rows; i++) {
+        str value = keys.cells[i];
+        int64_t copied = 0;
+        like.folder =
+            partition_folder(by, t->folder, value.ptr ? db_int(value) : PARTITION_NO_TIME, &t->memory);
+        sql.text.len = 0;
+        sqlbuf_format(&sql, "FROM ($q) WHERE $q IS NOT DISTINCT FROM $q", query, buf_str(&key.text),
+                      value.ptr ? value : STR("NULL"));
+        rc = buf_status(&sql.text, err);
+        if (!rc) rc = lake_copy(t, buf_str(&sql.text), &like, &copied, err);
+        *rows += copied;
+    }
+    sqlbuf_free(&sql);
+    sqlbuf_free(&key);
+    return rc;
+}
+
+/* Rows that others commit meanwhile are not in this snapshot, and stay. */
+smew_status lake_seal(lake_table *t, int64_t *rows, smew_error *err) {
+    sqlbuf sql = {0}, query = {0};
+    str staging = table_quote_name(&t->job.table.storage, &t->memory);
+    sqlbuf_format(&query, "FROM $q", staging);
+    sqlbuf_format(&sql, "SELECT count(*) $q", sqlbuf_part(&sql, &query));
+    smew_status rc = db_number(t->job.con, &sql, rows, err);
+    if (!rc && *rows) {
+        rc = lake_copy_by_partition(t, buf_str(&query.text), (lake_part){.position = ++t->last_position},
+                                    rows, err);
+        sqlbuf_format(&sql, "DELETE FROM $q;", staging);
+    }
+    sqlbuf_format(&sql, "DELETE FROM $i._smew.staged", t->job.table.name.catalog);
+    table_put_key(&sql, &t->job.table.name);
+    if (!rc) rc = db_run(t->job.con, &sql, err);
+    sqlbuf_free(&sql);
+    sqlbuf_free(&query);
+    return rc;
+}
+
+/* A subquery becomes a join, which may not keep the order. */
+static void put_kept_rows(sqlbuf *sql, str rows, const row_filter *filter) {
+    str number = STR("\"smew row number 6c1f0e\"");
+    if (filter->has_subquery)
+        sqlbuf_format(sql,
+                      "$q SELECT * EXCLUDE ($q) FROM (SELECT *, row_number() OVER () AS $q FROM ($q)) AS $q "
+                      "WHERE ($q)::BOOLEAN IS NOT TRUE ORDER BY $q",
+                      filter->ctes, number, number, rows, filter->alias, filter->condition, number);
+    else
+        sqlbuf_format(sql, "$q FROM ($q) AS $q WHERE ($q)::BOOLEAN IS NOT TRUE", filter->ctes, rows,
+                      filter->alias, filter->condition);
+}
+
+static smew_status delete_from_part(lake_table *t, const lake_part *part, const row_filter *filter,
+                                    uint64_t *count, smew_error *err) {
+    sqlbuf rows = {0}, sql = {0};
+    int64_t matches, kept = 0;
+    lake_put_rows(&rows, &t->schema, part, 1, t->root);
+    sqlbuf_format(&sql, "$q SELECT count(*) FROM ($q) AS $q WHERE $q", filter->ctes, sqlbuf_part(&sql, &rows),
+                  filter->alias, filter->condition);
+    smew_status rc = db_number(t->job.con, &sql, &matches, err);
+    if (!rc && matches && matches < part->rows) {
+        put_kept_rows(&sql, buf_str(&rows.text), filter);
+        rc = buf_status(&sql.text, err);
+        if (!rc) rc = lake_copy(t, buf_str(&sql.text), part, &kept, err);
+    }
+    if (!rc && matches) {
+        *count += (uint64_t)(part->rows - kept);
+        rc = lake_remove_part(t, part, err);
+    }
+    sqlbuf_free(&rows);
+    sqlbuf_free(&sql);
+    return !rc && t->job.run->cancelled ? err_set(err, SMEW_CANCELLED, -1, "interrupted") : rc;
+}
+
+/* The condition may read the table itself, so nothing that it can see changes before its last use. */
+smew_status lake_delete_rows(const table_job *job, const row_filter *filter, uint64_t *count,
+                             smew_error *err) {
+    lake_table t;
+    uint64_t staged = 0;
+    *count = 0;
+    smew_status rc = lake_open(&t, job, err);
+    for (size_t i = 0; i < t.part_count && !rc; i++)
+        rc = delete_from_part(&t, &t.parts[i], filter, count, err);
+    if (!rc) rc = engine_duckdb.delete_rows(job, filter, &staged, err);
+    if (!rc && t.removed.len) rc = lake_publish(&t, err);
+    *count += staged;
+    lake_close(&t);
+    return rc;
+}

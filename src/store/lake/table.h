@@ -1,0 +1,94 @@
+/* table.h: one Parquet table while it is being changed, for the files that implement lake.h. Files are
+ * written and let go first, and lake_publish then makes it so in the connection's transaction. */
+#pragma once
+#include "base/lookup.h"
+#include "store/lake/ledger.h"
+
+typedef struct {
+    str name, type;
+} lake_column;
+
+/* The columns as of one version, and how they came to be. Every part has all the columns of its version. */
+typedef struct {
+    int64_t version;
+    lake_column *columns;
+    size_t count;
+    lookup history; /* a column's name to its first lake_change */
+} lake_schema;
+
+typedef struct lake_change {
+    int64_t version;
+    str old_type, new_type; /* the first has no ptr for an added column, and the second for a dropped one */
+    struct lake_change *next;
+} lake_change;
+
+typedef struct {
+    str path;         /* in the lake */
+    str folder;       /* which is the table's, or a partition's in it */
+    int64_t position; /* in the table's order */
+    int64_t version, rows, bytes;
+} lake_part;
+
+typedef struct {
+    table_job job;
+    str root, folder;
+    lake_schema schema;
+    lake_part *parts; /* in order */
+    size_t part_count;
+    int64_t last_position;
+    buf added, removed; /* lake_part */
+    lake_ledger ledger;
+    arena memory;
+} lake_table;
+
+/* ---- parts.c: the notes in _smew ---- */
+
+/* Reads the columns, their history and the parts. Close the table whatever the outcome. */
+SMEW_CHECKED smew_status lake_open(lake_table *t, const table_job *job, smew_error *err);
+void lake_close(lake_table *t);
+
+/* Enters a table in the notes, making them if it is the first. Its staging table may come later. */
+SMEW_CHECKED smew_status lake_register(const table_job *job, smew_error *err);
+
+/* Opens a new part of the current version in `folder`. The caller writes it, publishes it, sets its rows and
+ * bytes, and adds it. */
+SMEW_CHECKED smew_status lake_begin_part(lake_table *t, str folder, int64_t position, lake_part *part,
+                                         lake_file *file, smew_error *err);
+static inline void lake_add_part(lake_table *t, const lake_part *part) {
+    buf_write(&t->added, part, sizeof *part);
+}
+SMEW_CHECKED smew_status lake_remove_part(lake_table *t, const lake_part *part, smew_error *err);
+
+/* Lists the added parts, unlists the removed ones, and replaces the view. SMEW_BUSY if a removed part has
+ * already gone. The table need not have been opened in this transaction. */
+SMEW_CHECKED smew_status lake_publish(lake_table *t, smew_error *err);
+
+/* ---- view.c: parts as SQL ---- */
+
+/* Appends a query for the rows of these parts, in order, with the schema's columns. With no root it is fit to
+ * be stored in the database. */
+void lake_put_rows(sqlbuf *sql, const lake_schema *schema, const lake_part *parts, size_t count, str root);
+
+/* Whether Parquet would lose part of a value of this type, which is then stored as text. */
+bool lake_stores_as_text(str type);
+
+/* ---- rewrite.c: parts that DuckDB writes ---- */
+
+/* Adds the rows of a query with the current columns as one part, or none if *rows turns out 0. `like` gives
+ * its folder and position, and the size of its rows. */
+SMEW_CHECKED smew_status lake_copy(lake_table *t, str query, const lake_part *like, int64_t *rows,
+                                   smew_error *err);
+
+/* The same, with a part for each partition. */
+SMEW_CHECKED smew_status lake_copy_by_partition(lake_table *t, str query, lake_part like, int64_t *rows,
+                                                smew_error *err);
+
+/* Moves the staged rows to parts. */
+SMEW_CHECKED smew_status lake_seal(lake_table *t, int64_t *rows, smew_error *err);
+
+/* ---- the engine's steps ---- */
+
+SMEW_CHECKED smew_status lake_write(struct loader *l, smew_error *err);
+SMEW_CHECKED smew_status lake_delete_rows(const table_job *job, const row_filter *filter, uint64_t *count,
+                                          smew_error *err);
+SMEW_CHECKED smew_status lake_compact(const table_job *job, compaction *done, smew_error *err);
