@@ -45,7 +45,8 @@ sanitize:
 	SMEW=build/tsan/smew $(PYTEST) tests/e2e -m threads
 
 bench: all
-	@scripts/deps.sh python
+	@scripts/deps.sh test python
+	@$(call compile,build,,bench_sql_parser)
 	.deps/venv/bin/python bench/run.py $(ARGS)
 
 fuzz:

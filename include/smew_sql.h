@@ -118,7 +118,7 @@ smew_sql_class smew_sql_classify(smew_sql_dialect dialect, const char *text, siz
 // clang-format off
 #define SMEW_SQL_NODE_KINDS(X) \
     /* Leaves. The text is the token as typed, quotes and all; smew_sql_unquote gives the value. */ \
-    X(EMPTY, "")         /* an omitted bound of a slice */ \
+    X(EMPTY, "")         /* an omitted bound of a slice, or what follows the comma in IN ((SELECT 1),) */ \
     X(NAME, "$t")        /* also a MySQL string that serves as a name */ \
     X(STRING, "$t") \
     X(NUMBER, "$t")      /* no sign: that is a UNARY */ \
@@ -135,7 +135,7 @@ smew_sql_class smew_sql_classify(smew_sql_dialect dialect, const char *text, siz
     X(ITEM, "$t $*")     /* one member of a list, where it has several parts */ \
     X(PATH, "$.")        /* NAME+: a table, function, type or collation; or one STRING, a file in DuckDB */ \
     X(ALIAS, "AS $*")    /* NAME? LIST?; the list has NAME or COLUMN_DEFINITION members */ \
-    /* Expressions. */ \
+    /* Expressions. A few are CLAUSEs: "NEXT VALUE FOR", "PREVIOUS VALUE FOR", "COLLATION FOR", "VARIADIC". */ \
     X(COLUMN, "$.")      /* NAME+: a, t.a, t.a.b. A keyword may follow a dot. */ \
     X(STAR, "$q* $*")    /* NAME* CLAUSE*: t.*, and "EXCLUDE", "EXCEPT", "REPLACE" or "RENAME", each with a LIST */ \
     X(STRINGS, "$*")     /* STRING+, which MySQL joins */ \
@@ -210,7 +210,8 @@ smew_sql_class smew_sql_classify(smew_sql_dialect dialect, const char *text, siz
     X(PIVOT_QUERY, "$t $*") /* "PIVOT" or "UNPIVOT": source CLAUSE* */ \
     /* Sources of rows. */ \
     X(TABLE, "$t $*")    /* "ONLY" or "": PATH ALIAS? SAMPLE?, and CLAUSEs for partitions, versions and index hints */ \
-    X(TABLE_FUNCTION, "$t $*") /* "LATERAL" or "": FUNCTION or CLAUSE "ROWS FROM", CLAUSE? ALIAS? SAMPLE? */ \
+    X(TABLE_FUNCTION, "$t $*") /* "LATERAL" or "": FUNCTION, or CLAUSE "ROWS FROM", "XMLTABLE" or "JSON_TABLE"; \
+                                  CLAUSE? ALIAS? SAMPLE? */ \
     X(DERIVED_TABLE, "$t $*") /* "LATERAL" or "": SUBQUERY or VALUES, ALIAS? SAMPLE? */ \
     X(NESTED_JOIN, "$*") /* LIST of source+, ALIAS? SAMPLE? */ \
     X(JOIN, "$c $t $*")  /* "JOIN", "LEFT JOIN", "NATURAL FULL JOIN", "ASOF JOIN"...: source source, ON or USING? */ \

@@ -8,6 +8,7 @@
 #include "base/json_text.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
+#include "ingest/input.h"
 #include "smew_sql.h"
 
 typedef enum { SHOW_SQL, SHOW_DIGEST, SHOW_TREE } parse_view;
@@ -39,6 +40,8 @@ typedef struct {
     const parse_settings *settings;
     const char *file_name;
     FILE *file;
+    input *named_file; /* behind `file`, unless that is standard input */
+    smew_error read_failure;
     smew_sql_parser *parser;
     smew_sql_emitter *emitter;
     buf out, sql, digest, message;
@@ -116,16 +119,29 @@ static str without_byte_order_mark(str text) {
     return str_starts_with(text, STR("\xef\xbb\xbf")) ? str_skip(text, 3) : text;
 }
 
+/* A named file may be compressed. Standard input is read directly, so that each line gets its answer at once.
+ */
+static ssize_t read_named_file(void *context, char *out, size_t room) {
+    parse_job *job = context;
+    buf got = {0};
+    smew_status rc = input_fill(job->named_file, &got, room, &job->read_failure);
+    size_t length = got.len;
+    memcpy(out, buf_str(&got).ptr, length);
+    buf_free(&got);
+    return rc ? -1 : (ssize_t)length;
+}
+
 static smew_status read_error(const parse_job *job, smew_error *err) {
+    if (job->read_failure.code) return *err = job->read_failure, err->code;
     return ferror(job->file) ? err_errno(err, "could not read %s", job->file_name) : SMEW_OK;
 }
 
 static smew_status parse_script(parse_job *job, smew_error *err) {
-    buf *input = &job->sql;
-    for (size_t got = 1; got && buf_reserve(input, 1 << 16); input->len += got)
-        got = fread(input->ptr + input->len, 1, 1 << 16, job->file);
-    smew_status rc = input->failed ? err_no_memory(err) : read_error(job, err);
-    str text = without_byte_order_mark(buf_str(input));
+    buf *script = &job->sql;
+    for (size_t got = 1; got && buf_reserve(script, 1 << 16); script->len += got)
+        got = fread(script->ptr + script->len, 1, 1 << 16, job->file);
+    smew_status rc = script->failed ? err_no_memory(err) : read_error(job, err);
+    str text = without_byte_order_mark(buf_str(script));
     text_position position = {0};
     for (size_t offset = 0; !rc && offset < text.len && !job->reader_gone;) {
         const smew_sql_statement *statement =
@@ -244,7 +260,7 @@ static void put_summary(parse_job *job) {
 }
 
 static smew_status run_job(parse_job *job, smew_error *err) {
-    if (!job->parser || !job->emitter) return err_no_memory(err);
+    if (!job->parser || !job->emitter || !job->file) return err_no_memory(err);
     smew_status rc = job->settings->jsonl ? parse_lines(job, err) : parse_script(job, err);
     if (!rc && job->settings->summary) {
         put_summary(job);
@@ -264,20 +280,25 @@ static smew_status run_parse(cli_context *cli, void *opaque, smew_error *err) {
     if (options_apply(&choice, settings->dialect, &dialect, NULL, err)) return cli->misused = true, err->code;
     const char *path =
         cli->operands.count && strcmp(cli->operands.items[0], "-") != 0 ? cli->operands.items[0] : NULL;
-    FILE *file = path ? fopen(path, "r") : stdin;
-    if (!file) return err_errno(err, "could not open \"%s\"", path);
     parse_job job = {.settings = settings,
                      .file_name = path ? path : "standard input",
-                     .file = file,
+                     .file = stdin,
                      .parser = smew_sql_parser_new(dialect),
                      .emitter = smew_sql_emitter_new(),
                      .to_terminal = isatty(STDOUT_FILENO)};
-    smew_status rc = run_job(&job, err);
+    const input_source source = {.name = path, .path = path};
+    const atomic_bool never = false;
+    _Atomic uint64_t bytes_read = 0;
+    const input_options options = {.counter = &bytes_read, .stops = {&never, &never}};
+    smew_status rc = path ? input_open(&source, &options, &job.named_file, err) : SMEW_OK;
+    if (job.named_file) job.file = fopencookie(&job, "r", (cookie_io_functions_t){.read = read_named_file});
+    if (!rc) rc = run_job(&job, err);
+    if (job.named_file && job.file) fclose(job.file);
+    input_close(job.named_file);
     buf *buffers[] = {&job.out, &job.sql, &job.digest, &job.message};
     for (size_t i = 0; i < COUNT_OF(buffers); i++) buf_free(buffers[i]);
     smew_sql_emitter_free(job.emitter);
     smew_sql_parser_free(job.parser);
-    if (path) fclose(file);
     return rc;
 }
 

@@ -82,18 +82,18 @@ sql_node *sql_form_call(sql_parser *p) {
 
 /* CONVERT(a, type) is a cast, and CONVERT(a USING charset) a function. */
 static sql_node *convert(sql_parser *p) {
-    sql_node *node = begin_call_of_word(p), *arguments = begin(p, N_ARGUMENTS);
+    sql_node *cast = set_text(begin(p, N_CAST), STR("CONVERT")), *call = begin_call_of_word(p);
+    sql_node *arguments = begin(p, N_ARGUMENTS);
     expect(p, TK_LPAREN, "\"(\"");
     sql_node *operand = sql_expression(p);
     if (take(p, TK_COMMA)) {
-        set_text(node, STR("CONVERT"))->kind = N_CAST;
-        node->child = operand;
-        add(node, sql_cast_type(p));
-        return finish_parens(p, node);
+        add(cast, operand);
+        add(cast, sql_cast_type(p));
+        return finish_parens(p, cast);
     }
     add(arguments, operand);
     sql_match(p, arguments, "USING charset");
-    return finish_with(p, node, finish_parens(p, arguments));
+    return finish_with(p, call, finish_parens(p, arguments));
 }
 
 sql_node *sql_cast(sql_parser *p) {

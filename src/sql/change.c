@@ -31,7 +31,7 @@ static void add_mysql_options(sql_parser *p, sql_node *node, const char *options
 static void add_duplicate_key_update(sql_parser *p, sql_node *node) {
     for (sql_token *token = p->token; token->id != TK_END; token++)
         if (token->id == KW_VALUES) token->id = TK_KEYWORD;
-    p->queries_marked = false;
+    p->parentheses_marked = false;
     sql_match(p, node, "on_conflict");
 }
 
@@ -58,8 +58,7 @@ static sql_node *insert(sql_parser *p, sql_node *with) {
     if (at(p, KW_OR)) sql_try(p, node, "@d OR REPLACE | @d OR IGNORE");
     sql_node *into = set_text(begin(p, N_INTO), STR("INTO"));
     if (!take(p, KW_INTO) && !mysql) sql_expected(p, "INTO");
-    if (at(p, KW_ONLY) && !mysql) sql_expected(p, "a name");
-    sql_node *table = sql_begin_table(p);
+    sql_node *table = mysql ? sql_begin_table(p) : begin_with(p, N_TABLE, sql_object(p));
     if (at(p, KW_AS) && !mysql) add(table, sql_table_alias(p));
     add(node, finish_with(p, into, finish(p, table)));
     if (at(p, KW_BY)) sql_try(p, node, "@d BY NAME | @d BY POSITION");
@@ -179,21 +178,22 @@ static sql_node *merge(sql_parser *p, sql_node *with) {
     return finish(p, node);
 }
 
+static smew_sql_kind kind_of_verb(unsigned id) {
+    switch (id) {
+    case KW_INSERT: return SMEW_SQL_INSERT;
+    case KW_REPLACE: return SMEW_SQL_REPLACE;
+    case KW_UPDATE: return SMEW_SQL_UPDATE;
+    case KW_DELETE: return SMEW_SQL_DELETE;
+    case KW_MERGE: return SMEW_SQL_MERGE;
+    default: return SMEW_SQL_SELECT;
+    }
+}
+
 sql_node *sql_query_or_change(sql_parser *p) {
     sql_node *with = sql_with(p);
     unsigned id = p->token->id;
     bool mysql = in(p, IN_MYSQL);
-    if (!p->subqueries) {
-        smew_sql_class *about = &p->result.about;
-        about->verb = (smew_sql_token){p->text + p->token->start, p->token->end - p->token->start,
-                                       SMEW_SQL_TOKEN_WORD, id};
-        about->kind = id == KW_INSERT    ? SMEW_SQL_INSERT
-                      : id == KW_REPLACE ? SMEW_SQL_REPLACE
-                      : id == KW_UPDATE  ? SMEW_SQL_UPDATE
-                      : id == KW_DELETE  ? SMEW_SQL_DELETE
-                      : id == KW_MERGE   ? SMEW_SQL_MERGE
-                                         : SMEW_SQL_SELECT;
-    }
+    if (!p->subqueries) sql_set_verb(p, kind_of_verb(id));
     if (mysql ? !with && (id == KW_INSERT || id == KW_REPLACE) : id == KW_INSERT) return insert(p, with);
     if (id == KW_UPDATE) return update(p, with);
     if (id == KW_DELETE) return delete (p, with);

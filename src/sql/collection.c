@@ -48,7 +48,7 @@ sql_node *sql_struct(sql_parser *p) {
     return finish(p, node);
 }
 
-static sql_node *omitted_bound(sql_parser *p) {
+sql_node *sql_empty(sql_parser *p) {
     sql_node *node = begin(p, N_EMPTY);
     node->start = node->end = p->token[-1].end;
     return node;
@@ -57,7 +57,7 @@ static sql_node *omitted_bound(sql_parser *p) {
 static sql_node *bound(sql_parser *p) {
     if (at(p, TK_MINUS) && ahead(p, 1, TK_COLON) && has(p, COLLECTION_LITERALS)) p->token++; /* [1:-:2] */
     bool omitted = at(p, TK_COLON) || at(p, TK_RBRACKET);
-    return omitted ? omitted_bound(p) : sql_expression(p);
+    return omitted ? sql_empty(p) : sql_expression(p);
 }
 
 sql_node *sql_subscript(sql_parser *p, sql_node *operand) {

@@ -9,8 +9,9 @@ static bool at_engine_option(sql_parser *p) { return is_name(p->token) && ahead(
 static bool at_operator_class(sql_parser *p) { return is_name(p->token) && !at(p, KW_NULLS); }
 
 static bool at_untyped_column(sql_parser *p) {
-    return is_name(p->token) && (ahead(p, 1, TK_COMMA) || ahead(p, 1, TK_RPAREN) || ahead(p, 1, KW_AS) ||
-                                 is_word(p, p->token + 1, "GENERATED"));
+    bool generated = ahead(p, 1, KW_AS) || is_word(p, p->token + 1, "GENERATED");
+    return is_name(p->token) &&
+           (ahead(p, 1, TK_COMMA) || ahead(p, 1, TK_RPAREN) || (generated && in(p, IN_DUCKDB)));
 }
 
 // clang-format off
@@ -27,7 +28,7 @@ const sql_rule sql_create_rules[] = {
     {"create_table", IN_MYSQL, INLINE
      "CREATE [OR REPLACE] [TEMPORARY] TABLE [IF NOT EXISTS] object "
      "{LIKE path | query | (LIKE path | {table_element}+) [table_options] [partitioning] [table_query] | "
-     "[table_options] [partitioning] [table_query]}"},
+     "[table_options] [partitioning] table_query}"},
     {"table_query", IN_MYSQL, INLINE "[IGNORE | REPLACE] [AS] query"},
     {"table_element", IN_MYSQL, INLINE "constraint | column_definition"},
     {"column_definition", IN_MYSQL, AS(COLUMN_DEFINITION) "name type [column_option]*"},
@@ -49,7 +50,7 @@ const sql_rule sql_create_rules[] = {
      "PERIOD FOR name (name , name)"},
     {"index", IN_MYSQL, INLINE "[IF NOT EXISTS] [name] [index_type] ({index_key}+) [index_option]*"},
     {"index_type", IN_MYSQL, INLINE "{USING | TYPE} {BTREE | HASH | RTREE}"},
-    {"index_key", IN_MYSQL, AS(ITEM) "{name [^(integer)] | parenthesized} [ASC | DESC | WITHOUT OVERLAPS]"},
+    {"index_key", IN_MYSQL, AS(ITEM) "{name [^(integer)] | parens} [ASC | DESC | WITHOUT OVERLAPS]"},
     {"index_option", IN_MYSQL, INLINE
      "index_type | KEY_BLOCK_SIZE =? integer | COMMENT string | WITH PARSER name | VISIBLE | INVISIBLE | IGNORED | "
      "NOT IGNORED | engine_option"},

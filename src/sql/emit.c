@@ -122,7 +122,7 @@ static const char *format_of(const sql_node *node) {
                : smew_sql_node_is(node, "CONVERT") ? "$t($c, $c)"
                                                    : "$t($c AS $c)";
     case N_OFFSET: return *node->text == ',' ? "LIMIT $c," : "$t $*";
-    case N_LIMIT: return *node->text == ',' ? "$c" : "$t $*";
+    case N_LIMIT: return *node->text == ',' ? "$*" : "$t $*";
     default: return sql_node_formats[node->kind];
     }
 }
@@ -133,6 +133,15 @@ static bool starts_with_operator(const sql_node *node) {
 }
 
 static char last_written(const sql_emitter *e) { return e->out.len ? e->out.ptr[e->out.len - 1] : '\0'; }
+
+/* Whether the node, just written, ends in a number that a dot would become part of. */
+static bool would_take_dot(const sql_emitter *e, const sql_node *node) {
+    if (e->dialect != SMEW_SQL_DUCKDB || !(ascii_is_digit(last_written(e)) || last_written(e) == '.'))
+        return false;
+    while (node->child)
+        for (node = node->child; node->next;) node = node->next;
+    return node->kind == N_NUMBER || node->kind == N_POSITION || node->kind == N_PARAMETER;
+}
 
 static void write_separator(sql_emitter *e, char code, const sql_node *parent, const sql_node *child) {
     if (code == '.') {
@@ -166,7 +175,7 @@ static const sql_node *write_code(sql_emitter *e, char code, const sql_node *nod
     case 'c':
         if (!child || (code == 'w' && child->kind != N_WITH)) return child;
         smew_sql_write_node(e, child);
-        if (child->kind == N_NUMBER && (node->kind == N_FIELD || node->kind == N_METHOD)) emit_space(e);
+        if ((node->kind == N_FIELD || node->kind == N_METHOD) && would_take_dot(e, child)) emit_space(e);
         return child->next;
     default:
         for (const sql_node *first = child; child; child = child->next) {
@@ -212,7 +221,9 @@ void smew_sql_write_default(smew_sql_emitter *e, const sql_node *node) {
 void smew_sql_write_node(smew_sql_emitter *e, const sql_node *node) {
     const smew_sql_visit *outer = e->visit, visit = {node, outer};
     e->visit = &visit;
-    bool enclose = e->options.parenthesize && outer && is_operation(node) && is_operation(outer->node);
+    bool enclose =
+        e->options.parenthesize && outer && is_operation(node) && is_operation(outer->node) &&
+        (outer->node->kind != N_IN || outer->node->child == node); /* after IN they would make a list */
     if (enclose) {
         emit_text(e, STR("("));
         e->tight = true;

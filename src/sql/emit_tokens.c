@@ -3,7 +3,8 @@
 #include "sql/emitter.h"
 
 static bool is_literal(unsigned id) {
-    return (id >= TK_STRING && id <= TK_PARAMETER) || id == TK_OPEN_STRING || id == KW_TRUE || id == KW_FALSE;
+    return (id >= TK_STRING && id <= TK_PARAMETER) || id == TK_OPEN_STRING || id == TK_HOLDS_NUL ||
+           id == KW_TRUE || id == KW_FALSE;
 }
 
 static bool is_closer(unsigned id) { return id == TK_RPAREN || id == TK_RBRACKET || id == TK_RBRACE; }
@@ -20,9 +21,8 @@ static bool skip_literal_list(smew_sql_lexer *lexer) {
 static void skip_further_rows(smew_sql_lexer *lexer) {
     for (smew_sql_lexer ahead = *lexer; smew_sql_next_token(&ahead).id == TK_COMMA; *lexer = ahead) {
         if (smew_sql_next_token(&ahead).id != TK_LPAREN) return;
-        for (size_t depth = 1; depth;) {
+        for (size_t depth = 1; depth && ahead.next < ahead.end;) {
             unsigned id = smew_sql_next_token(&ahead).id;
-            if (id == TK_END) return;
             depth += (id == TK_LPAREN) - (id == TK_RPAREN);
         }
     }
@@ -70,7 +70,7 @@ void sql_emit_tokens(sql_emitter *e, const smew_sql_statement *statement) {
         smew_sql_lex(e->dialect, statement->text + statement->start, statement->end - statement->start);
     if (e->options.mode == SMEW_SQL_DIGEST) return write_digest(e, &lexer);
     unsigned unnumbered = 0;
-    const char *previous_end = NULL; /* tokens that touched still do: 'user'@'host' */
+    const char *previous_end = lexer.start; /* tokens that touched still do: 'user'@'host' */
     for (smew_sql_token token; (token = smew_sql_next_token(&lexer)).id != TK_END;) {
         bool binds = token.id == TK_PARAMETER && e->options.mode == SMEW_SQL_BINDINGS;
         if (token.text != previous_end || binds) emit_space(e);
@@ -78,6 +78,7 @@ void sql_emit_tokens(sql_emitter *e, const smew_sql_statement *statement) {
             sql_emit_value(e, sql_parameter_number(sql_token_text(token), &unnumbered), PLACE_TIGHT);
         else
             emit_text(e, sql_token_text(token));
-        previous_end = binds ? NULL : token.text + token.length;
+        previous_end = token.text + token.length;
+        if (binds) emit_space(e);
     }
 }

@@ -47,7 +47,8 @@ static void write_string(sql_emitter *e, str text) {
 
 static void write_real(sql_emitter *e, double value, bool single) {
     char digits[NUMBER_TEXT_MAX];
-    str text = {digits, number_write_double(digits, single ? (float)value : value)};
+    str text = {digits,
+                single ? number_write_float(digits, (float)value) : number_write_double(digits, value)};
     if (e->dialect != SMEW_SQL_MYSQL) {
         emit_text(e, STR("CAST("));
         write_string(e, text);

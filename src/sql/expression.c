@@ -1,6 +1,9 @@
 /* expression.c: operators, by precedence climbing over the dialect's two tables. */
 #include "sql/pattern.h"
 
+/* An expression whose operators all bind more tightly than the level. */
+static sql_node *expression_above(sql_parser *p, sql_level level);
+
 /* One spelling for an operator that has several, and upper case for one that is a word. */
 static str operator_text(const sql_parser *p) {
     switch (p->token->id) {
@@ -93,7 +96,7 @@ static sql_node *quantified(sql_parser *p) {
 
 static sql_node *right_operand(sql_parser *p, sql_level level) {
     bool quantifiable = level == LEVEL_COMPARE || (level > LEVEL_COMPARE && !has(p, LAYERED_OPERATORS));
-    return at_quantifier(p) && quantifiable ? quantified(p) : sql_expression_above(p, level);
+    return at_quantifier(p) && quantifiable ? quantified(p) : expression_above(p, level);
 }
 
 static sql_node *junction(sql_parser *p, sql_node *left, sql_level level) {
@@ -101,7 +104,7 @@ static sql_node *junction(sql_parser *p, sql_node *left, sql_level level) {
     set_text(node, level == LEVEL_AND ? STR("AND") : STR("OR"));
     while (p->dialect->infix[p->token->id] == level) {
         p->token++;
-        add(node, sql_expression_above(p, level));
+        add(node, expression_above(p, level));
     }
     return finish(p, node);
 }
@@ -113,18 +116,18 @@ static sql_node *is_test(sql_parser *p, sql_node *left) {
     if (at(p, KW_IS) && ahead(p, 1, KW_NOT) && ahead(p, 2, KW_NULL)) p->token++;
     if (take(p, KW_NOT) ? take(p, KW_NULL) : take(p, KW_NOTNULL))
         return finish(p, set_text(node, STR("IS NOT NULL")));
-    sql_match(p, node,
+    sql_node test = {.kind = N_CLAUSE};
+    sql_match(p, &test,
               "@pd IS DISTINCT FROM | @pd IS NOT DISTINCT FROM | IS TRUE | IS NOT TRUE | IS FALSE | "
               "IS NOT FALSE | IS UNKNOWN | IS NOT UNKNOWN | IS NULL | IS NOT NULL | @p IS DOCUMENT | "
               "@p IS NOT DOCUMENT | @p IS NORMALIZED | @p IS NOT NORMALIZED | "
               "@p IS NFC NORMALIZED | @p IS NOT NFC NORMALIZED | @p IS NFD NORMALIZED | "
               "@p IS NOT NFD NORMALIZED | @p IS NFKC NORMALIZED | @p IS NOT NFKC NORMALIZED | "
               "@p IS NFKD NORMALIZED | @p IS NOT NFKD NORMALIZED");
-    set_text(node, sql_node_text(node->child)); /* the clause becomes the operator */
-    node->child = left;
+    set_text(node, sql_node_text(&test));
     if (p->token[-1].id == KW_FROM) {
         node->kind = N_BINARY;
-        add(node, sql_expression_above(p, LEVEL_IS));
+        add(node, expression_above(p, LEVEL_IS));
     }
     return finish(p, node);
 }
@@ -137,17 +140,24 @@ static sql_node *between(sql_parser *p, sql_node *node, bool negated) {
     str symmetry = at(p, TK_KEYWORD) ? sql_phrase(p, "@pd ASYMMETRIC | @p SYMMETRIC") : (str){0};
     set_text(node, symmetry.ptr && *symmetry.ptr == 'S' ? NEGATABLE(negated, "BETWEEN SYMMETRIC")
                                                         : NEGATABLE(negated, "BETWEEN"));
-    add(node, sql_expression_above(p, in(p, IN_POSTGRESQL) ? LEVEL_NOT : LEVEL_COMPARE));
+    add(node, expression_above(p, in(p, IN_POSTGRESQL) ? LEVEL_NOT : LEVEL_COMPARE));
     expect(p, KW_AND, "AND");
-    return finish_with(p, node, sql_expression_above(p, in(p, IN_MYSQL) ? LEVEL_COMPARE : LEVEL_PREDICATE));
+    return finish_with(p, node, expression_above(p, in(p, IN_MYSQL) ? LEVEL_COMPARE : LEVEL_PREDICATE));
 }
 
 static sql_node *membership(sql_parser *p, sql_node *node, bool negated) {
     set_text(node, NEGATABLE(negated, "IN"))->kind = N_IN;
     if (sql_opens_query(p)) return finish_with(p, node, sql_subquery(p));
     if (!at(p, TK_LPAREN) && has(p, COLLECTION_LITERALS))
-        return finish_with(p, node, sql_expression_above(p, LEVEL_PREDICATE));
-    return finish_with(p, node, parenthesized_list(p, N_LIST, sql_expression));
+        return finish_with(p, node, expression_above(p, LEVEL_PREDICATE));
+    sql_node *list = begin(p, N_LIST);
+    expect(p, TK_LPAREN, "\"(\"");
+    bool query_first = sql_opens_query(p);
+    add_list(p, list, sql_expression);
+    /* Only its comma makes IN ((SELECT 1),) a list. */
+    if (query_first && list->child == list->next && p->token[-1].id == TK_COMMA)
+        add_after_comma(list, sql_empty(p));
+    return finish_with(p, node, finish_parens(p, list));
 }
 
 static sql_node *predicate(sql_parser *p, sql_node *left);
@@ -179,19 +189,19 @@ static sql_node *predicate(sql_parser *p, sql_node *left) {
         break;
     case KW_SOUNDS:
         expect(p, KW_LIKE, "LIKE");
-        return finish_with(p, set_text(node, STR("SOUNDS LIKE")), sql_expression_above(p, LEVEL_PREDICATE));
+        return finish_with(p, set_text(node, STR("SOUNDS LIKE")), expression_above(p, LEVEL_PREDICATE));
     default: return finish_with(p, set_text(node, NEGATABLE(negated, "REGEXP")), like_pattern(p));
     }
     add(node, like_pattern(p));
     if (at(p, KW_ESCAPE)) {
         sql_node *escape = set_text(begin_after(p, N_CLAUSE), STR("ESCAPE"));
-        add(node, finish_with(p, escape, sql_expression_above(p, LEVEL_PREDICATE)));
+        add(node, finish_with(p, escape, expression_above(p, LEVEL_PREDICATE)));
     }
     return finish(p, node);
 }
 
 static sql_node *collation(sql_parser *p) {
-    if (!in(p, IN_MYSQL)) return sql_path(p);
+    if (!in(p, IN_MYSQL) && !(at(p, TK_STRING) && in(p, IN_DUCKDB))) return sql_path(p);
     return finish(p, begin_with(p, N_PATH, at(p, KW_BINARY) ? leaf(p, N_NAME) : sql_name_or_string(p)));
 }
 
@@ -210,7 +220,7 @@ static sql_node *suffix(sql_parser *p, sql_node *left) {
         return finish_with(p, node, collation(p));
     case KW_OVERLAPS:
         add(set_text(node, STR("OVERLAPS")), sql_primary(p));
-        if (left->kind != N_ROW || node->child->kind != N_ROW)
+        if (left->kind != N_ROW || node->next->kind != N_ROW)
             sql_fail_at(p, left->start, "OVERLAPS needs two rows");
         return finish(p, node);
     default: /* MySQL's column->'path' */
@@ -241,7 +251,7 @@ static sql_node *prefixed(sql_parser *p, sql_level level, sql_level above) {
     if (level < above && has(p, LAYERED_OPERATORS)) return missing(p, "an expression");
     sql_node *node = begin(p, N_UNARY);
     set_text(node, take_operator(p));
-    return finish_with(p, node, sql_expression_above(p, level));
+    return finish_with(p, node, expression_above(p, level));
 }
 
 /* Whether the operation ends in an operand that another operator of its level could also claim. */
@@ -265,23 +275,46 @@ static sql_node *operations(sql_parser *p, sql_node *left, sql_level above) {
     return left;
 }
 
-sql_node *sql_expression_above(sql_parser *p, sql_level level) {
+/* After any other token, a name or a literal is all that it seems. */
+static const bool may_extend_atom[TK_COUNT] = {
+    [TK_DOT] = true,        [TK_LPAREN] = true,     [TK_LBRACKET] = true, [TK_STRING] = true,
+    [TK_BIT_STRING] = true, [TK_BIT_NUMBER] = true, [TK_NAME] = true,     [TK_KEYWORD] = true};
+
+/* Most operands are a column or a literal, and need none of the checks in sql_primary. NULL for others. */
+static inline sql_node *plain_atom(sql_parser *p) {
+    const sql_token *token = p->token;
+    if (sql_is_plain_word(token)) {
+        if (!may_extend_atom[token[1].id]) return short_name(p, N_COLUMN, false);
+        bool qualified =
+            token[1].id == TK_DOT && sql_is_plain_word(token + 2) && !may_extend_atom[token[3].id];
+        return qualified ? short_name(p, N_COLUMN, true) : NULL;
+    }
+    if (may_extend_atom[token[1].id]) return NULL;
+    if (token->id == TK_INTEGER || token->id == TK_DECIMAL) return leaf(p, N_NUMBER);
+    return token->id == TK_STRING ? leaf(p, N_STRING) : NULL;
+}
+
+static sql_node *expression_above(sql_parser *p, sql_level level) {
+    sql_node *node = plain_atom(p);
+    if (node && p->dialect->infix[p->token->id] <= level) return node;
     if (!descend(p)) return ascend(p, &p->spare_node);
-    sql_level prefix = p->dialect->prefix[p->token->id];
-    sql_node *node = prefix ? prefixed(p, prefix, level) : sql_primary(p);
+    if (!node) {
+        sql_level prefix = p->dialect->prefix[p->token->id];
+        node = prefix ? prefixed(p, prefix, level) : sql_primary(p);
+    }
     if (p->dialect->infix[p->token->id] > level) node = operations(p, node, level);
     return ascend(p, node);
 }
 
-sql_node *sql_expression(sql_parser *p) { return sql_expression_above(p, LEVEL_NONE); }
+sql_node *sql_expression(sql_parser *p) { return expression_above(p, LEVEL_NONE); }
 
 /* PostgreSQL lets comparisons stand here too, though they bind more loosely than IN. */
 sql_node *sql_operand(sql_parser *p) {
-    sql_node *left = sql_expression_above(p, LEVEL_PREDICATE);
+    sql_node *left = expression_above(p, LEVEL_PREDICATE);
     if (in(p, IN_MYSQL) || infix_level(p) != LEVEL_COMPARE) return left;
     sql_node *node = begin_with(p, N_BINARY, left);
     set_text(node, take_operator(p));
-    return finish_with(p, node, sql_expression_above(p, LEVEL_PREDICATE));
+    return finish_with(p, node, expression_above(p, LEVEL_PREDICATE));
 }
 
 sql_node *sql_value(sql_parser *p) {

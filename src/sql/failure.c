@@ -36,6 +36,7 @@ static const char *fault_of(unsigned id) {
     case TK_OPEN_NAME: return "a quoted name has no closing quote";
     case TK_OPEN_COMMENT: return "a comment has no closing \"*/\"";
     case TK_EMPTY_NAME: return "a quoted name is empty";
+    case TK_HOLDS_NUL: return "a string, name or comment holds a NUL byte";
     default: return NULL;
     }
 }

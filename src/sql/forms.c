@@ -23,8 +23,8 @@ const sql_form sql_forms[] = {
     {"OVERLAY", IN_POSTGRESQL_FAMILY, CALL "[argument [PLACING expr FROM expr [FOR expr] | , {argument}+]]", ""},
     {"TRIM", IN_POSTGRESQL_FAMILY, CALL "[BOTH | LEADING | TRAILING] "
                                         "{FROM {expr}+ | expr [FROM {expr}+ | , {expr}+]}", ""},
-    {"XMLELEMENT", IN_POSTGRESQL, CALL "NAME label [, {XMLATTRIBUTES ^({labelled}+) [, {expr}+] | {expr}+}]", ""},
-    {"XMLFOREST", IN_POSTGRESQL, CALL "{labelled}+", ""},
+    {"XMLELEMENT", IN_POSTGRESQL, CALL "NAME label [, {XMLATTRIBUTES ^({xml_item}+) [, {expr}+] | {expr}+}]", ""},
+    {"XMLFOREST", IN_POSTGRESQL, CALL "{xml_item}+", ""},
     {"XMLEXISTS", IN_POSTGRESQL, CALL "primary xml_passing", ""},
     {"XMLPARSE", IN_POSTGRESQL, CALL "{DOCUMENT | CONTENT} expr [PRESERVE WHITESPACE | STRIP WHITESPACE]", ""},
     {"XMLPI", IN_POSTGRESQL, CALL "NAME label [, expr]", ""},

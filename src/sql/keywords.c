@@ -63,15 +63,18 @@ static const struct {
      "ZEROFILL"},
     {IN_MYSQL, TOKEN_NOT_NAME, "IF INSERT LEFT MOD REPEAT REPLACE RIGHT"},
 
+    /* Names that the grammar looks at only if they are keywords. */
+    {IN_ALL, 0, "CUBE NEXT PREVIOUS QUICK ROLLUP SQL_BUFFER_RESULT SQL_CACHE SQL_NO_CACHE STRUCT TUPLE"},
+
     /* These are names too. They are listed so that the digest of a classified statement folds their case. */
     {IN_ALL, 0,
-     "CUBE ROLLUP STRUCT TUPLE SQL_BUFFER_RESULT SQL_CACHE SQL_NO_CACHE PREVIOUS QUICK "
+
      "ABORT ACTION AFTER AGGREGATE ALGORITHM ALWAYS ATTACH AUTO_INCREMENT CACHE CHARSET CHECKPOINT CLOSE "
      "CLUSTER COMMENT COMMIT COPY CSV DATA DATABASE DATE DATETIME DEALLOCATE DEFINER DELIMITER DETACH "
      "DISABLE "
      "DISCARD DOMAIN ENABLE ENGINE ENGINES ENUM ERRORS EVENT EXECUTE EXPORT EXTENSION FIELDS FIRST FLUSH "
      "FORMAT FORWARD FUNCTION GENERATED GLOBAL GRANTS HEADER IDENTIFIED IDENTITY IMPORT INDEXES INSTALL "
-     "ISOLATION JSON LANGUAGE LEVEL LISTEN LOCAL MACRO MATERIALIZED MODE MODIFY MOVE NEXT NO NOTIFY NOWAIT "
+     "ISOLATION JSON LANGUAGE LEVEL LISTEN LOCAL MACRO MATERIALIZED MODE MODIFY MOVE NO NOTIFY NOWAIT "
      "OF "
      "OPTION OWNED OWNER POLICY PRAGMA PREPARE PREPARED PRIVILEGES PROCESSLIST PUBLIC QUERY REFRESH REINDEX "
      "RESET RESTART RETURNS ROLE ROLLBACK RULE SAVEPOINT SCHEMA SECRET SEQUENCE SESSION SHARE START "
@@ -79,15 +82,19 @@ static const struct {
      "TYPE UNLISTEN VACUUM VARIABLES VIEW WARNINGS WORK XA"},
 };
 
+static void set_id(sql_keyword *keyword, unsigned id) {
+    for (int dialect = 0; dialect < SQL_DIALECT_COUNT; dialect++) keyword->tags[dialect].id = id;
+}
+
 static sql_keyword *enter(str word, uint16_t *count) {
-    uint64_t tail = 0;
-    for (size_t i = 0; i < word.len; i++) tail = tail << 8 | (unsigned char)word.ptr[i];
-    uint16_t *index = sql_keyword_slot(word.ptr, word.len, tail);
+    uint64_t head = sql_word_head(word.ptr, word.len);
+    uint16_t *index = sql_keyword_slot(word.ptr, word.len, head);
     if (!*index) {
         assert(*count < KEYWORDS_MAX);
         *index = (*count)++;
-        sql_keywords[*index] = (sql_keyword){
-            .tail = tail & SQL_FOLD_CASE, .spelling = word.ptr, .length = word.len, .id = TK_KEYWORD};
+        sql_keywords[*index] =
+            (sql_keyword){.head = head & SQL_FOLD_CASE, .spelling = word.ptr, .length = word.len};
+        set_id(&sql_keywords[*index], TK_KEYWORD);
     }
     return &sql_keywords[*index];
 }
@@ -103,15 +110,15 @@ static void enter_all(const char *words, unsigned dialects, unsigned flags, uint
     while (*words) {
         sql_keyword *keyword = enter(take_word(&words), count);
         for (int dialect = 0; dialect < SQL_DIALECT_COUNT; dialect++)
-            if (dialects & 1u << dialect) keyword->flags[dialect] |= flags;
+            if (dialects & 1u << dialect) keyword->tags[dialect].flags |= flags;
     }
 }
 
 /* The priority puts this before the constructors of a program that parses in one of its own. */
 __attribute__((constructor(101))) static void fill_keyword_table(void) {
     uint16_t count = 1;
-    sql_keywords[0].id = TK_NAME;
-#define ENTER(word) enter(STR(#word), &count)->id = KW_##word;
+    set_id(&sql_keywords[0], TK_NAME);
+#define ENTER(word) set_id(enter(STR(#word), &count), KW_##word);
     SQL_KEYWORDS(ENTER)
 #undef ENTER
     for (size_t i = 0; i < COUNT_OF(word_classes); i++)

@@ -2,34 +2,42 @@
  * words, one comparison. The table is filled before main runs and is never written again. */
 #pragma once
 #include "sql/dialect.h"
-#include "sql/token.h"
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a word's first byte is taken to be its lowest");
 
 typedef struct {
-    uint64_t tail; /* the last 8 letters */
+    uint64_t head; /* the first 8 letters, in upper case */
     const char *spelling;
-    uint8_t length; /* 0 in an empty slot */
-    uint16_t flags[SQL_DIALECT_COUNT];
-    uint16_t id;
+    uint32_t length;
+    sql_token_tag tags[SQL_DIALECT_COUNT];
 } sql_keyword;
 
-enum { SQL_KEYWORD_BITS = 12, SQL_KEYWORD_SLOTS = 1 << SQL_KEYWORD_BITS };
+enum { SQL_KEYWORD_BITS = 13, SQL_KEYWORD_SLOTS = 1 << SQL_KEYWORD_BITS };
 
-/* Slots hold indexes, so that the part which most names touch is small. Index 0 is the empty entry. */
-extern uint16_t sql_keyword_slots[SQL_KEYWORD_SLOTS];
-extern sql_keyword sql_keywords[];
+/* Slots hold indexes, so that the part which most names touch is small. Index 0 stands for any name. */
+extern uint16_t sql_keyword_slots[SQL_KEYWORD_SLOTS] __attribute__((visibility("hidden")));
+extern sql_keyword sql_keywords[] __attribute__((visibility("hidden")));
 
 /* Clearing one bit gives a letter's upper case, and makes no two bytes of a word equal otherwise. */
 #define SQL_FOLD_CASE 0xdfdfdfdfdfdfdfdf
 
-/* The slot of a word, which holds 0 if it is no keyword. `tail` is its last 8 bytes, the last one lowest. */
-static inline uint16_t *sql_keyword_slot(const char *word, size_t length, uint64_t tail) {
-    tail &= SQL_FOLD_CASE;
-    for (size_t slot = tail * 0x9e3779b97f4a7c15 >> (64 - SQL_KEYWORD_BITS);; slot++) {
-        uint16_t *index = &sql_keyword_slots[slot % SQL_KEYWORD_SLOTS];
-        if (!*index) return index;
+/* A word's first 8 bytes, padded with zeros. */
+static inline uint64_t sql_word_head(const char *word, size_t length) {
+    uint64_t head = 0;
+    for (size_t i = 0; i < length && i < 8; i++) head |= (uint64_t)(unsigned char)word[i] << 8 * i;
+    return head;
+}
+
+/* The slot of a word, which holds 0 if it is no keyword. */
+static inline uint16_t *sql_keyword_slot(const char *word, size_t length, uint64_t head) {
+    head &= SQL_FOLD_CASE;
+    for (size_t slot = head * 0x9e3779b97f4a7c15 >> (64 - SQL_KEYWORD_BITS);;
+         slot = (slot + 1) % SQL_KEYWORD_SLOTS) {
+        uint16_t *index = &sql_keyword_slots[slot];
         const sql_keyword *keyword = &sql_keywords[*index];
-        if (keyword->tail != tail || keyword->length != length) continue;
-        if (length <= 8 || str_equal_fold((str){word, length - 8}, (str){keyword->spelling, length - 8}))
+        if (!*index) return index;
+        if (keyword->head != head) continue;
+        if (length < 8 || str_equal_fold((str){word, length}, (str){keyword->spelling, keyword->length}))
             return index;
     }
 }

@@ -1,12 +1,14 @@
 /* lexer.c: text to tokens, for all three dialects. Every scan_* function takes the first byte of a token,
  * sets *id, and returns the byte after the token. None reads at or past `end`. */
+#include "sql/lexer.h"
+
 #include "sql/keywords.h"
 
-enum { SPACE = 1, LETTER = 2, DIGIT = 4, DOLLAR = 8, OPERATOR = 16, HIGH = 32 };
-enum { WORD_PART = LETTER | DIGIT | DOLLAR | HIGH, OPERATOR_LENGTH_MAX = 63 };
+/* The first is PostgreSQL's. The second keeps +-+-+-... from being read again for each of its signs. */
+enum { OPERATOR_LENGTH_MAX = 63, STANDARD_RUN_MAX = 8 };
 
 // clang-format off
-static const uint8_t byte_classes[256] = {
+const uint8_t sql_byte_classes[256] = {
     [' '] = SPACE, ['\t' ... '\r'] = SPACE,
     ['a' ... 'z'] = LETTER, ['A' ... 'Z'] = LETTER, ['_'] = LETTER, [0x80 ... 0xff] = HIGH,
     ['0' ... '9'] = DIGIT, ['$'] = DOLLAR,
@@ -16,7 +18,7 @@ static const uint8_t byte_classes[256] = {
     ['`'] = OPERATOR, ['?'] = OPERATOR,
 };
 
-static const uint8_t one_byte_symbols[256] = {
+const uint8_t sql_one_byte_symbols[256] = {
     ['('] = TK_LPAREN, [')'] = TK_RPAREN, ['['] = TK_LBRACKET, [']'] = TK_RBRACKET, ['{'] = TK_LBRACE,
     ['}'] = TK_RBRACE, [','] = TK_COMMA, [';'] = TK_SEMICOLON, ['.'] = TK_DOT, [':'] = TK_COLON,
     ['+'] = TK_PLUS, ['-'] = TK_MINUS, ['*'] = TK_STAR, ['/'] = TK_SLASH, ['%'] = TK_PERCENT,
@@ -34,14 +36,6 @@ static const struct { char text[4]; uint8_t id, dialects; } long_operators[] = {
     {"==", TK_EQ, IN_DUCKDB}, {"//", TK_DOUBLE_SLASH, IN_DUCKDB}, {"**", TK_DOUBLE_STAR, IN_DUCKDB},
 };
 // clang-format on
-
-static inline unsigned class_of(char c) { return byte_classes[(unsigned char)c]; }
-static inline char peek(const char *at, const char *end) { return at < end ? *at : '\0'; }
-
-static inline const char *skip_class(const char *at, const char *end, unsigned classes) {
-    while (at < end && class_of(*at) & classes) at++;
-    return at;
-}
 
 /* DuckDB takes the Unicode spaces that come with pasted text for plain ones. Returns the length of one. */
 static size_t unicode_space(const char *at, const char *end) {
@@ -74,20 +68,21 @@ static const char *scan_block_comment(const char *at, const char *end, bool nest
 }
 
 /* MySQL runs what stands in a comment that starts with ! or M!, if it is as new as the version that may
- * follow. Any server may be behind this parser, so only a version of all nines makes a true comment. */
+ * follow. Any server may be behind this parser, so only a version that none has makes a true comment. */
 static const char *scan_mysql_comment(smew_sql_lexer *lexer, const char *at, unsigned *id) {
     const char *end = lexer->end, *code = at + 2 + (peek(at + 2, end) == 'M');
     if (peek(code, end) != '!') return scan_block_comment(at, end, false, id);
     code++;
     size_t digits = skip_class(code, end, DIGIT) - code;
     size_t version = digits < 5 ? 0 : digits > 6 ? 6 : digits;
-    if (version && memcmp(code, "999999", version) == 0) return scan_block_comment(at, end, false, id);
+    bool never = version == 6 ? *code > '1' : version && memcmp(code, "99999", 5) == 0;
+    if (never) return scan_block_comment(at, end, false, id);
     lexer->in_code_comment = true;
     return *id = TK_CODE_MARK, code + version;
 }
 
 /* Takes the opening quote. Returns the byte after the closing one, or NULL. */
-static inline const char *skip_quoted(const char *at, const char *end, bool backslashes) {
+static const char *skip_quoted(const char *at, const char *end, bool backslashes) {
     char quote = *at;
     for (at++; at < end; at++) {
         if (*at == quote) {
@@ -114,8 +109,8 @@ const char *sql_string_continuation(const char *at, const char *end) {
     return NULL;
 }
 
-static inline const char *scan_string(const char *at, const char *end, smew_sql_dialect dialect,
-                                      bool backslashes, unsigned *id) {
+static const char *scan_string(const char *at, const char *end, smew_sql_dialect dialect, bool backslashes,
+                               unsigned *id) {
     for (;;) {
         const char *after = skip_quoted(at, end, backslashes);
         if (!after) return *id = TK_OPEN_STRING, end;
@@ -175,7 +170,7 @@ static const char *scan_dollar(const char *at, const char *end, smew_sql_dialect
     return *id = TK_STRING, closing + tag_length;
 }
 
-static inline const char *skip_digits(const char *at, const char *end, smew_sql_dialect dialect) {
+static const char *skip_digits(const char *at, const char *end, smew_sql_dialect dialect) {
     const char *after = skip_class(at, end, DIGIT);
     if (dialect != SMEW_SQL_DUCKDB || after == at) return after;
     while (peek(after, end) == '_' && ascii_is_digit(peek(after + 1, end)))
@@ -184,12 +179,11 @@ static inline const char *skip_digits(const char *at, const char *end, smew_sql_
 }
 
 /* In MySQL, what follows `name.` with no space is a name, even if it looks like a number or a keyword. */
-static inline bool follows_qualifier(const smew_sql_lexer *lexer, const char *at) {
+static bool follows_qualifier(const smew_sql_lexer *lexer, const char *at) {
     return at == lexer->qualifier_end;
 }
 
-static inline const char *scan_number(const char *start, const char *end, smew_sql_dialect dialect,
-                                      unsigned *id) {
+static const char *scan_number(const char *start, const char *end, smew_sql_dialect dialect, unsigned *id) {
     const char *at = skip_digits(start, end, dialect);
     *id = TK_INTEGER;
     if (peek(at, end) == '.' && peek(at + 1, end) != '.') {
@@ -238,11 +232,13 @@ static const char *scan_variable(const char *at, const char *end, unsigned *id) 
 static size_t operator_length(const char *start, const char *end, smew_sql_dialect dialect) {
     const char *at = start;
     bool standard = true;
-    for (; at < end && class_of(*at) & OPERATOR && at - start < OPERATOR_LENGTH_MAX; at++) {
+    for (; at < end && class_of(*at) & OPERATOR &&
+           at - start < (standard ? STANDARD_RUN_MAX : OPERATOR_LENGTH_MAX);
+         at++) {
         char next = peek(at + 1, end);
         if ((*at == '-' && next == '-') || (*at == '/' && next == '*')) break;
         if (dialect == SMEW_SQL_DUCKDB && (*at == '?' || *at == '`' || *at == '#')) break;
-        standard &= strchr("+-*/<>=", *at) != NULL;
+        standard &= (*at >= '<' && *at <= '>') || (*at >= '*' && *at <= '/'); /* + - * / < = > */
     }
     while (standard && at - start > 1 && (at[-1] == '+' || at[-1] == '-')) at--;
     return at - start;
@@ -260,8 +256,8 @@ static const char *scan_long_operator(const char *at, const char *end, smew_sql_
         if (length == 2 || text[2] == at[2]) return *id = long_operators[i].id, at + length;
     }
     size_t length = mysql ? 1 : available;
-    *id = length == 1 && one_byte_symbols[(unsigned char)*at] ? one_byte_symbols[(unsigned char)*at]
-                                                              : TK_OPERATOR;
+    *id = length == 1 && sql_one_byte_symbols[(unsigned char)*at] ? sql_one_byte_symbols[(unsigned char)*at]
+                                                                  : TK_OPERATOR;
     return at + length;
 }
 
@@ -305,35 +301,33 @@ static const char *scan_symbol(smew_sql_lexer *lexer, const char *at, unsigned *
         break;
     default: break;
     }
-    unsigned symbol = one_byte_symbols[(unsigned char)*at];
+    unsigned symbol = sql_one_byte_symbols[(unsigned char)*at];
     if (!(class_of(*at) & OPERATOR)) return *id = symbol ? symbol : TK_BAD_BYTE, at + 1;
     if (symbol && !(class_of(next) & OPERATOR)) return *id = symbol, at + 1;
     return scan_long_operator(at, end, dialect, id);
 }
 
-static inline const char *scan_word(smew_sql_lexer *lexer, const char *start, unsigned *id, unsigned *flags) {
-    const char *at = start, *end = lexer->end;
+static const char *scan_word(smew_sql_lexer *lexer, const char *start, unsigned *id, unsigned *flags) {
+    const char *end = lexer->end, *at = skip_class(start, end, LETTER | DIGIT | DOLLAR);
     smew_sql_dialect dialect = lexer->dialect;
-    uint64_t tail = 0;
-    for (; at < end && class_of(*at) & (LETTER | DIGIT | DOLLAR); at++) tail = tail << 8 | (unsigned char)*at;
     char next = peek(at, end);
-    if (class_of(next) & HIGH) {
-        while (at < end && class_of(*at) & WORD_PART &&
-               !(dialect == SMEW_SQL_DUCKDB && unicode_space(at, end)))
-            tail = tail << 8 | (unsigned char)*at++;
-    } else if (at == start + 1 && (next == '\'' || next == '&')) {
+    if (at == start + 1 && (next == '\'' || next == '&')) {
         const char *after = scan_prefixed(start, end, dialect, id);
         if (after) return after;
     }
-    const sql_keyword *keyword = &sql_keywords[*sql_keyword_slot(start, at - start, tail)];
-    *id = keyword->id;
-    *flags = keyword->flags[dialect];
+    while (class_of(peek(at, end)) & WORD_PART && !(dialect == SMEW_SQL_DUCKDB && unicode_space(at, end)))
+        at++;
+    size_t length = at - start;
+    sql_token_tag tag =
+        sql_keywords[*sql_keyword_slot(start, length, sql_word_head(start, length))].tags[dialect];
+    *id = tag.id;
+    *flags = tag.flags;
     return at;
 }
 
 /* Scans one token or comment, whose first byte it leaves in *start. */
-static inline __attribute__((always_inline)) const char *
-scan(smew_sql_lexer *lexer, const char *at, const char **start, unsigned *id, unsigned *flags) {
+static const char *scan(smew_sql_lexer *lexer, const char *at, const char **start, unsigned *id,
+                        unsigned *flags) {
     const char *end = lexer->end;
     smew_sql_dialect dialect = lexer->dialect;
     bool mysql = dialect == SMEW_SQL_MYSQL;
@@ -373,26 +367,20 @@ scan(smew_sql_lexer *lexer, const char *at, const char **start, unsigned *id, un
         if (ascii_is_digit(peek(at + 1, end)) && !follows_qualifier(lexer, at + 1))
             return scan_number(at, end, dialect, id);
         return *id = TK_DOT, at + 1;
-    default: {
-        unsigned symbol; /* apart from *id, which can then stay in a register */
-        at = scan_symbol(lexer, at, &symbol);
-        return *id = symbol, at;
-    }
+    default: return scan_symbol(lexer, at, id);
     }
 }
 
-size_t sql_scan_tokens(smew_sql_lexer *lexer, sql_token *tokens, size_t capacity) {
-    const char *at = lexer->next, *start;
-    size_t count = 0;
-    while (count < capacity) {
-        unsigned id, flags;
-        at = scan(lexer, at, &start, &id, &flags);
-        if (id >= TK_SPACE && id <= TK_CODE_MARK) continue;
-        tokens[count++] = (sql_token){start - lexer->start, at - lexer->start, id, flags};
-        if (id < TK_SPACE || id == TK_SEMICOLON) break;
-    }
-    lexer->next = at;
-    return count;
+const char *sql_scan(smew_sql_lexer *lexer, sql_token_tag *tag) {
+    const char *start;
+    unsigned id, flags;
+    lexer->next = scan(lexer, lexer->next, &start, &id, &flags);
+    /* These servers take a C string, so they would run only what comes before the NUL. */
+    bool free_text = id == TK_COMMENT || id == TK_STRING || id == TK_BIT_STRING || id == TK_QUOTED_NAME;
+    if (free_text && lexer->dialect != SMEW_SQL_MYSQL && memchr(start, '\0', lexer->next - start))
+        id = TK_HOLDS_NUL;
+    *tag = (sql_token_tag){id, flags};
+    return start;
 }
 
 static smew_sql_token_kind kind_of(unsigned id) {
@@ -422,11 +410,10 @@ smew_sql_lexer smew_sql_lex(smew_sql_dialect dialect, const char *text, size_t l
 
 smew_sql_token smew_sql_next_token(smew_sql_lexer *lexer) {
     for (;;) {
-        const char *start;
-        unsigned id, flags;
-        lexer->next = scan(lexer, lexer->next, &start, &id, &flags);
-        if (id == TK_SPACE) continue;
-        smew_sql_token token = {start, lexer->next - start, kind_of(id), id};
+        sql_token_tag tag;
+        const char *start = sql_scan(lexer, &tag);
+        if (tag.id == TK_SPACE) continue;
+        smew_sql_token token = {start, lexer->next - start, kind_of(tag.id), tag.id};
         if (token.kind != SMEW_SQL_TOKEN_COMMENT || lexer->keep_comments) return token;
     }
 }

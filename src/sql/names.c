@@ -2,7 +2,7 @@
 #include "sql/parser.h"
 
 /* PostgreSQL's U&"d!0061ta" UESCAPE '!' is one name. */
-static sql_node *name_leaf(sql_parser *p) {
+static inline sql_node *name_leaf(sql_parser *p) {
     bool quoted = at(p, TK_QUOTED_NAME);
     sql_node *name = leaf(p, N_NAME);
     return quoted ? sql_take_unicode_escape(p, name) : name;
@@ -21,14 +21,20 @@ sql_node *sql_name(sql_parser *p) { return is_name(p->token) ? name_leaf(p) : mi
 sql_node *sql_label(sql_parser *p) { return is_label(p->token) ? name_leaf(p) : missing(p, "a name"); }
 sql_node *sql_name_or_string(sql_parser *p) { return at(p, TK_STRING) ? leaf(p, N_NAME) : sql_name(p); }
 
+/* Any word may follow a dot, but in MySQL a reserved one must touch it. */
+static bool is_name_part(const sql_parser *p, const sql_token *token) {
+    return is_name(token) || (is_label(token) && (token->start == token[-1].end || !in(p, IN_MYSQL)));
+}
+
 void sql_add_name_parts(sql_parser *p, sql_node *node) {
-    while (at(p, TK_DOT) && is_label(p->token + 1)) {
+    while (at(p, TK_DOT) && is_name_part(p, p->token + 1)) {
         p->token++;
         add(node, name_leaf(p));
     }
 }
 
 static sql_node *dotted_name(sql_parser *p, unsigned kind) {
+    if (sql_is_plain_word(p->token) && !ahead(p, 1, TK_DOT)) return short_name(p, kind, false);
     sql_node *node = begin(p, kind);
     add(node, sql_name(p));
     sql_add_name_parts(p, node);

@@ -7,12 +7,12 @@
 enum { NODES_AT_ONCE = 200, TOKENS_AT_FIRST = 256, KEPT_BYTES_MAX = 4 << 20 };
 
 smew_sql_parser *smew_sql_parser_new(smew_sql_dialect dialect) {
-    sql_parser *p = malloc(sizeof *p);
+    sql_parser *p = calloc(1, sizeof *p);
     if (!p) return NULL;
-    *p = (sql_parser){.dialect = &sql_dialects[dialect],
-                      .features = sql_dialects[dialect].features,
-                      .dialect_bit = 1u << dialect,
-                      .result.dialect = dialect};
+    p->dialect = &sql_dialects[dialect];
+    p->features = p->dialect->features;
+    p->dialect_bit = 1u << dialect;
+    p->result.dialect = dialect;
     if (buf_reserve(&p->tokens, TOKENS_AT_FIRST * sizeof(sql_token))) return p;
     free(p);
     return NULL;
@@ -22,6 +22,7 @@ void smew_sql_parser_free(smew_sql_parser *p) {
     if (!p) return;
     buf_free(&p->tokens);
     arena_free(&p->nodes);
+    arena_free(&p->pattern_memory);
     free(p);
 }
 
@@ -38,6 +39,8 @@ sql_node *sql_more_nodes(sql_parser *p) {
 
 /* Keeps the memory of an ordinary statement, and gives back that of a huge one. */
 static void reset_memory(sql_parser *p) {
+    p->free_nodes = p->first_nodes;
+    p->free_nodes_end = p->first_nodes + COUNT_OF(p->first_nodes);
     if (p->nodes.used > KEPT_BYTES_MAX) arena_free(&p->nodes);
     if (p->tokens.capacity > KEPT_BYTES_MAX || p->tokens.failed) {
         buf smaller = {0};
@@ -46,8 +49,7 @@ static void reset_memory(sql_parser *p) {
             p->tokens = smaller;
         }
     }
-    arena_reset(&p->nodes);
-    p->free_nodes = p->free_nodes_end = NULL;
+    if (p->nodes.used) arena_reset(&p->nodes);
 }
 
 /* Fills p->tokens with one END, the statement's tokens, and SQL_LOOKAHEAD more. Returns where it stopped. */
@@ -72,7 +74,7 @@ static size_t tokenize(sql_parser *p, size_t length) {
     count -= ended;
     tokens[0] = (sql_token){0};
     uint32_t end = count > 1 ? tokens[count - 1].end : last.start;
-    for (size_t i = 0; i < SQL_LOOKAHEAD; i++) tokens[count + i] = (sql_token){end, end, TK_END, 0};
+    for (size_t i = 0; i < SQL_LOOKAHEAD; i++) tokens[count + i] = (sql_token){.start = end, .end = end};
     p->token = tokens + 1;
     p->end_token = tokens + count;
     p->result.start = p->token->start;
@@ -123,18 +125,22 @@ static void describe_unparsed(sql_parser *p, size_t length) {
     result->error = p->failed ? p->message : NULL;
 }
 
-static void name_object(const sql_node *path, smew_sql_class *about) {
-    for (const sql_node *part = path->child ? path->child : path; part;
-         part = path->child ? part->next : NULL) {
-        char first = part->text[0];
-        smew_sql_token_kind kind = part->kind == N_VARIABLE       ? SMEW_SQL_TOKEN_VARIABLE
-                                   : part->kind == N_STRING       ? SMEW_SQL_TOKEN_STRING
-                                   : first == '"' || first == '`' ? SMEW_SQL_TOKEN_QUOTED_NAME
-                                                                  : SMEW_SQL_TOKEN_WORD;
+static smew_sql_token token_of(const sql_node *part) {
+    smew_sql_token token = {.text = part->text, .length = part->length, .kind = SMEW_SQL_TOKEN_WORD};
+    if (*part->text == '"' || *part->text == '`') token.kind = SMEW_SQL_TOKEN_QUOTED_NAME;
+    if (part->kind != N_NAME)
+        token.kind = part->kind == N_STRING ? SMEW_SQL_TOKEN_STRING : SMEW_SQL_TOKEN_VARIABLE;
+    return token;
+}
+
+/* The object is a variable, or a node whose children are the parts of a name. */
+static void name_object(const sql_node *object, smew_sql_class *about) {
+    const sql_node *part = object->child ? object->child : object;
+    for (; object->child && part->next; part = part->next) {
         about->catalog = about->schema;
-        about->schema = about->name;
-        about->name = (smew_sql_token){.text = part->text, .length = part->length, .kind = kind};
+        about->schema = token_of(part);
     }
+    about->name = token_of(part);
 }
 
 static bool has_statement(smew_sql_dialect dialect, const char *text, size_t length) {
@@ -144,14 +150,24 @@ static bool has_statement(smew_sql_dialect dialect, const char *text, size_t len
     return id != TK_END;
 }
 
+/* Field by field, since one block clear of this size is an instruction that is slow to start. */
+static void clear_result(smew_sql_statement *result) {
+    smew_sql_class *about = &result->about;
+    about->kind = SMEW_SQL_EMPTY;
+    about->verb = about->object_type = about->catalog = about->schema = about->name = (smew_sql_token){0};
+    about->inner = result->error_offset = result->parameter_count = 0;
+    result->status = SMEW_SQL_OK;
+    result->tree = NULL;
+    result->error = NULL;
+    result->has_user_variables = result->over_limit = false;
+}
+
 const smew_sql_statement *smew_sql_parse(smew_sql_parser *p, const char *text, size_t length) {
     smew_sql_statement *result = &p->result;
-    static const smew_sql_statement blank = {.about.kind = SMEW_SQL_EMPTY};
     smew_sql_dialect dialect = result->dialect;
-    *result = blank;
-    result->dialect = dialect;
+    clear_result(result);
     result->text = p->text = text ? text : "";
-    p->failed = p->classified = p->queries_marked = false;
+    p->failed = p->classified = p->parentheses_marked = false;
     p->depth = p->subqueries = p->unnumbered_parameters = 0;
     p->object = NULL;
     reset_memory(p);
@@ -163,7 +179,7 @@ const smew_sql_statement *smew_sql_parse(smew_sql_parser *p, const char *text, s
         describe_unparsed(p, length);
     } else {
         result->tree = tree;
-        if (p->object) name_object(p->object, &result->about);
+        if (p->object && !result->about.name.text) name_object(p->object, &result->about);
     }
     if (result->next < length && !has_statement(dialect, p->text + result->next, length - result->next))
         result->next = length;

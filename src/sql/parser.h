@@ -12,7 +12,7 @@
 #include "sql/tree.h"
 
 /* END tokens after the last real one, which is as far as anything looks ahead. */
-enum { SQL_LOOKAHEAD = 8 };
+enum { SQL_LOOKAHEAD = 4 };
 
 typedef struct smew_sql_parser {
     sql_token *token; /* the next one to read */
@@ -24,30 +24,33 @@ typedef struct smew_sql_parser {
     unsigned depth;      /* of recursion */
     unsigned subqueries; /* that the cursor is inside */
     bool failed;
-    bool classified;      /* the statement, or one inside it, gets no tree */
-    bool queries_marked;  /* TOKEN_OPENS_QUERY has been set on what is left of the tokens */
-    sql_token *end_token; /* the first END */
+    bool classified;         /* the statement, or one inside it, gets no tree */
+    bool parentheses_marked; /* see sql_mark_parentheses */
+    sql_token *end_token;    /* the first END */
     const sql_node *object;
     unsigned unnumbered_parameters;
 
     smew_sql_statement result;
     buf tokens;
     arena nodes;
-    sql_node spare_node; /* stands in for any node that there was no memory for */
+    sql_node spare_node;       /* stands in for any node that there was no memory for */
+    sql_node first_nodes[128]; /* enough for most statements */
     char message[256];
+    arena pattern_memory;
+    struct pattern_choice *patterns[256]; /* a hash table of those compiled so far */
 } sql_parser;
 
 typedef sql_node *(*sql_production)(sql_parser *p);
 
 /* failure.c */
-void sql_expected(sql_parser *p, const char *what);
+__attribute__((cold)) void sql_expected(sql_parser *p, const char *what);
 void sql_fail_at(sql_parser *p, size_t offset, const char *format, ...) SMEW_PRINTF(3);
-void sql_fail_limit(sql_parser *p, const char *what, int limit);
-void sql_fail_memory(sql_parser *p);
+__attribute__((cold)) void sql_fail_limit(sql_parser *p, const char *what, int limit);
+__attribute__((cold)) void sql_fail_memory(sql_parser *p);
 void sql_fail_token(sql_parser *p, unsigned id, str text, const char *expected);
 
 /* parser.c */
-sql_node *sql_more_nodes(sql_parser *p);
+__attribute__((cold)) sql_node *sql_more_nodes(sql_parser *p);
 
 static inline bool has(const sql_parser *p, sql_feature feature) { return p->features & feature; }
 static inline bool in(const sql_parser *p, unsigned dialects) { return p->dialect_bit & dialects; }
@@ -73,6 +76,11 @@ static inline bool is_name(const sql_token *token) {
     return is_label(token) && !(token->flags & TOKEN_NOT_NAME);
 }
 
+/* A word that means nothing to this dialect's grammar of expressions. */
+static inline bool sql_is_plain_word(const sql_token *token) {
+    return token->id == TK_NAME || (token->id == TK_KEYWORD && !token->flags);
+}
+
 /* Each function that can reach itself again counts a level with these. */
 static inline bool descend(sql_parser *p) {
     if (p->depth++ < SMEW_SQL_MAX_DEPTH) return true;
@@ -82,9 +90,13 @@ static inline bool descend(sql_parser *p) {
 
 static inline sql_node *ascend(sql_parser *p, sql_node *node) { return p->depth--, node; }
 
+static inline sql_node *new_node(sql_parser *p) {
+    return __builtin_expect(p->free_nodes < p->free_nodes_end, 1) ? p->free_nodes++ : sql_more_nodes(p);
+}
+
 /* A node starts at the next token, gets its children by `add`, and is whole after `finish`. */
 static inline sql_node *begin(sql_parser *p, unsigned kind) {
-    sql_node *node = p->free_nodes < p->free_nodes_end ? p->free_nodes++ : sql_more_nodes(p);
+    sql_node *node = new_node(p);
     *node = (sql_node){.kind = kind, .text = "", .start = p->token->start};
     return node;
 }
@@ -95,10 +107,11 @@ static inline sql_node *set_text(sql_node *node, str text) {
     return node;
 }
 
-/* Until `finish` the children are in reverse order, so that adding needs no pointer to the last. */
+/* Until `finish`, a node has no sibling, so `next` points at its last child; `height` is its children's. */
 static inline void add(sql_node *parent, sql_node *child) {
-    child->next = parent->child;
-    parent->child = child;
+    *(parent->next ? &parent->next->next : &parent->child) = child;
+    parent->next = child;
+    if (child->child && child->height > parent->height) parent->height = child->height;
 }
 
 static inline void add_optional(sql_node *parent, sql_node *child) {
@@ -111,19 +124,9 @@ static inline void add_after_comma(sql_node *parent, sql_node *child) {
 }
 
 static inline sql_node *finish(sql_parser *p, sql_node *node) {
-    if (p->failed) return node;
-    sql_node *ordered = NULL;
-    unsigned below = 0;
-    for (sql_node *child = node->child, *next; child; child = next) {
-        next = child->next;
-        child->next = ordered;
-        ordered = child;
-        if (child->child && child->height > below) below = child->height;
-    }
-    node->child = ordered;
+    node->next = NULL;
     node->end = p->token[-1].end;
-    node->height = below + 1;
-    if (below >= SMEW_SQL_MAX_DEPTH) sql_fail_limit(p, "levels of nesting", SMEW_SQL_MAX_DEPTH);
+    if (++node->height > SMEW_SQL_MAX_DEPTH) sql_fail_limit(p, "levels of nesting", SMEW_SQL_MAX_DEPTH);
     return node;
 }
 
@@ -156,8 +159,25 @@ static inline sql_node *finish_parens(sql_parser *p, sql_node *node) {
 
 /* The next token, which the caller has checked, as a node. */
 static inline sql_node *leaf(sql_parser *p, unsigned kind) {
-    sql_node *node = set_text(begin(p, kind), text_of(p, p->token));
-    node->end = p->token++->end;
+    const sql_token *token = p->token++;
+    sql_node *node = new_node(p);
+    *node = (sql_node){.text = p->text + token->start,
+                       .length = token->end - token->start,
+                       .start = token->start,
+                       .end = token->end,
+                       .kind = kind};
+    return node;
+}
+
+/* A column or a path of one word, or of two with a dot, which the caller has checked. */
+static inline sql_node *short_name(sql_parser *p, unsigned kind, bool qualified) {
+    sql_node *node = begin(p, kind), *last = node->child = leaf(p, N_NAME);
+    if (qualified) {
+        p->token++;
+        last = last->next = leaf(p, N_NAME);
+    }
+    node->end = last->end;
+    node->height = 1;
     return node;
 }
 
@@ -166,6 +186,13 @@ static inline sql_node *keyword(sql_parser *p, str text) { return set_text(leaf(
 static inline sql_node *missing(sql_parser *p, const char *what) {
     sql_expected(p, what);
     return &p->spare_node;
+}
+
+/* The next token is the verb of a statement of this kind. */
+static inline void sql_set_verb(sql_parser *p, smew_sql_kind kind) {
+    str word = text_of(p, p->token);
+    p->result.about.kind = kind;
+    p->result.about.verb = (smew_sql_token){word.ptr, word.len, SMEW_SQL_TOKEN_WORD, p->token->id};
 }
 
 bool sql_ends_list(const sql_token *token);
@@ -197,7 +224,6 @@ sql_node *sql_prefix_alias(sql_parser *p);              /* or NULL */
 
 /* expression.c */
 sql_node *sql_expression(sql_parser *p);
-sql_node *sql_expression_above(sql_parser *p, sql_level level);
 sql_node *sql_operand(sql_parser *p); /* an expression that AND, IN and their like would end */
 sql_node *sql_value(sql_parser *p);   /* an expression or DEFAULT */
 sql_node *sql_operator(sql_parser *p);
@@ -215,6 +241,7 @@ sql_node *sql_star(sql_parser *p, sql_node *begun);
 /* collection.c */
 sql_node *sql_array(sql_parser *p);
 sql_node *sql_struct(sql_parser *p);
+sql_node *sql_empty(sql_parser *p);
 sql_node *sql_subscript(sql_parser *p, sql_node *operand);
 
 /* call.c */
@@ -231,7 +258,8 @@ sql_node *sql_literal_type(sql_parser *p); /* with no array bounds */
 
 /* query.c */
 bool sql_starts_query(const sql_parser *p, const sql_token *token);
-bool sql_opens_query(sql_parser *p); /* the next token is a parenthesis around a query */
+bool sql_opens_query(sql_parser *p);      /* the next token is a parenthesis around a query */
+void sql_mark_parentheses(sql_parser *p); /* sets the flags of those from the cursor on */
 sql_node *sql_query(sql_parser *p);
 sql_node *sql_query_after(sql_parser *p, sql_node *with);
 sql_node *sql_with(sql_parser *p); /* or NULL, like the other optional clauses */
@@ -240,7 +268,6 @@ sql_node *sql_values(sql_parser *p);
 sql_node *sql_target(sql_parser *p);
 sql_node *sql_where(sql_parser *p);
 sql_node *sql_order_by(sql_parser *p);
-sql_node *sql_sort_key(sql_parser *p);
 sql_node *sql_group_key(sql_parser *p);
 sql_node *sql_count(sql_parser *p);
 
@@ -258,5 +285,6 @@ sql_node *sql_assigned_column(sql_parser *p);
 
 /* statement.c */
 sql_node *sql_statement(sql_parser *p);
+sql_node *sql_inner_statement(sql_parser *p); /* which leaves the kind of the outer one as it is */
 sql_node *sql_setting_assignment(sql_parser *p);
 bool sql_starts_setting_assignment(const sql_parser *p);

@@ -28,6 +28,10 @@ typedef struct {
 #define INLINE .kind = 0, .pattern =
 #define AS(node_kind) .kind = N_##node_kind, .pattern =
 
+/* Drivers send this on every connection, so it is tried before the other forms of SET. */
+#define SET_NAMES                                                                                            \
+    "@m NAMES {string | charset | DEFAULT} [COLLATE {charset | DEFAULT}] | @p NAMES [string | DEFAULT]"
+
 /* Each ends with a row that has no name. */
 extern const sql_rule sql_rules[], sql_create_rules[];
 

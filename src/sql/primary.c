@@ -169,27 +169,20 @@ static sql_node *case_expression(sql_parser *p) {
 }
 
 sql_node *sql_interval(sql_parser *p) {
-    sql_node *node = begin_after(p, N_INTERVAL);
+    sql_node *node = begin(p, N_INTERVAL);
+    expect(p, KW_INTERVAL, "INTERVAL");
     sql_match(p, node,
               "@m expr interval_unit | @p string [interval_unit] | "
-              "@d {string | number | parenthesized} [interval_unit]");
+              "@d {string | number | parens} [interval_unit]");
     return finish(p, node);
-}
-
-/* Whether the parenthesis after the cursor holds a comma of its own. */
-static bool has_several_arguments(const sql_parser *p) {
-    size_t depth = 0;
-    for (const sql_token *token = p->token + 1; token->id != TK_END; token++) {
-        depth += (token->id == TK_LPAREN) - (token->id == TK_RPAREN);
-        if (depth == 0 || (depth == 1 && token->id == TK_COMMA)) return depth;
-    }
-    return false;
 }
 
 static sql_node *interval(sql_parser *p) {
     bool parenthesis = ahead(p, 1, TK_LPAREN);
     if (in(p, IN_MYSQL)) {
-        if (parenthesis && has_several_arguments(p))
+        if (parenthesis) sql_mark_parentheses(p);
+        if (ahead(p, 1, TK_LPAREN) && p->token[1].flags == TOKEN_HOLDS_COMMA) /* the function of this name */
+
             return sql_call(p, finish(p, begin_with(p, N_PATH, sql_label(p))));
         unsigned before = p->token[-1].id; /* here an interval is no value, and can only shift a time */
         sql_node *node = sql_interval(p);

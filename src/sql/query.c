@@ -23,18 +23,22 @@ static bool continues_query(unsigned id) {
 
 /* ((SELECT 1) UNION SELECT 2) is a query and ((SELECT 1) + 2) is not, which only the token after the inner
  * parenthesis shows. One pass settles it for all parentheses, so that deep nesting stays linear. */
-static void mark_queries(sql_parser *p) {
+__attribute__((noinline)) void sql_mark_parentheses(sql_parser *p) {
+    if (p->parentheses_marked) return;
     sql_token *open[SMEW_SQL_MAX_DEPTH];
     size_t depth = 0;
-    p->queries_marked = true;
+    p->parentheses_marked = true;
     for (sql_token *token = p->token; token->id != TK_END; token++) {
         if (token->id == TK_LPAREN) {
             if (depth == COUNT_OF(open)) return sql_fail_limit(p, "levels of nesting", SMEW_SQL_MAX_DEPTH);
             token->flags = sql_starts_query(p, token + 1) ? TOKEN_OPENS_QUERY : 0;
             open[depth++] = token;
+        } else if (token->id == TK_COMMA && depth) {
+            open[depth - 1]->flags |= TOKEN_HOLDS_COMMA;
         } else if (token->id == TK_RPAREN && depth) {
             sql_token *opener = open[--depth];
-            if (opener[-1].id == TK_LPAREN && continues_query(token[1].id)) opener[-1].flags = opener->flags;
+            if (opener[-1].id == TK_LPAREN && continues_query(token[1].id))
+                opener[-1].flags |= opener->flags & TOKEN_OPENS_QUERY;
         }
     }
 }
@@ -42,7 +46,7 @@ static void mark_queries(sql_parser *p) {
 bool sql_opens_query(sql_parser *p) {
     if (!at(p, TK_LPAREN)) return false;
     if (!ahead(p, 1, TK_LPAREN)) return sql_starts_query(p, p->token + 1);
-    if (!p->queries_marked) mark_queries(p);
+    sql_mark_parentheses(p);
     return p->token->flags & TOKEN_OPENS_QUERY;
 }
 
@@ -98,7 +102,7 @@ static bool at_bare_label(const sql_parser *p) {
 
 static bool at_qualified_star(const sql_parser *p) {
     const sql_token *token = p->token;
-    while (is_label(token) && token[1].id == TK_DOT) token += 2;
+    while (is_name(token) && token[1].id == TK_DOT) token += 2;
     return token->id == TK_STAR;
 }
 
@@ -159,7 +163,7 @@ static sql_node *finish_sort_key(sql_parser *p, sql_node *node) {
     return finish(p, node);
 }
 
-sql_node *sql_sort_key(sql_parser *p) {
+static sql_node *sort_key(sql_parser *p) {
     sql_node *node = begin(p, N_SORT_KEY);
     add(node, at(p, KW_ALL) && has(p, BY_ALL) ? keyword(p, STR("ALL")) : sql_expression(p));
     return finish_sort_key(p, node);
@@ -169,7 +173,7 @@ sql_node *sql_order_by(sql_parser *p) {
     if (!at(p, KW_ORDER)) return NULL;
     sql_node *node = begin_after(p, N_ORDER_BY);
     expect(p, KW_BY, "BY");
-    add_list(p, node, sql_sort_key);
+    add_list(p, node, sort_key);
     return finish(p, node);
 }
 
@@ -301,6 +305,7 @@ static sql_node *limit(sql_parser *p, sql_node *query, bool *has_offset) {
             expect(p, TK_COMMA, "\",\"");
             node = set_text(begin_with(p, N_LIMIT, sql_count(p)), STR(","));
         }
+        sql_try(p, node, "ROWS EXAMINED count");
     } else {
         add(node, at(p, KW_ALL) ? keyword(p, STR("ALL")) : sql_expression(p));
         if (in(p, IN_DUCKDB)) sql_try(p, node, "% | PERCENT");
@@ -354,7 +359,10 @@ sql_node *sql_query_after(sql_parser *p, sql_node *with) {
     add_optional(node, sql_order_by(p));
     bool locked = in(p, IN_POSTGRESQL) && add_locking(p, node);
     add_limits(p, node);
-    if (in(p, IN_MYSQL)) add_into(p, node);
+    if (in(p, IN_MYSQL) && !at(p, TK_END)) {
+        sql_try(p, node, "PROCEDURE name ^([{expr}+])");
+        add_into(p, node);
+    }
     if (!locked && add_locking(p, node) && in(p, IN_MYSQL)) add_into(p, node);
     return finish(p, node);
 }

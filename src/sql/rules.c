@@ -19,8 +19,8 @@ static bool at_parameter(sql_parser *p) { return at(p, TK_PARAMETER); }
 static bool at_count(sql_parser *p) { return at_integer(p) || at_parameter(p); }
 static bool at_variable(sql_parser *p) { return at(p, TK_USER_VARIABLE); }
 static bool at_star(sql_parser *p) { return at(p, TK_STAR); }
-static bool at_parenthesis(sql_parser *p) { return at(p, TK_LPAREN); }
 static bool at_interval(sql_parser *p) { return at(p, KW_INTERVAL); }
+static bool at_as(sql_parser *p) { return at(p, KW_AS); }
 static bool at_order(sql_parser *p) { return at(p, KW_ORDER); }
 static bool at_where(sql_parser *p) { return at(p, KW_WHERE); }
 static bool at_values(sql_parser *p) { return at(p, KW_VALUES); }
@@ -70,11 +70,9 @@ static sql_node *set_clause(sql_parser *p) {
     return finish(p, node);
 }
 
-static sql_node *labelled(sql_parser *p) {
-    sql_node *node = begin_with(p, N_TARGET, sql_expression(p));
-    if (!at(p, KW_AS)) return finish(p, node);
+static sql_node *as_label(sql_parser *p) {
     sql_node *alias = begin_after(p, N_ALIAS);
-    return finish_with(p, node, finish_with(p, alias, sql_label(p)));
+    return finish_with(p, alias, sql_label(p));
 }
 
 static sql_node *procedure(sql_parser *p) {
@@ -97,10 +95,9 @@ const sql_rule sql_rules[] = {
     {"setting_assignment", IN_C(sql_setting_assignment, at_setting, "a setting and \"=\"")},
     {"operand", IN_C(sql_operand, at_expression, "an expression")},
     {"primary", IN_C(sql_primary, at_primary, "a simple expression")},
-    {"parenthesized", IN_C(sql_primary, at_parenthesis, "\"(\"")},
     {"value", IN_C(sql_value, at_expression, "an expression")},
     {"argument", IN_C(sql_argument, at_argument, "an expression")},
-    {"labelled", IN_C(labelled, at_expression, "an expression")},
+    {"as_label", IN_C(as_label, at_as, "AS")},
     {"target", IN_C(sql_target, at_target, "an expression")},
     {"group_key", IN_C(sql_group_key, at_expression, "an expression")},
     {"interval", IN_C(sql_interval, at_interval, "INTERVAL")},
@@ -126,7 +123,7 @@ const sql_rule sql_rules[] = {
     {"table", IN_C(sql_table, at_table, "a table")},
     {"set", IN_C(set_clause, at_set, "SET")},
     {"assignment", IN_C(sql_assignment, at_name, "a column")},
-    {"statement", IN_C(sql_statement, at_anything, "a statement")},
+    {"statement", IN_C(sql_inner_statement, at_anything, "a statement")},
     {"procedure", IN_C(procedure, at_name, "a name")},
     {"window_name", IN_C(sql_name, at_window_name, "a name")},
     {"setting_word", IN_C(sql_label, at_setting_word, "a value")},
@@ -135,6 +132,9 @@ const sql_rule sql_rules[] = {
     /* Expressions. */
     {"distinct", IN_ALL, AS(DISTINCT) "DISTINCT | DISTINCTROW"},
     {"distinct_on", IN_POSTGRESQL_FAMILY, AS(DISTINCT) "DISTINCT ON ({expr}+) | DISTINCT"},
+    {"parens", IN_ALL, AS(PARENS) "<expr>"},
+    {"labelled", IN_ALL, AS(TARGET) "expr as_label"},
+    {"xml_item", IN_POSTGRESQL, AS(TARGET) "expr [as_label]"},
     {"excluded", IN_DUCKDB, INLINE "column | text_name"},
     {"charset", IN_MYSQL, INLINE "text_name | BINARY"},
     {"time_unit", IN_MYSQL, INLINE
@@ -216,18 +216,19 @@ const sql_rule sql_rules[] = {
      "set_item [, {set_item}+] | {GLOBAL TRANSACTION | SESSION TRANSACTION | LOCAL TRANSACTION | TRANSACTION} "
      "{transaction_mode}+ | STATEMENT {setting_assignment}+ FOR statement"},
     {"set_item", IN_MYSQL, INLINE
-     "setting_assignment | NAMES {string | charset | DEFAULT} [COLLATE {charset | DEFAULT}] | "
+     "setting_assignment | " SET_NAMES " | "
      "{CHARACTER SET | CHAR SET | CHARSET} {charset | DEFAULT} | PASSWORD FOR account = expr | "
      "ROLE {DEFAULT | ALL [EXCEPT {account}+] | account} | "
      "DEFAULT ROLE {ALL | account} [{FOR | TO} {account}+]"},
     {"account", IN_MYSQL, AS(ACCOUNT) "CURRENT_USER [^()] | CURRENT_ROLE [^()] | text_name [variable]"},
     {"set_statement", IN_POSTGRESQL, INLINE
-     "set_item | {LOCAL | SESSION} set_item | CONSTRAINTS {ALL | {path}+} {DEFERRED | IMMEDIATE}"},
+     "setting_assignment | set_item | {LOCAL | SESSION} {set_item | path FROM CURRENT} | "
+     "CONSTRAINTS {ALL | {path}+} {DEFERRED | IMMEDIATE} | path FROM CURRENT"},
     {"set_item", IN_POSTGRESQL, INLINE
-     "setting_assignment | NAMES [string | DEFAULT] | TIME ZONE {string | signed | DEFAULT | primary} | "
+     SET_NAMES " | TIME ZONE {string | signed | DEFAULT | primary} | "
      "TRANSACTION SNAPSHOT string | TRANSACTION transaction_modes | "
-     "SESSION CHARACTERISTICS AS TRANSACTION transaction_modes | SESSION AUTHORIZATION {DEFAULT | setting_value} | "
-     "ROLE {string | setting_word} | SCHEMA string | CATALOG string | XML OPTION {DOCUMENT | CONTENT}"},
+     "SESSION CHARACTERISTICS AS TRANSACTION transaction_modes | SESSION AUTHORIZATION {DEFAULT | text_name} | "
+     "ROLE text_name | SCHEMA string | CATALOG string | XML OPTION {DOCUMENT | CONTENT}"},
     {"set_statement", IN_DUCKDB, INLINE "setting_assignment | TIME ZONE expr | SCHEMA string"},
     {"setting_value", IN_POSTGRESQL_FAMILY, INLINE "string | signed | setting_word"},
     {"setting_name", IN_POSTGRESQL, INLINE

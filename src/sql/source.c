@@ -180,6 +180,7 @@ static str join_operator(sql_parser *p, join_condition *condition) {
 static sql_node *hang_join(sql_parser *p, sql_node *join, sql_node *right) {
     if (p->failed) return right;
     if (right->kind != N_JOIN) {
+        right->next = NULL;
         finish_with(p, join, right)->end = right->end;
         return join;
     }

@@ -152,44 +152,44 @@ static sql_node *by_syntax(sql_parser *p, const smew_sql_class *about) {
 
 static sql_node *set_statement(sql_parser *p) {
     sql_node *node = begin_after(p, N_SET);
-    sql_match(p, node, "set_statement");
+    if (sql_starts_setting_assignment(p)) {
+        add(node, sql_setting_assignment(p));
+    } else if (!sql_try(p, node, SET_NAMES)) {
+        sql_match(p, node, "set_statement");
+        return finish(p, node);
+    }
+    if (at(p, TK_COMMA) && in(p, IN_MYSQL)) sql_match(p, node, ", {set_item}+");
     return finish(p, node);
 }
 
-static smew_sql_class class_of_word(const sql_parser *p, smew_sql_kind kind) {
-    str word = text_of(p, p->token);
-    return (smew_sql_class){.kind = kind, .verb = {word.ptr, word.len, SMEW_SQL_TOKEN_WORD, p->token->id}};
-}
-
 /* The commonest statements are known by their first token, and the rest go through the classifier. */
-static sql_node *dispatch(sql_parser *p) {
-    smew_sql_class about;
-    switch (p->token->id) {
-    case KW_SELECT:
-    case KW_WITH:
-    case KW_INSERT:
-    case KW_DELETE:
-    case KW_VALUES:
-    case TK_LPAREN: return sql_query_or_change(p);
-    case KW_SET: about = class_of_word(p, SMEW_SQL_SET); break;
-    case KW_COMMIT: about = class_of_word(p, SMEW_SQL_COMMIT); break;
-    case KW_UPDATE:
-        if (!in(p, IN_DUCKDB)) return sql_query_or_change(p);
-        /* fall through */
-    default:
-        if (ahead(p, 1, TK_END) && (at(p, KW_BEGIN) || at(p, KW_ROLLBACK))) {
-            about = class_of_word(p, at(p, KW_BEGIN) ? SMEW_SQL_BEGIN : SMEW_SQL_ROLLBACK);
-        } else {
-            size_t start = p->token->start;
-            about = smew_sql_classify(p->result.dialect, p->text + start, p->end_token->start - start);
-            if (about.inner) about.inner += start;
-        }
+sql_node *sql_statement(sql_parser *p) {
+    smew_sql_class *about = &p->result.about;
+    unsigned id = p->token->id;
+    bool changes = id == KW_INSERT || id == KW_DELETE || (id == KW_UPDATE && !in(p, IN_DUCKDB));
+    if (id == KW_SELECT || changes || id == KW_WITH || id == TK_LPAREN) return sql_query_or_change(p);
+    if (id == KW_SET) {
+        sql_set_verb(p, SMEW_SQL_SET);
+        return set_statement(p);
     }
-    if (about.kind >= SMEW_SQL_SELECT && about.kind <= SMEW_SQL_MERGE) return sql_query_or_change(p);
-    sql_node *node = about.kind == SMEW_SQL_SET ? set_statement(p) : by_syntax(p, &about);
-    p->result.about = about;
-    if (about.name.text) p->object = NULL;
-    return node;
+    if (ahead(p, 1, TK_END) && (id == KW_BEGIN || id == KW_COMMIT || id == KW_ROLLBACK)) {
+        sql_set_verb(p, id == KW_BEGIN    ? SMEW_SQL_BEGIN
+                        : id == KW_COMMIT ? SMEW_SQL_COMMIT
+                                          : SMEW_SQL_ROLLBACK);
+        return set_text(leaf(p, N_TRANSACTION), id == KW_BEGIN    ? STR("BEGIN")
+                                                : id == KW_COMMIT ? STR("COMMIT")
+                                                                  : STR("ROLLBACK"));
+    }
+    size_t start = p->token->start;
+    *about = smew_sql_classify(p->result.dialect, p->text + start, p->end_token->start - start);
+    if (about->inner) about->inner += start;
+    bool is_query_or_change = about->kind >= SMEW_SQL_SELECT && about->kind <= SMEW_SQL_MERGE;
+    return is_query_or_change ? sql_query_or_change(p) : by_syntax(p, about);
 }
 
-sql_node *sql_statement(sql_parser *p) { return ascend(p, descend(p) ? dispatch(p) : &p->spare_node); }
+sql_node *sql_inner_statement(sql_parser *p) {
+    smew_sql_class outer = p->result.about;
+    sql_node *node = descend(p) ? sql_statement(p) : &p->spare_node;
+    p->result.about = outer;
+    return ascend(p, node);
+}

@@ -12,16 +12,16 @@
     X(DESCRIBE) X(DISTINCT) X(DIV) X(ELSE) X(END) X(ESCAPE) X(EXCEPT) X(EXISTS) X(FALSE) X(FETCH) X(FILTER) \
     X(FOR) X(FROM) X(FULL) X(GLOB) X(GROUP) X(HAVING) X(IF) X(ILIKE) X(IN) X(INNER) X(INSERT) X(INTERSECT) \
     X(INTERVAL) X(INTO) X(IS) X(ISNULL) X(JOIN) X(LAMBDA) X(LATERAL) X(LEFT) X(LIKE) X(LIMIT) X(LOCK) X(MAP) \
-    X(MATCH) X(MEMBER) X(MERGE) X(MOD) X(NATURAL) X(NOT) X(NOTNULL) X(NULL) X(NULLS) X(OFFSET) X(ON) X(ONLY) \
+    X(MEMBER) X(MERGE) X(MOD) X(NATURAL) X(NOT) X(NOTNULL) X(NULL) X(NULLS) X(OFFSET) X(ON) X(ONLY) \
     X(OPERATOR) X(OR) X(ORDER) X(OUTER) X(OVER) X(OVERLAPS) X(PIVOT) X(POSITIONAL) X(QUALIFY) X(REGEXP) X(REPLACE) \
-    X(RETURNING) X(RIGHT) X(RLIKE) X(ROLLBACK) X(ROW) X(SELECT) X(SEMI) X(SET) X(SHOW) X(SIMILAR) X(SOME) X(SOUNDS) \
+    X(RETURNING) X(RIGHT) X(RLIKE) X(ROLLBACK) X(ROW) X(SELECT) X(SEMI) X(SET) X(SIMILAR) X(SOME) X(SOUNDS) \
     X(STRAIGHT_JOIN) X(SUMMARIZE) X(TABLE) X(THEN) X(TO) X(TREAT) X(TRUE) X(TRY_CAST) X(UNION) X(UNPIVOT) X(UPDATE) \
     X(USING) X(VALUES) X(VARIADIC) X(WHEN) X(WHERE) X(WINDOW) X(WITH) X(WITHIN) X(XOR)
 
 typedef enum {
     TK_END,
     /* Invalid tokens, by cause. */
-    TK_OPEN_STRING, TK_OPEN_NAME, TK_OPEN_COMMENT, TK_EMPTY_NAME, TK_BAD_NUMBER, TK_BAD_BYTE,
+    TK_OPEN_STRING, TK_OPEN_NAME, TK_OPEN_COMMENT, TK_EMPTY_NAME, TK_BAD_NUMBER, TK_HOLDS_NUL, TK_BAD_BYTE,
     TK_SPACE, /* one of Unicode's */
     TK_COMMENT,
     TK_CODE_MARK, /* the start or end of a MySQL comment that holds code */
@@ -50,13 +50,22 @@ enum {
     TOKEN_NOT_FUNCTION = 2, /* it cannot name an ordinary function or type */
     TOKEN_NOT_LABEL = 4,    /* it cannot name a result column without AS */
     TOKEN_OPENS_QUERY = 8,  /* a parenthesis that holds a query and nothing else */
+    TOKEN_HOLDS_COMMA = 16, /* a parenthesis with a comma directly inside */
     TOKEN_FORM_SHIFT = 8    /* the bits from here up are the word's row in sql_forms, or 0 */
 };
 
 typedef struct {
+    uint16_t id, flags;
+} sql_token_tag;
+
+typedef struct {
     uint32_t start, end;
-    uint16_t id;
-    uint16_t flags;
+    union {
+        sql_token_tag tag;
+        struct {
+            uint16_t id, flags;
+        };
+    };
 } sql_token;
 
 /* Scans into `tokens` until it is full or has taken a semicolon, an invalid token or TK_END, and returns

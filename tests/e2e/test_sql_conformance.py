@@ -2,8 +2,10 @@
 
 import gzip
 import json
+import math
 import random
 import re
+import struct
 import subprocess
 from pathlib import Path
 
@@ -46,10 +48,14 @@ def parse(smew, dialect, statements):
     return results
 
 
+def run_driver(name, dialect, text):
+    command = [driver(name), str(DIALECTS.index(dialect))]
+    out = subprocess.run(command, input=text.encode(), capture_output=True, check=True).stdout
+    return out.decode().split("\0")[:-1]
+
+
 def parenthesize(dialect, statements):
-    command = [driver("sql_parenthesize"), str(DIALECTS.index(dialect))]
-    text = "".join(sql + "\0" for sql in statements).encode()
-    return subprocess.run(command, input=text, capture_output=True, check=True).stdout.decode().split("\0")[:-1]
+    return run_driver("sql_parenthesize", dialect, "".join(sql + "\0" for sql in statements))
 
 
 def mutate(sql, rng):
@@ -201,3 +207,41 @@ def test_the_corpus_parses_and_round_trips(smew, references, dialect):
 @pytest.mark.parametrize("dialect", SERVER_DIALECTS)
 def test_mutations_of_the_corpus_are_refused(smew, references, dialect):
     check_mutations(smew, references, dialect, queries_and_changes(corpus(dialect)), 15000)
+
+
+def bind(dialect, values):
+    def line(value):
+        if isinstance(value, float):
+            return "d" + struct.pack("d", value).hex()
+        return "s" + value.encode().hex() if isinstance(value, str) else "b" + value.hex()
+
+    return run_driver("sql_bind", dialect, "".join(line(value) + "\n" for value in values))
+
+
+def awkward_values():
+    rng = random.Random(6)
+    strings = ["".join(rng.choices("'\"\\\0\n\r\x1a%_?$;-/*é😀a", k=rng.randrange(8))) for _ in range(200)]
+    doubles = [value for _ in range(200) if math.isfinite(value := struct.unpack("d", rng.randbytes(8))[0])]
+    return strings, [rng.randbytes(size) for size in range(40)], [*doubles, 0.1, -1.0, 5e-324]
+
+
+def test_mariadb_reads_bound_values_back(references):
+    values = [value for group in awkward_values() for value in group]
+    assert [references["mysql"].outcome(sql) for sql in bind("mysql", values)] == [(value,) for value in values]
+
+
+def test_duckdb_reads_bound_values_back(smew):
+    strings, blobs, doubles = awkward_values()
+    for values, column, expected in [
+        (strings, "v", strings),
+        (blobs, "lower(hex(v))", map(bytes.hex, blobs)),
+        (doubles, "v", doubles),
+    ]:
+        union = " UNION ALL ".join(bind("duckdb", values))
+        assert smew.rows(f"SELECT {column} FROM ({union})") == [[value] for value in expected]
+
+
+def test_postgresql_reads_bound_strings_back(references):
+    strings = [text for text in awkward_values()[0] if "\0" not in text]
+    for text, sql in zip(strings, bind("postgresql", strings), strict=True):
+        assert references["postgresql"].parse(sql) == references["postgresql"].parse(f"SELECT $q${text}$q$ AS v")

@@ -4,16 +4,7 @@
 #include <stdlib.h>
 
 #include "base/buf.h"
-#include "smew_sql.h"
-
-#define MYSQL SMEW_SQL_MYSQL
-#define POSTGRESQL SMEW_SQL_POSTGRESQL
-#define DUCKDB SMEW_SQL_DUCKDB
-
-typedef struct {
-    smew_sql_dialect dialect;
-    const char *text, *expected;
-} example;
+#include "unit/sql_examples.h"
 
 static void check(const example *examples, size_t count, void (*describe)(const example *, buf *)) {
     for (size_t i = 0; i < count; i++) {

@@ -36,6 +36,7 @@ SELECT 7 // 2, 2 ** 3 ^ 2, 5!, 1 << 2 | 3 & 4, ~1 + 2, -2 ^ 2, a == b, a != b, 1
 SELECT j->'a'->>'b', j->>'$.a' = 'x', j.a.b, a IN b, 'x' IN ['x'], a NOT IN (SELECT 1), a GLOB '*', a NOT ILIKE 'x' ESCAPE '!', a NOT NULL, a ISNULL FROM t
 SELECT a IS NOT DISTINCT FROM b, a BETWEEN 1 AND 2 AND NOT c, a = ANY (l), a > ALL (SELECT 1), NOT EXISTS (FROM t), a COLLATE nocase.noaccent FROM t
 SELECT CASE a WHEN 1 THEN 'x' ELSE 'y' END, if(a, 1, 2), left(s, 1), extract(year FROM d), extract('epoch' FROM d), substring(s FROM 1 FOR 2), trim(BOTH 'x' FROM s), position('a' IN s), coalesce(a, b), nullif(a, b) FROM t
+SELECT a IN ((SELECT 1),), (1,), 5 .add(1), x IN a + b
 SELECT ?, ?
 SELECT $1, $2::INT
 SELECT $name
