@@ -30,6 +30,7 @@ class Smew:
         self.db = self.folder / "test.duckdb"
         self.env = {**os.environ, "SMEW_DB": str(self.db), "HOME": str(self.folder), "LC_ALL": "C.UTF-8"}
         self.env.pop("XDG_STATE_HOME", None)
+        self.env["TSAN_OPTIONS"] = f"suppressions='{ROOT}/tests/tsan.supp'"
 
     def start(self, *args, **options):
         return subprocess.Popen([PROGRAM, *map(str, args)], **{"cwd": self.folder, "env": self.env, **options})
