@@ -58,5 +58,8 @@ install(FILES README.md LICENSE TYPE DOC)
 include(cmake/Library.cmake)
 include(cmake/SqlLibrary.cmake)
 
+add_executable(bench_http_load EXCLUDE_FROM_ALL bench/http_load.c)
+target_link_libraries(bench_http_load PRIVATE smew_cores)
+
 enable_testing()
 add_subdirectory(tests)

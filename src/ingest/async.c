@@ -34,17 +34,6 @@ static async_load *new_load(const table_writer *w, const ingest_request *request
     return NULL;
 }
 
-static struct timespec after_ms(uint64_t ms) {
-    struct timespec t;
-    clock_gettime(CLOCK_MONOTONIC, &t);
-    uint64_t nanos = (uint64_t)t.tv_nsec + ms % 1000 * 1000000;
-    return (struct timespec){t.tv_sec + (time_t)(ms / 1000 + nanos / 1000000000), (long)(nanos % 1000000000)};
-}
-
-static bool is_before(struct timespec a, struct timespec b) {
-    return a.tv_sec != b.tv_sec ? a.tv_sec < b.tv_sec : a.tv_nsec < b.tv_nsec;
-}
-
 smew_status async_reject(table_writer *w, const waiting_load *load, smew_error *err) {
     const async_load *a = (const async_load *)load;
     smew_error why = *err;
@@ -105,7 +94,7 @@ static smew_status flush_writer(table_writer *w, unsigned patience_ms, uint64_t 
     pthread_mutex_lock(&desk->lock);
     *rows += retire(w, stored);
     if (w->async_loads.len && (rc || w->async_bytes < WRITERS_DEFAULT_ASYNC_BYTES))
-        w->async_due = after_ms(RETRY_MS);
+        w->async_due = time_after_ms(RETRY_MS);
     writers_return_turn(w);
     w->users--;
     return rc;
@@ -115,7 +104,7 @@ static smew_status flush_writer(table_writer *w, unsigned patience_ms, uint64_t 
 static table_writer *soonest_due(const writers_desk *desk) {
     table_writer *soonest = NULL;
     for (table_writer *w = desk->writers; w; w = w->next)
-        if (w->async_loads.len && (!soonest || is_before(w->async_due, soonest->async_due))) soonest = w;
+        if (w->async_loads.len && (!soonest || time_is_before(w->async_due, soonest->async_due))) soonest = w;
     return soonest;
 }
 
@@ -126,9 +115,9 @@ static void *run_flusher(void *argument) {
     pthread_mutex_lock(&desk->lock);
     while (!desk->is_closing) {
         table_writer *w = soonest_due(desk);
-        struct timespec due = w ? w->async_due : after_ms(60000);
+        struct timespec due = w ? w->async_due : time_after_ms(60000);
         smew_error ignored;
-        if (!w || is_before(after_ms(0), due))
+        if (!w || time_is_before(time_after_ms(0), due))
             pthread_cond_clockwait(&desk->flusher_woken, &desk->lock, CLOCK_MONOTONIC, &due);
         else
             (void)!flush_writer(w, 0, &(uint64_t){0}, &ignored);
@@ -202,12 +191,12 @@ static smew_status start(writers_desk *desk, smew_error *err) {
 
 /* With the lock held, and room reserved. */
 static void enqueue(table_writer *w, async_load *a, const writers_target *target) {
-    struct timespec due = after_ms(target->async_ms ? target->async_ms : WRITERS_DEFAULT_ASYNC_MS);
+    struct timespec due = time_after_ms(target->async_ms ? target->async_ms : WRITERS_DEFAULT_ASYNC_MS);
     w->async_bytes += a->source.bytes.len;
     if (w->async_bytes >= (target->async_bytes ? target->async_bytes : WRITERS_DEFAULT_ASYNC_BYTES) &&
         !w->has_turn_out)
-        due = after_ms(0);
-    if (!w->async_loads.len || is_before(due, w->async_due)) {
+        due = time_after_ms(0);
+    if (!w->async_loads.len || time_is_before(due, w->async_due)) {
         w->async_due = due;
         pthread_cond_signal(&w->desk->flusher_woken);
     }

@@ -15,7 +15,7 @@ typedef struct {
 } turn;
 
 static bool can_share(const waiting_load *a, const waiting_load *b) {
-    return load_requests_agree(&a->request, &b->request) && rows_can_lend(a->rows) && rows_can_lend(b->rows);
+    return load_requests_agree(&a->request, &b->request) && rows_can_merge(a->rows, b->rows);
 }
 
 static smew_status try_commit(table_writer *w, waiting_load **loads, size_t count, store_changes *changes,
@@ -24,7 +24,7 @@ static smew_status try_commit(table_writer *w, waiting_load **loads, size_t coun
     load_request request = loads[0]->request;
     request.table = w->name;
     request.journal_sequence = loads[count - 1]->sequence;
-    request.cache = &w->cache;
+    request.findings = &w->findings;
     smew_status rc = w->con ? SMEW_OK : store_connect(s, &w->con, err);
     if (!rc && count == 1 && loads[0]->run)
         return store_load(s, w->con, &request, loads[0]->rows, loads[0]->run, changes, err);

@@ -177,9 +177,9 @@ static void code_entry(codec *c, journal_entry *e) {
     e->sequence = code_number(c, e->sequence);
     r->strict = code_number(c, r->strict);
     r->otlp = code_number(c, r->otlp);
+    r->otlp_body = code_number(c, r->otlp_body);
     r->engine = code_number(c, r->engine);
     r->default_engine = code_number(c, r->default_engine);
-    /*FIELDS*/
     e->table.schema = code_text(c, e->table.schema);
     e->table.name = code_text(c, e->table.name);
     r->explode = code_text(c, r->explode);

@@ -24,6 +24,6 @@ smew_status ingest_into_table(const ingest_request *request, store *s, duckdb_co
     if (!rc) rc = ingest_shred(request, options.max_depth, store_spill_folder(s), run, &rows, receipt, err);
     if (!rc) rc = store_load(s, con, &load, &rows, run, &receipt->changes, err);
     rows_free(&rows);
-    arena_free(&findings.memory);
+    findings_free(&findings);
     return rc;
 }

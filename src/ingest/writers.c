@@ -4,10 +4,16 @@
 
 #include <stdlib.h>
 
-enum { IDLE_WRITERS_KEPT = 128, PATIENCE_MS = 5000, MOST_LOADS_IN_TURN = 1024 };
+enum {
+    IDLE_WRITERS_KEPT = 128,
+    PATIENCE_MS = 5000,
+    MOST_LOADS_IN_TURN = 1024,
+    LINGER_MS = 1,
+    LOG_BYTES = 256 << 20
+};
 
 static void free_writer(table_writer *w) {
-    load_cache_free(w->cache);
+    findings_free(&w->findings);
     duckdb_disconnect(&w->con);
     buf_free(&w->async_loads);
     arena_free(&w->memory);
@@ -159,6 +165,7 @@ static void take_turn(table_writer *w) {
     size_t count = 0;
     for (; w->first && count < COUNT_OF(loads); w->first = w->first->next) loads[count++] = w->first;
     if (!w->first) w->end = &w->first;
+    w->waiting -= count;
     w->has_turn_out = true;
     pthread_mutex_unlock(&w->desk->lock);
     writers_commit(w, loads, count, PATIENCE_MS);
@@ -167,6 +174,8 @@ static void take_turn(table_writer *w) {
         loads[i]->is_done = true;
         pthread_cond_signal(&loads[i]->woken);
     }
+    w->expected = count + w->waiting;
+    w->linger_until = time_after_ms(LINGER_MS);
     writers_return_turn(w);
 }
 
@@ -181,9 +190,15 @@ static smew_status wait_for_commit(table_writer *w, load_request request, const 
     pthread_mutex_lock(&w->desk->lock);
     *w->end = &load;
     w->end = &load.next;
+    w->waiting++;
     while (!load.is_done) {
-        if (w->has_turn_out)
+        /* Senders that were just answered often send again at once, and a moment's wait lets them share. */
+        struct timespec until = w->linger_until;
+        bool lingers = w->waiting < w->expected && time_is_before(time_after_ms(0), until);
+        if (w->has_turn_out || (lingers && w->first != &load))
             pthread_cond_wait(&load.woken, &w->desk->lock);
+        else if (lingers)
+            pthread_cond_clockwait(&load.woken, &w->desk->lock, CLOCK_MONOTONIC, &until);
         else
             take_turn(w);
     }
@@ -273,14 +288,29 @@ bool writers_can_defer(store *s, store_name table) {
     return is_own;
 }
 
-smew_status writers_limit_queue(store *s, uint64_t bytes, smew_error *err) {
+/* Each checkpoint compresses every table's last row group again, so at DuckDB's 16 MB of log they would cost
+ * more than the commits. The log's rows are also in memory, and are replayed after a crash. */
+static smew_status space_out_checkpoints(store *s, smew_error *err) {
+    uint64_t share = store_memory_limit(s) / 8;
+    duckdb_connection con = NULL;
+    sqlbuf sql = {0};
+    smew_status rc = store_connect(s, &con, err);
+    if (rc) return rc;
+    sqlbuf_format(&sql, "SET checkpoint_threshold = '$dB'",
+                  (int64_t)(share && share < LOG_BYTES ? share : LOG_BYTES));
+    rc = db_run(con, &sql, err);
+    duckdb_disconnect(&con);
+    return rc;
+}
+
+smew_status writers_prepare_to_serve(store *s, uint64_t queue_bytes, smew_error *err) {
     writers_desk *desk;
     smew_status rc = writers_desk_of(s, &desk, err);
     if (rc) return rc;
     pthread_mutex_lock(&desk->lock);
-    desk->queue_limit = bytes;
+    if (queue_bytes) desk->queue_limit = queue_bytes;
     pthread_mutex_unlock(&desk->lock);
-    return SMEW_OK;
+    return space_out_checkpoints(s, err);
 }
 
 writers_counts writers_count(store *s) {

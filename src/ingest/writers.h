@@ -47,8 +47,9 @@ SMEW_CHECKED smew_status writers_flush(store *s, uint64_t *tables, uint64_t *row
  * process which died left in its journal. Every edge opens databases with this. */
 SMEW_CHECKED smew_status writers_open_store(const store_options *options, store **out, smew_error *err);
 
-/* The most bytes of input that may be in hand at once. One load is always let in. */
-SMEW_CHECKED smew_status writers_limit_queue(store *s, uint64_t bytes, smew_error *err);
+/* Tunes the database for many small commits, and limits the bytes of input that may be in hand at once,
+ * unless that is 0. One load is always let in. */
+SMEW_CHECKED smew_status writers_prepare_to_serve(store *s, uint64_t queue_bytes, smew_error *err);
 
 typedef struct {
     uint64_t queued_bytes, queued_loads;

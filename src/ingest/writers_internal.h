@@ -6,6 +6,17 @@
 #include "ingest/journal.h"
 #include "ingest/writers.h"
 
+static inline struct timespec time_after_ms(uint64_t ms) {
+    struct timespec t;
+    clock_gettime(CLOCK_MONOTONIC, &t);
+    uint64_t nanos = (uint64_t)t.tv_nsec + ms % 1000 * 1000000;
+    return (struct timespec){t.tv_sec + (time_t)(ms / 1000 + nanos / 1000000000), (long)(nanos % 1000000000)};
+}
+
+static inline bool time_is_before(struct timespec a, struct timespec b) {
+    return a.tv_sec != b.tv_sec ? a.tv_sec < b.tv_sec : a.tv_nsec < b.tv_nsec;
+}
+
 /* A shredded load that waits for a commit. */
 typedef struct waiting_load {
     struct waiting_load *next;
@@ -32,6 +43,8 @@ typedef struct table_writer {
     uint32_t max_depth; /* as the table last had it */
 
     waiting_load *first, **end;
+    size_t waiting, expected; /* in that queue; and there or in the last turn, when that ended */
+    struct timespec linger_until;
     bool has_turn_out;
 
     buf async_loads; /* async_load *, in the journal's order */
@@ -40,7 +53,7 @@ typedef struct table_writer {
 
     /* These belong to the turn. */
     duckdb_connection con;
-    load_cache *cache;
+    load_findings findings;
 
     uint64_t last_stored; /* in the journal; known and used only while that is replayed */
     bool knows_last_stored;

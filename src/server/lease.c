@@ -66,7 +66,7 @@ void lease_end(server *s, server_lease *lease, const smew_error *failure) {
 
 static smew_status open_own(const server_config *config, store **out, smew_error *err) {
     smew_status rc = writers_open_store(&config->store, out, err);
-    if (!rc && config->max_queue) rc = writers_limit_queue(*out, config->max_queue, err);
+    if (!rc) rc = writers_prepare_to_serve(*out, config->max_queue, err);
     if (!rc) rc = query_lock_engine(*out, err);
     if (rc) store_close(*out);
     return rc;

@@ -1,5 +1,6 @@
 #include "store/catalog.h"
 
+#include "base/file.h"
 #include "store/retype.h"
 #include "store/store.h"
 #include "store/times.h"
@@ -14,7 +15,7 @@ smew_status catalog_create(duckdb_connection con, const store_name *name, smew_e
                   (int64_t)STORE_FORMAT_VERSION);
     sqlbuf_format(&sql,
                   "CREATE TABLE $i._smew.tables (schema_name VARCHAR, table_name VARCHAR, max_depth BIGINT, "
-                  "max_columns BIGINT, keep_types BOOLEAN);",
+                  "max_columns BIGINT, keep_types BOOLEAN, revision BIGINT);",
                   db);
     sqlbuf_format(
         &sql,
@@ -59,14 +60,14 @@ smew_status catalog_write_options(duckdb_connection con, const store_name *name,
     sqlbuf sql = {0};
     sqlbuf_format(&sql, "DELETE FROM $i._smew.tables", name->catalog);
     table_put_key(&sql, name);
-    sqlbuf_format(&sql, "; INSERT INTO $i._smew.tables VALUES ($s, $s, $d, $d, $d)", name->catalog,
+    sqlbuf_format(&sql, "; INSERT INTO $i._smew.tables VALUES ($s, $s, $d, $d, $d, $d)", name->catalog,
                   name->schema, name->name, (int64_t)options.max_depth, (int64_t)options.max_columns,
-                  (int64_t)options.keep_types);
+                  (int64_t)options.keep_types, (int64_t)(file_random_tag() >> 1));
     return db_run(con, &sql, err);
 }
 
 /* A row of _smew.columns. A map with no column of its own has no name. */
-typedef struct {
+typedef struct column_record {
     str name, type;
     const str *path;
     size_t path_len;
@@ -172,14 +173,21 @@ static smew_status add_stored(const str *row, const column_record *record, arena
     return plan_add_stored(plan, &c, record ? record->path : NULL, record ? record->path_len : 0, err);
 }
 
-smew_status catalog_read_columns(duckdb_connection con, const store_table *table, arena *a, shred_plan *plan,
-                                 bool *is_stale, smew_error *err) {
-    db_rows columns;
-    column_record *records = NULL;
-    size_t count = 0, used = 0;
+smew_status catalog_list_columns(duckdb_connection con, const store_table *table, arena *a,
+                                 catalog_listing *out, smew_error *err) {
+    smew_status rc = read_table_columns(con, table, a, &out->columns, err);
+    return rc || !table->has_own_schema
+               ? rc
+               : read_records(con, &table->name, a, &out->records, &out->record_count, err);
+}
+
+smew_status catalog_add_columns(const catalog_listing *listing, arena *a, shred_plan *plan, bool *is_stale,
+                                smew_error *err) {
+    db_rows columns = listing->columns;
+    column_record *records = listing->records;
+    size_t count = listing->record_count, used = 0;
     lookup by_name = {0};
-    smew_status rc = read_table_columns(con, table, a, &columns, err);
-    if (!rc && table->has_own_schema) rc = read_records(con, &table->name, a, &records, &count, err);
+    smew_status rc = SMEW_OK;
     for (size_t i = 0; i < count && !rc; i++) {
         column_record *record = &records[i];
         if (record->name.ptr) {
@@ -199,24 +207,6 @@ smew_status catalog_read_columns(duckdb_connection con, const store_table *table
     }
     *is_stale = used < count;
     lookup_free(&by_name);
-    return rc;
-}
-
-static smew_status open_appender(duckdb_connection con, const store_name *name, const char *table,
-                                 duckdb_appender *out, smew_error *err) {
-    if (!duckdb_appender_create_ext(con, name->catalog.ptr, "_smew", table, out)) return SMEW_OK;
-    return err_set(err, SMEW_IO, -1, "could not write _smew.%s: %s", table, duckdb_appender_error(*out));
-}
-
-static smew_status appender_failure(duckdb_appender appender, smew_error *err) {
-    const char *message = duckdb_appender_error(appender);
-    return err_set(err, SMEW_IO, -1, "could not write to the schema _smew: %s",
-                   message ? message : "no reason given");
-}
-
-static smew_status close_appender(duckdb_appender appender, smew_status rc, smew_error *err) {
-    if (!rc && duckdb_appender_close(appender)) rc = appender_failure(appender, err);
-    duckdb_appender_destroy(&appender);
     return rc;
 }
 
@@ -248,7 +238,7 @@ static smew_status append_record(duckdb_appender appender, const store_name *nam
                   duckdb_append_bool(appender, r.is_untyped) || duckdb_append_bool(appender, r.is_map) ||
                   duckdb_append_bool(appender, r.is_user_made) || duckdb_appender_end_row(appender);
     arena_free(&scratch);
-    return failed ? appender_failure(appender, err) : SMEW_OK;
+    return failed ? db_appender_failure(appender, err) : SMEW_OK;
 }
 
 smew_status catalog_write_columns(duckdb_connection con, const store_name *name, const shred_plan *plan,
@@ -258,7 +248,7 @@ smew_status catalog_write_columns(duckdb_connection con, const store_name *name,
     sqlbuf_format(&sql, "DELETE FROM $i._smew.columns", name->catalog);
     table_put_key(&sql, name);
     smew_status rc = db_run(con, &sql, err);
-    if (!rc) rc = open_appender(con, name, "columns", &appender, err);
+    if (!rc) rc = db_open_appender(con, name->catalog.ptr, "_smew", "columns", &appender, err);
     for (size_t i = 0; i < plan_column_count(plan) && !rc; i++) {
         const shred_column *c = plan_column(plan, i);
         if (!c->field || c->is_dropped || c->is_unclaimed) continue;
@@ -275,7 +265,7 @@ smew_status catalog_write_columns(duckdb_connection con, const store_name *name,
         if (plan_is_split_map(field))
             rc = append_record(appender, name, field, (column_record){.is_map = true}, err);
     }
-    return close_appender(appender, rc, err);
+    return db_close_appender(appender, rc, err);
 }
 
 typedef struct {
@@ -292,16 +282,16 @@ static smew_status append_reject(void *context, const rows_reject *reject, smew_
                   duckdb_append_blob(out, reject->record.ptr, reject->record.len) ||
                   duckdb_append_bool(out, reject->stored) || append_text(out, w->name->schema) ||
                   duckdb_append_timestamp(out, w->now) || duckdb_appender_end_row(out);
-    return failed ? appender_failure(out, err) : SMEW_OK;
+    return failed ? db_appender_failure(out, err) : SMEW_OK;
 }
 
 smew_status catalog_write_rejects(duckdb_connection con, const store_name *name, const store_rows *rows,
                                   smew_error *err) {
     if (!rows->rejected && !rows->repaired) return SMEW_OK;
     reject_writer writer = {.name = name, .now = {times_now()}};
-    smew_status rc = open_appender(con, name, "rejects", &writer.appender, err);
+    smew_status rc = db_open_appender(con, name->catalog.ptr, "_smew", "rejects", &writer.appender, err);
     if (!rc) rc = rows_visit_rejects(rows, append_reject, &writer, err);
-    return close_appender(writer.appender, rc, err);
+    return db_close_appender(writer.appender, rc, err);
 }
 
 /* With a new name, moves the table's rows to it. Otherwise deletes them. */

@@ -31,11 +31,22 @@ typedef struct {
     bool is_recorded;
 } catalog_column;
 
-/* Adds the table's columns and maps to the plan. *is_stale says if the rows in _smew need rewriting. */
-SMEW_CHECKED smew_status catalog_read_columns(duckdb_connection con, const store_table *table, arena *a,
-                                              shred_plan *plan, bool *is_stale, smew_error *err);
+/* A table's columns as DuckDB has them, and as smew noted them. */
+typedef struct {
+    db_rows columns;
+    struct column_record *records;
+    size_t record_count;
+} catalog_listing;
+
+SMEW_CHECKED smew_status catalog_list_columns(duckdb_connection con, const store_table *table, arena *a,
+                                              catalog_listing *out, smew_error *err);
+
+/* Adds the columns and maps to the plan. *is_stale says if the rows in _smew need rewriting. */
+SMEW_CHECKED smew_status catalog_add_columns(const catalog_listing *listing, arena *a, shred_plan *plan,
+                                             bool *is_stale, smew_error *err);
 
 SMEW_CHECKED smew_status catalog_create(duckdb_connection con, const store_name *name, smew_error *err);
+/* Also gives the table a new revision, so call it whenever its notes change. */
 SMEW_CHECKED smew_status catalog_write_options(duckdb_connection con, const store_name *name,
                                                table_options options, smew_error *err);
 SMEW_CHECKED smew_status catalog_write_columns(duckdb_connection con, const store_name *name,

@@ -13,10 +13,9 @@ static smew_status transaction_status(const char *message) {
     return strstr(message, "Could not ") ? SMEW_IO : SMEW_BUSY;
 }
 
-smew_status db_fail(duckdb_result *result, smew_error *err) {
-    const char *message = duckdb_result_error(result);
+static smew_status fail(duckdb_error_type type, const char *message, smew_error *err) {
     smew_status code = SMEW_INVALID;
-    switch (duckdb_result_error_type(result)) {
+    switch (type) {
     case DUCKDB_ERROR_INTERRUPT:
         return err_set(err, SMEW_CANCELLED, -1, "%s",
                        message && strstr(message, "maximum execution time")
@@ -30,6 +29,29 @@ smew_status db_fail(duckdb_result *result, smew_error *err) {
     default: break;
     }
     return err_set(err, code, -1, "%s", message ? message : "DuckDB gave no reason for a failure");
+}
+
+smew_status db_fail(duckdb_result *result, smew_error *err) {
+    return fail(duckdb_result_error_type(result), duckdb_result_error(result), err);
+}
+
+smew_status db_appender_failure(duckdb_appender appender, smew_error *err) {
+    duckdb_error_data cause = duckdb_appender_error_data(appender);
+    smew_status rc = fail(duckdb_error_data_error_type(cause), duckdb_error_data_message(cause), err);
+    duckdb_destroy_error_data(&cause);
+    return rc;
+}
+
+smew_status db_open_appender(duckdb_connection con, const char *catalog, const char *schema,
+                             const char *table, duckdb_appender *out, smew_error *err) {
+    return duckdb_appender_create_ext(con, catalog, schema, table, out) ? db_appender_failure(*out, err)
+                                                                        : SMEW_OK;
+}
+
+smew_status db_close_appender(duckdb_appender appender, smew_status rc, smew_error *err) {
+    if (!rc && duckdb_appender_close(appender)) rc = db_appender_failure(appender, err);
+    duckdb_appender_destroy(&appender);
+    return rc;
 }
 
 /* A commit that is in the log stands, though the checkpoint after it fails. To call that a failure would

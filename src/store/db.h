@@ -32,3 +32,9 @@ SMEW_CHECKED smew_status db_query(duckdb_connection con, sqlbuf *sql, arena *a, 
 SMEW_CHECKED smew_status db_number(duckdb_connection con, sqlbuf *sql, int64_t *out, smew_error *err);
 
 SMEW_CHECKED smew_status db_run_text(duckdb_connection con, const char *sql, smew_error *err);
+
+/* Close an appender even if opening it failed. Closing takes the outcome so far, and returns the last. */
+SMEW_CHECKED smew_status db_open_appender(duckdb_connection con, const char *catalog, const char *schema,
+                                          const char *table, duckdb_appender *out, smew_error *err);
+SMEW_CHECKED smew_status db_close_appender(duckdb_appender appender, smew_status rc, smew_error *err);
+smew_status db_appender_failure(duckdb_appender appender, smew_error *err);

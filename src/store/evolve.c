@@ -75,24 +75,25 @@ static void put_alterations(sqlbuf *sql, const loader *l) {
 /* Each ALTER copies the table's definition and keeps it until the commit, so thousands of them take
  * gigabytes, and each new column holds memory that cannot spill. Copying the rows once is then cheaper,
  * unless there are many and most columns stay as they are. */
-static bool is_cheaper_to_copy(const loader *l) {
+static smew_status is_cheaper_to_copy(loader *l, bool *out, smew_error *err) {
     enum { FEW_ALTERATIONS = 64, ROWS_PER_ALTERATION = 50 };
-    uint64_t alterations = 0;
+    int64_t alterations = 0, is_cheaper;
+    *out = false;
     for (size_t i = 0; i < plan_column_count(&l->plan); i++) {
         const shred_column *c = plan_column(&l->plan, i);
-        if (c->pin && plan_retypes(c)) return false;
+        if (c->pin && plan_retypes(c)) return SMEW_OK;
         alterations += !c->is_stored || c->is_dropped || plan_retypes(c);
     }
-    return l->table.is_plain && alterations > FEW_ALTERATIONS &&
-           (l->table.estimated_rows < alterations * ROWS_PER_ALTERATION ||
-            2 * alterations > plan_column_count(&l->plan));
-}
-
-static smew_status has_column_comments(loader *l, int64_t *count, smew_error *err) {
-    sqlbuf sql = {0};
-    sqlbuf_raw(&sql, "SELECT count(comment) FROM duckdb_columns()");
+    if (!l->table.is_plain || alterations <= FEW_ALTERATIONS) return SMEW_OK;
+    bool changes_most = 2 * (size_t)alterations > plan_column_count(&l->plan);
+    sqlbuf sql = {0}; /* a copy would lose the columns' comments */
+    sqlbuf_format(
+        &sql, "SELECT (count(comment) = 0 AND (SELECT count(*) FROM $q) < $d)::BIGINT FROM duckdb_columns()",
+        l->storage_sql, changes_most ? INT64_MAX : alterations * ROWS_PER_ALTERATION);
     table_put_key(&sql, &l->table.storage);
-    return loader_ask(l, &sql, count, err);
+    smew_status rc = loader_ask(l, &sql, &is_cheaper, err);
+    *out = !rc && is_cheaper;
+    return rc;
 }
 
 static void put_copy(sqlbuf *sql, const loader *l) {
@@ -115,14 +116,13 @@ static void put_copy(sqlbuf *sql, const loader *l) {
 
 smew_status loader_evolve(loader *l, smew_error *err) {
     sqlbuf sql = {0};
-    int64_t comments = 0;
-    bool may_copy = l->table.exists && is_cheaper_to_copy(l);
-    smew_status rc = may_copy ? has_column_comments(l, &comments, err) : SMEW_OK;
+    bool copies = false;
+    smew_status rc = l->table.exists ? is_cheaper_to_copy(l, &copies, err) : SMEW_OK;
     if (rc) return rc;
     if (!l->table.exists) {
         sqlbuf_format(&sql, "CREATE TABLE $q ", l->storage_sql);
         put_definitions(&sql, &l->plan);
-    } else if (may_copy && !comments) {
+    } else if (copies) {
         put_copy(&sql, l);
     } else {
         put_alterations(&sql, l);

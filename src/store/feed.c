@@ -4,6 +4,7 @@
 #include <sys/random.h>
 
 #include "shred/view.h"
+#include "store/db.h"
 #include "store/vectors.h"
 
 typedef struct {
@@ -78,19 +79,26 @@ static void free_scan(void *data) {
     free(scan);
 }
 
-static void init(duckdb_init_info info) {
+/* The caller fills `wanted`. NULL if out of memory. */
+static feed_scan *new_scan(const feed_offer *offer, size_t column_count) {
     feed_scan *scan = calloc(1, sizeof *scan);
-    if (scan) {
-        duckdb_init_set_init_data(info, scan, free_scan);
-        scan->offer = duckdb_init_get_bind_data(info);
-        scan->column_count = duckdb_init_get_column_count(info);
-        scan->wanted = arena_raw(&scan->memory, scan->column_count, sizeof *scan->wanted);
-        scan->values = arena_raw(&scan->memory, scan->column_count, sizeof *scan->values);
-    }
-    if (!scan || !scan->wanted || !scan->values) {
+    if (!scan) return NULL;
+    scan->offer = offer;
+    scan->column_count = column_count;
+    scan->wanted = arena_raw(&scan->memory, column_count, sizeof *scan->wanted);
+    scan->values = arena_raw(&scan->memory, column_count, sizeof *scan->values);
+    if (scan->wanted && scan->values) return scan;
+    free_scan(scan);
+    return NULL;
+}
+
+static void init(duckdb_init_info info) {
+    feed_scan *scan = new_scan(duckdb_init_get_bind_data(info), duckdb_init_get_column_count(info));
+    if (!scan) {
         duckdb_init_set_error(info, "out of memory");
         return;
     }
+    duckdb_init_set_init_data(info, scan, free_scan);
     for (size_t i = 0; i < scan->column_count; i++) scan->wanted[i] = duckdb_init_get_column_index(info, i);
 }
 
@@ -114,24 +122,55 @@ static smew_status open_next_batch(feed_scan *scan, smew_error *err) {
     return rc;
 }
 
+/* Small batches share a chunk, since DuckDB pays for every column of every chunk. */
 static smew_status fill_chunk(feed_scan *scan, duckdb_data_chunk chunk, smew_error *err) {
-    while (scan->next_row == scan->rows) {
-        if (scan->next_batch == rows_batch_count(scan->offer->rows)) return SMEW_OK;
-        smew_status rc = open_next_batch(scan, err);
-        if (rc) return rc;
+    uint32_t filled = 0, size = (uint32_t)duckdb_vector_size();
+    while (filled < size) {
+        if (scan->next_row == scan->rows) {
+            if (scan->next_batch == rows_batch_count(scan->offer->rows)) break;
+            smew_status rc = open_next_batch(scan, err);
+            if (rc) return rc;
+        }
+        uint32_t from = scan->next_row;
+        scan->next_row = scan->rows - from > size - filled ? from + size - filled : scan->rows;
+        arena_reset(&scan->chunk_memory);
+        for (size_t i = 0; i < scan->column_count; i++) {
+            column slice;
+            if (wanted_column(scan, i) &&
+                (!column_slice(&scan->values[i], from, scan->next_row, &scan->chunk_memory, &slice) ||
+                 !vector_fill(duckdb_data_chunk_get_vector(chunk, i), filled, &slice,
+                              wanted_column(scan, i)->type)))
+                return err_no_memory(err);
+        }
+        filled += scan->next_row - from;
     }
-    uint32_t from = scan->next_row, most = (uint32_t)duckdb_vector_size();
-    scan->next_row = scan->rows - from > most ? from + most : scan->rows;
-    arena_reset(&scan->chunk_memory);
-    for (size_t i = 0; i < scan->column_count; i++) {
-        column slice;
-        if (wanted_column(scan, i) &&
-            (!column_slice(&scan->values[i], from, scan->next_row, &scan->chunk_memory, &slice) ||
-             !vector_fill(duckdb_data_chunk_get_vector(chunk, i), &slice, wanted_column(scan, i)->type)))
-            return err_no_memory(err);
-    }
-    duckdb_data_chunk_set_size(chunk, scan->next_row - from);
+    duckdb_data_chunk_set_size(chunk, filled);
     return SMEW_OK;
+}
+
+static duckdb_data_chunk new_chunk(feed_scan *scan) {
+    duckdb_logical_type *types = arena_raw(&scan->memory, scan->column_count, sizeof *types);
+    if (!types) return NULL;
+    for (size_t i = 0; i < scan->column_count; i++) types[i] = vector_type(wanted_column(scan, i)->type);
+    duckdb_data_chunk chunk = duckdb_create_data_chunk(types, scan->column_count);
+    for (size_t i = 0; i < scan->column_count; i++) duckdb_destroy_logical_type(&types[i]);
+    return chunk;
+}
+
+smew_status feed_append(const feed_offer *offer, duckdb_appender appender, smew_error *err) {
+    feed_scan *scan = new_scan(offer, plan_written_count(offer->plan));
+    if (!scan) return err_no_memory(err);
+    for (size_t i = 0; i < scan->column_count; i++) scan->wanted[i] = i;
+    duckdb_data_chunk chunk = new_chunk(scan);
+    smew_status rc = chunk ? SMEW_OK : err_no_memory(err);
+    for (uint64_t left = offer->rows->count; !rc && left; left -= duckdb_data_chunk_get_size(chunk)) {
+        if (left < offer->rows->count) duckdb_data_chunk_reset(chunk);
+        rc = fill_chunk(scan, chunk, err);
+        if (!rc && duckdb_append_data_chunk(appender, chunk)) rc = db_appender_failure(appender, err);
+    }
+    duckdb_destroy_data_chunk(&chunk);
+    free_scan(scan);
+    return rc;
 }
 
 static void scan_chunk(duckdb_function_info info, duckdb_data_chunk chunk) {

@@ -34,3 +34,6 @@ void feed_set_scan(duckdb_table_function function);
 static inline void feed_put_call(sqlbuf *sql, const feed_offer *offer) {
     sqlbuf_format(sql, "smew_rows($d)", offer->ticket);
 }
+
+/* Gives the rows to an appender whose columns are the plan's written ones, which needs no SQL at all. */
+SMEW_CHECKED smew_status feed_append(const feed_offer *offer, duckdb_appender appender, smew_error *err);

@@ -93,7 +93,39 @@ static void put_tuning_for_sparse_rows(sqlbuf *sql, const loader *l) {
                    "SET disabled_compression_methods = 'bitpacking'; SET write_buffer_row_group_count = 1;");
 }
 
+/* Parsing and planning an INSERT costs a small load more than its rows do. The appender holds all its
+ * rows in memory, and computes nothing. */
+static bool can_append(const loader *l) {
+    size_t count = plan_written_count(&l->plan);
+    for (size_t i = 0; i < count; i++)
+        if (plan_written(&l->plan, i)->role == ROLE_PRESENCE || loader_fits_in_sql(plan_written(&l->plan, i)))
+            return false;
+    return count && l->rows->count * count <= MANY_CELLS / 4 && l->rows->count <= STORE_ROW_GROUP_ROWS &&
+           !l->rows->spool.has_file;
+}
+
+static smew_status append(loader *l, smew_error *err) {
+    const store_name *name = &l->table.storage;
+    duckdb_appender appender;
+    smew_status rc =
+        db_open_appender(l->con, name->catalog.ptr, name->schema.ptr, name->name.ptr, &appender, err);
+    /* Naming a column costs as much as listing them all, so none is named if the load has every one. */
+    bool has_all = plan_written_count(&l->plan) == plan_column_count(&l->plan);
+    for (size_t i = 0; has_all && i < plan_column_count(&l->plan); i++)
+        has_all = plan_written(&l->plan, i) == plan_column(&l->plan, i);
+    for (size_t i = 0; i < plan_written_count(&l->plan) && !has_all && !rc; i++) {
+        const char *column_name = arena_copy(&l->memory, plan_written(&l->plan, i)->name).ptr;
+        if (!column_name)
+            rc = err_no_memory(err);
+        else if (duckdb_appender_add_column(appender, column_name))
+            rc = db_appender_failure(appender, err);
+    }
+    if (!rc) rc = feed_append(&l->offer, appender, err);
+    return db_close_appender(appender, rc, err);
+}
+
 smew_status loader_insert(loader *l, smew_error *err) {
+    if (can_append(l)) return append(l, err);
     sqlbuf sql = {0};
     int fd;
     put_tuning_for_sparse_rows(&sql, l);

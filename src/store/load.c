@@ -1,7 +1,5 @@
 #include "store/loader.h"
 
-#include <stdlib.h>
-
 #include "store/lake/lake.h"
 #include "store/retype.h"
 
@@ -52,16 +50,14 @@ static smew_status choose_engine(store_table *table, const load_request *request
 smew_status store_check_load(duckdb_connection con, const load_request *request, table_options *out,
                              smew_error *err) {
     arena scratch = {0};
-    load_findings *kept = request->findings;
-    store_table table;
+    load_findings own = {0}, *found = request->findings ? request->findings : &own;
     shred_pin *pins;
     smew_status rc = spell_pins(con, request, &scratch, &pins, err);
-    if (!rc) rc = table_find(con, request->table, kept ? &kept->memory : &scratch, &table, err);
-    if (!rc && kept) kept->table = table;
+    if (!rc) rc = findings_read(found, con, request->table, err);
+    *out = catalog_overlay(request->options, found->options);
+    store_table table = found->table;
     if (!rc) rc = choose_engine(&table, request, &scratch, err);
-    if (!rc) rc = catalog_read_options(con, &table, out, err);
-    if (!rc && kept) kept->options = *out;
-    if (!rc) *out = catalog_overlay(request->options, *out);
+    findings_free(&own);
     arena_free(&scratch);
     return rc;
 }
@@ -71,8 +67,6 @@ bool load_requests_agree(const load_request *a, const load_request *b) {
            a->engine == b->engine && a->default_engine == b->default_engine && !a->partitioning.seconds &&
            !b->partitioning.seconds;
 }
-
-void load_cache_free(load_cache *cache) { free(cache); }
 
 static smew_status is_wide(void *context, const shred_column *c, bool *out, smew_error *err) {
     loader *l = context;
@@ -143,7 +137,7 @@ static smew_status make_plan(loader *l, const load_request *request, table_optio
     shred_plan_options plan_options = {
         options.max_columns, options.keep_types, pins, request->pin_count, is_wide, l};
     if (!rc && l->table.exists)
-        rc = catalog_read_columns(l->con, &l->table, &l->memory, &l->plan, is_stale, err);
+        rc = catalog_add_columns(&l->found->listing, &l->memory, &l->plan, is_stale, err);
     if (!rc) rc = rows_survey(l->rows, &l->plan, err);
     if (!rc) rc = recheck_untyped(l, err);
     if (!rc) rc = plan_columns(&l->plan, &plan_options, err);
@@ -169,20 +163,17 @@ static bool is_slow_for_width(const loader *l) {
 
 static smew_status load_table(loader *l, const load_request *request, store_changes *changes,
                               smew_error *err) {
-    table_options stored, options;
+    table_options stored = l->found->options, options = catalog_overlay(request->options, stored);
     bool is_stale = false;
     const store_name *name = &l->table.name;
-    if (request->findings) stored = request->findings->options;
-    smew_status rc = request->findings ? SMEW_OK : catalog_read_options(l->con, &l->table, &stored, err);
-    if (rc) return rc;
-    options = catalog_overlay(request->options, stored);
-    bool same_options = catalog_options_equal(options, stored);
-    rc = make_plan(l, request, options, &is_stale, err);
+    smew_status rc = make_plan(l, request, options, &is_stale, err);
+    bool revises =
+        !l->table.exists || !catalog_options_equal(options, stored) || is_stale || changes_notes(&l->plan);
     /* Another program may have dropped a table of this name. */
     if (!rc && !l->table.exists && l->table.has_own_schema) rc = catalog_forget(l->con, name, false, err);
     if (!rc) rc = engine_of(&l->table)->write(l, err);
-    if (!rc && (!l->table.exists || !same_options)) rc = catalog_write_options(l->con, name, options, err);
-    if (!rc && (is_stale || changes_notes(&l->plan))) rc = catalog_write_columns(l->con, name, &l->plan, err);
+    if (!rc && revises) rc = catalog_write_options(l->con, name, options, err);
+    if (!rc && revises) rc = catalog_write_columns(l->con, name, &l->plan, err);
     changes->created = !l->table.exists;
     changes->is_slow_for_width = is_slow_for_width(l);
     changes->max_columns = options.max_columns;
@@ -191,9 +182,9 @@ static smew_status load_table(loader *l, const load_request *request, store_chan
 }
 
 static smew_status load(loader *l, const load_request *request, store_changes *changes, smew_error *err) {
-    if (request->findings) l->table = request->findings->table;
-    smew_status rc =
-        request->findings ? SMEW_OK : table_find(l->con, request->table, &l->memory, &l->table, err);
+    bool is_kept = request->findings && !request->in_transaction;
+    smew_status rc = (is_kept ? findings_refresh : findings_read)(l->found, l->con, request->table, err);
+    l->table = l->found->table;
     if (!rc) rc = choose_engine(&l->table, request, &l->memory, err);
     if (rc) return rc;
     l->table_sql = table_quote_name(&l->table.name, &l->memory);
@@ -211,7 +202,13 @@ static smew_status load(loader *l, const load_request *request, store_changes *c
 
 smew_status store_load(store *s, duckdb_connection con, const load_request *request, const store_rows *rows,
                        load_run *run, store_changes *changes, smew_error *err) {
-    loader l = {.store = s, .con = con, .rows = rows, .run = run, .offer = {.rows = rows, .plan = &l.plan}};
+    load_findings own = {0};
+    loader l = {.store = s,
+                .found = request->findings ? request->findings : &own,
+                .con = con,
+                .rows = rows,
+                .run = run,
+                .offer = {.rows = rows, .plan = &l.plan}};
     store_visit visit = {0};
     if (!request->in_transaction) visit_begin(store_visits(s), &visit);
     smew_status rc = feed_open(store_feeds(s), &l.offer, err);
@@ -225,5 +222,6 @@ smew_status store_load(store *s, duckdb_connection con, const load_request *requ
     feed_withdraw(store_feeds(s), &l.offer);
     plan_free(&l.plan);
     arena_free(&l.memory);
+    if (rc || !request->findings) findings_free(l.found);
     return rc;
 }

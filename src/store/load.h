@@ -1,25 +1,15 @@
 /* load.h: puts shredded rows into a table. The table is altered once, to its final shape, and then filled
  * in input order. Invariant: rows, columns, rejects and smew's notes share one transaction. */
 #pragma once
-#include "store/catalog.h"
 #include "store/changes.h"
+#include "store/findings.h"
 #include "store/store.h"
-
-/* What a caller that loads one table again and again may keep between loads, on one connection. */
-typedef struct load_cache load_cache;
-void load_cache_free(load_cache *cache);
-
-/* What store_check_load read, which holds for the rest of its transaction. Zeroed, it is empty. */
-typedef struct {
-    store_table table;
-    table_options options;
-    arena memory;
-} load_findings;
 
 typedef struct {
     store_name table;
-    load_findings
-        *findings; /* if set, store_check_load fills it, and store_load does not read it all again */
+    /* May be NULL. In the caller's transaction they spare store_load what store_check_load has read.
+     * Otherwise they are kept from load to load, for one table on one connection. */
+    load_findings *findings;
     table_options options;
     const shred_pin *pins; /* only `column` and `type_name` need be set */
     size_t pin_count;
@@ -27,7 +17,6 @@ typedef struct {
     bool in_transaction;
     uint64_t journal_sequence;  /* if not 0, noted with the commit as the table's last async load */
     bool only_rejects;          /* leaves the table itself alone */
-    load_cache **cache;         /* may be NULL */
     engine_kind engine;         /* which an existing table must be on too */
     engine_kind default_engine; /* for a new table, when that is not given */
     table_partitioning partitioning;

@@ -8,6 +8,7 @@ typedef struct loader {
     duckdb_connection con;
     const store_rows *rows;
     const load_run *run;
+    load_findings *found;
     store_table table;
     str table_sql, storage_sql; /* full names, quoted: one to read, and one to alter and fill */
     shred_plan plan;

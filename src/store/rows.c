@@ -37,7 +37,9 @@ static smew_status copy_reject(void *rows, const rows_reject *reject, smew_error
 smew_status rows_borrow(store_rows *rows, const store_rows *lender, smew_error *err) {
     buf_append(&rows->batches, buf_str(&lender->batches));
     rows->count += lender->count;
-    return rows->batches.failed ? err_no_memory(err) : rows_visit_rejects(lender, copy_reject, rows, err);
+    if (!rows->model.len) buf_append(&rows->model, buf_str(&lender->model));
+    return rows->batches.failed || rows->model.failed ? err_no_memory(err)
+                                                      : rows_visit_rejects(lender, copy_reject, rows, err);
 }
 
 smew_status rows_read_batch(const store_rows *rows, size_t i, buf *scratch, const batch_header **out,

@@ -55,8 +55,12 @@ SMEW_CHECKED smew_status rows_replace_batch(store_rows *rows, size_t i, const ba
                                             smew_error *err);
 SMEW_CHECKED smew_status rows_add_reject(store_rows *rows, const rows_reject *reject, smew_error *err);
 
+static inline bool rows_can_merge(const store_rows *a, const store_rows *b) {
+    return !a->spool.has_file && !b->spool.has_file && str_equal(buf_str(&a->model), buf_str(&b->model));
+}
+
 /* Appends another load's rows and rejects without copying its batches, so that one must outlive these. */
-static inline bool rows_can_lend(const store_rows *rows) { return !rows->spool.has_file; }
+
 SMEW_CHECKED smew_status rows_borrow(store_rows *rows, const store_rows *lender, smew_error *err);
 
 /* The batch lives as long as the rows and *scratch. */

@@ -10,6 +10,7 @@
 #include "base/file.h"
 #include "store/db.h"
 #include "store/feed.h"
+#include "store/findings.h"
 #include "store/fit_function.h"
 #include "store/lake/lake.h"
 #include "store/spill.h"
@@ -23,6 +24,7 @@ struct store {
     unsigned threads;
     uint64_t memory_limit;
     store_annex annex;
+    _Atomic int64_t plan_counter;
     bool is_read_only;
     feed_desk feeds;
     visit_book visits;
@@ -125,6 +127,7 @@ static smew_status open_store(store *s, const store_options *options, smew_error
     if (!rc && !is_new && !options->read_only && !is_in_memory(options)) rc = lake_locate(s, con, false, err);
     if (!rc) rc = feed_register(&s->feeds, con, err);
     if (!rc) rc = fit_function_register(con, err);
+    if (!rc) rc = findings_register(&s->plan_counter, con, err);
     duckdb_disconnect(&con);
     return rc;
 }

@@ -153,13 +153,13 @@ static smew_status find_parquet(duckdb_connection con, arena *a, store_table *ta
 }
 
 smew_status table_find(duckdb_connection con, store_name name, arena *a, store_table *out, smew_error *err) {
-    enum { SCHEMA, NAME, INDEXES, CHECKS, DEFINITION, COMMENT, ROWS };
+    enum { SCHEMA, NAME, INDEXES, CHECKS, DEFINITION, COMMENT };
     sqlbuf sql = {0};
     db_rows found;
     /* Every load asks, and DuckDB takes longer to plan further conditions than smew takes to test them. */
     sqlbuf_format(&sql,
-                  "SELECT schema_name, table_name, index_count, check_constraint_count, sql, comment, "
-                  "estimated_size FROM duckdb_tables() WHERE database_name = $s",
+                  "SELECT schema_name, table_name, index_count, check_constraint_count, sql, comment "
+                  "FROM duckdb_tables() WHERE database_name = $s",
                   name.catalog);
     smew_status rc = db_query(con, &sql, a, &found, err);
     *out = (store_table){.name = name, .engine = ENGINE_DUCKDB, .storage = name};
@@ -179,7 +179,6 @@ smew_status table_find(duckdb_connection con, store_name name, arena *a, store_t
                          mentions(db_cell(&found, i, DEFINITION), "GENERATED ALWAYS");
         out->is_plain = !out->has_rules && !db_cell(&found, i, COMMENT).ptr &&
                         !has_trimmings(db_cell(&found, i, DEFINITION));
-        out->estimated_rows = (uint64_t)db_int(db_cell(&found, i, ROWS));
     }
     if (!rc && !out->exists && has_staging) rc = find_parquet(con, a, out, err);
     return !rc && a->failed ? err_no_memory(err) : rc;

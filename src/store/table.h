@@ -28,7 +28,7 @@ typedef struct {
     bool has_lake, has_retentions; /* and these notes in it, which are made when first needed */
     bool is_plain;  /* has nothing that a copy would lose: constraint, default, index, comment or collation */
     bool has_rules; /* a key, index, check or generated column may stop a column from changing */
-    uint64_t estimated_rows;
+
 } store_table;
 
 /* `text` is `table`, `x.table` or `catalog.schema.table`, where x is an attached catalog or else a schema.

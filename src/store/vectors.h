@@ -7,5 +7,5 @@
 /* The caller destroys it. */
 duckdb_logical_type vector_type(column_type type);
 
-/* Fills a fresh vector with all of the column's slots. False if out of memory. */
-bool vector_fill(duckdb_vector vector, const column *values, column_type type);
+/* Puts the column's slots in a vector whose rows from `at` on are fresh. False if out of memory. */
+bool vector_fill(duckdb_vector vector, size_t at, const column *values, column_type type);
