@@ -46,7 +46,7 @@ sanitize:
 
 bench: all
 	@scripts/deps.sh test python
-	@$(call compile,build,,bench_sql_parser)
+	@$(call compile,build,,bench_sql_parser bench_http_load)
 	.deps/venv/bin/python bench/run.py $(ARGS)
 
 fuzz:

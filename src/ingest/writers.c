@@ -8,7 +8,7 @@ enum {
     IDLE_WRITERS_KEPT = 128,
     PATIENCE_MS = 5000,
     MOST_LOADS_IN_TURN = 1024,
-    LINGER_MS = 1,
+    LINGER_MS = 4,
     LOG_BYTES = 256 << 20
 };
 
