@@ -29,7 +29,8 @@ INTERPOSED void *malloc(size_t size) { return allocations++, __libc_malloc(size)
 INTERPOSED void *calloc(size_t nmemb, size_t size) { return allocations++, __libc_calloc(nmemb, size); }
 INTERPOSED void *realloc(void *ptr, size_t size) { return allocations++, __libc_realloc(ptr, size); }
 
-enum { ROUNDS = 15, PARSES_A_ROUND = 2000, CONTENDERS = 3 };
+/* A round is far shorter than a time slice, or a busy machine would count against the slower parser. */
+enum { ROUNDS = 300, PARSES_A_ROUND = 100, CONTENDERS = 3 };
 
 typedef struct {
     bool (*parse)(void *state, const char *sql, size_t length);
