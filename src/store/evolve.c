@@ -23,7 +23,8 @@ static void put_widened(sqlbuf *sql, const shred_column *c, column_type to) {
 }
 
 /* The write-ahead log keeps an ALTER's expression, but only an UPDATE's values. So smew_fit runs in an
- * UPDATE, with the column as text meanwhile, and any DuckDB can replay the log. */
+ * UPDATE, with the column as text meanwhile, and any DuckDB can replay the log. An ALTER also meets deleted
+ * rows, which the UPDATE leaves as they were. */
 static void put_conversion(sqlbuf *sql, const loader *l, const shred_column *c) {
     sqlbuf name = {0}, misfit = {0};
     sqlbuf_ident(&name, c->name);
@@ -43,8 +44,8 @@ static void put_conversion(sqlbuf *sql, const loader *l, const shred_column *c) 
         sqlbuf_raw(sql, ", _extra = ");
         loader_put_extra(sql, SHRED_EXTRA, sqlbuf_part(sql, &misfit));
     }
-    sqlbuf_format(sql, " WHERE $q IS NOT NULL; ALTER TABLE $q ALTER $q TYPE $q USING $q$q::$q;", value,
-                  l->storage_sql, value, type, value, is_nested ? STR("::JSON") : STR(""), type);
+    sqlbuf_format(sql, " WHERE $q IS NOT NULL; ALTER TABLE $q ALTER $q TYPE $q USING TRY_CAST($q$q AS $q);",
+                  value, l->storage_sql, value, type, value, is_nested ? STR("::JSON") : STR(""), type);
     sqlbuf_free(&name);
     sqlbuf_free(&misfit);
 }
@@ -66,8 +67,10 @@ static void put_alterations(sqlbuf *sql, const loader *l) {
         } else if (plan_retypes(c)) {
             sqlbuf_format(sql, "ALTER TABLE $q ALTER $i TYPE $q USING ", l->storage_sql, c->name,
                           plan_type_name(c));
+            /* A deleted row may hold a time that the new type cannot. */
+            sqlbuf_trusted(sql, c->type.scalar == COLUMN_TIMESTAMP_NS ? STR("TRY(") : STR("("));
             put_widened(sql, c, c->type);
-            sqlbuf_raw(sql, ";");
+            sqlbuf_raw(sql, ");");
         }
     }
 }
@@ -96,6 +99,32 @@ static smew_status is_cheaper_to_copy(loader *l, bool *out, smew_error *err) {
     return rc;
 }
 
+static smew_status read_digest(duckdb_connection con, loader *l, db_rows *out, smew_error *err) {
+    sqlbuf sql = {0};
+    sqlbuf_format(&sql, "SELECT concat(count(*), ' ', sum(hash(*COLUMNS(*)))) FROM $q", l->storage_sql);
+    return db_query(con, &sql, &l->memory, out, err);
+}
+
+/* A copy has only the rows that this transaction sees, and DuckDB lets it replace a table that others have
+ * changed since. So an ALTER first stops further commits, and the rows are then compared with the latest. */
+static smew_status sees_every_commit(loader *l, bool *out, smew_error *err) {
+    sqlbuf sql = {0};
+    db_rows own, latest;
+    duckdb_connection other = NULL;
+    str fence = STR("smew fence 6c1f0e");
+    sqlbuf_format(&sql, "ALTER TABLE $q ADD COLUMN $i BOOLEAN; ALTER TABLE $q DROP COLUMN $i", l->storage_sql,
+                  fence, l->storage_sql, fence);
+    smew_status rc = db_run(l->con, &sql, err);
+    if (!rc) rc = read_digest(l->con, l, &own, err);
+    if (!rc) rc = store_connect(l->store, &other, err);
+    if (rc) return rc;
+    rc = read_digest(other, l, &latest, err);
+    bool is_new = rc == SMEW_INVALID && strstr(err->message, "Catalog Error"); /* made in this transaction */
+    *out = is_new || (!rc && str_equal(own.cells[0], latest.cells[0]));
+    duckdb_disconnect(&other);
+    return is_new ? SMEW_OK : rc;
+}
+
 static void put_copy(sqlbuf *sql, const loader *l) {
     const store_name *name = &l->table.storage;
     sqlbuf_format(sql, "CREATE OR REPLACE TABLE $i.$i.$i AS SELECT", name->catalog, name->schema, name->name);
@@ -118,6 +147,7 @@ smew_status loader_evolve(loader *l, smew_error *err) {
     sqlbuf sql = {0};
     bool copies = false;
     smew_status rc = l->table.exists ? is_cheaper_to_copy(l, &copies, err) : SMEW_OK;
+    if (!rc && copies && !l->run->is_alone) rc = sees_every_commit(l, &copies, err);
     if (rc) return rc;
     if (!l->table.exists) {
         sqlbuf_format(&sql, "CREATE TABLE $q ", l->storage_sql);
