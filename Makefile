@@ -22,12 +22,12 @@ test:
 	SMEW=build/smew $(PYTEST) tests/sql tests/e2e
 
 interop:
-	@scripts/deps.sh build duckdb test python
+	@scripts/deps.sh build duckdb test python node
 	@$(call compile,build,,all tests)
 	SMEW=build/smew .deps/venv/bin/python -m pytest tests/interop
 
 lint:
-	@scripts/deps.sh build duckdb test lint python
+	@scripts/deps.sh build duckdb test lint python node
 	@$(call compile,build,,all)
 	scripts/lint.sh $(FILES)
 

@@ -57,6 +57,15 @@ python_environment() {
     cp scripts/requirements.txt .deps/venv/
 }
 
+node_packages() {
+    cmp -s tests/interop/node/package-lock.json .deps/node/package-lock.json && [[ -d .deps/node/node_modules ]] && return
+    command -v npm >/dev/null || apt_install npm ca-certificates
+    echo "Installing from npm into .deps/node: tests/interop/node/package.json" >&2
+    mkdir -p .deps/node
+    cp tests/interop/node/package{,-lock}.json .deps/node/
+    (cd .deps/node && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error >/dev/null)
+}
+
 for group in "$@"; do
     case $group in
     build) apt_install gcc libc6-dev cmake ninja-build pkg-config libzstd-dev libisal-dev libxxhash-dev libedit-dev libjansson-dev libssl-dev libmicrohttpd-dev libnghttp2-dev ;;
@@ -70,6 +79,7 @@ for group in "$@"; do
     lint) apt_install clang-format clang-tidy shellcheck ;;
     fuzz) apt_install clang libclang-rt-dev ;;
     python) python_environment ;;
+    node) node_packages ;;
     *) echo "Unknown group: $group" >&2 && exit 2 ;;
     esac
 done

@@ -1,9 +1,11 @@
 """A real `smew serve` on free loopback ports, which it learns from the start-up message."""
 
+import contextlib
 import http.client
 import json
 import re
 import signal
+import socket
 import subprocess
 import tempfile
 import time
@@ -12,6 +14,7 @@ from pathlib import Path
 
 TOKEN = "a-token-for-the-tests"
 OWN = object()
+ENDLESS = "SELECT sum(hash(range)) FROM range(10_000_000_000_000)"
 
 
 def wait_until(condition, what, seconds=60):
@@ -136,3 +139,27 @@ class Server(Client):
         if not self.has_ended:
             self.process.send_signal(signal.SIGTERM)
             self.wait()
+
+
+def raw_socket(port):
+    return socket.create_connection(("127.0.0.1", port), timeout=60)
+
+
+def read_to_end(link):
+    """All that arrives until the server closes or resets the connection."""
+    received = b""
+    with contextlib.suppress(ConnectionError):
+        while part := link.recv(65536):
+            received += part
+    return received
+
+
+def make_certificate(folder, name="server"):
+    """A certificate for 127.0.0.1 that signs itself, and its key."""
+    certificate, key = folder / f"{name}.crt", folder / f"{name}.key"
+    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=smew-test"
+    names = "subjectAltName=IP:127.0.0.1,DNS:localhost"
+    subprocess.run(
+        [*command.split(), "-addext", names, "-out", certificate, "-keyout", key], check=True, capture_output=True
+    )
+    return certificate, key

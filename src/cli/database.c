@@ -11,7 +11,7 @@
 void database_close(cli_database *db) {
     interrupt_watch(NULL);
     query_session_close(db->session);
-
+    servers_close(&db->servers);
     store_close(db->store);
     *db = (cli_database){.options = db->options};
 }
@@ -33,6 +33,7 @@ static smew_status open_database(cli_database *db, bool to_write, smew_error *er
     smew_status rc = writers_open_store(&options, &db->store, err);
 
     if (!rc) rc = query_session_open(db->store, &db->session, err);
+    if (!rc) servers_offer(&db->servers, db->session);
     if (!rc && db->state == DATABASE_STAND_IN) {
         /* A query that writes after all must be refused here as in a shared file, or its rows would be lost.
          */

@@ -3,6 +3,7 @@
  * in for a missing one. The first other statement takes the file for writing, until database_close. */
 #pragma once
 
+#include "cli/servers.h"
 #include "query/session.h"
 
 typedef enum {
@@ -18,6 +19,7 @@ typedef struct {
     database_state state;
     store *store;
     query_session *session;
+    cli_servers servers;
     bool unwritable;
 } cli_database;
 

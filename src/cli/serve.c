@@ -2,9 +2,9 @@
 #include <signal.h>
 
 #include "cli/command.h"
-#include "cli/serve.h"
-#include "cli/terminal.h"
+#include "cli/servers.h"
 #include "server/log.h"
+#include "server/server.h"
 
 typedef struct {
     server_config config;
@@ -89,15 +89,6 @@ static smew_status check_settings(cli_context *cli, const server_config *config,
     return SMEW_OK;
 }
 
-void serve_print_welcome(const server *s) {
-    buf text = {0}, safe = {0};
-    server_put_welcome(s, &text);
-    terminal_put_lines(&safe, buf_str(&text));
-    fputs(buf_cstr(&safe), stderr);
-    buf_free(&text);
-    buf_free(&safe);
-}
-
 static smew_status run_serve(cli_context *cli, void *given, smew_error *err) {
     serve_settings *settings = given;
     server_config *config = &settings->config;
@@ -114,7 +105,7 @@ static smew_status run_serve(cli_context *cli, void *given, smew_error *err) {
     pthread_sigmask(SIG_BLOCK, &stops, NULL);
     server *s;
     if ((rc = server_start(config, &s, err))) return rc;
-    serve_print_welcome(s);
+    servers_print_welcome(s);
 
     int received;
     sigwait(&stops, &received);

@@ -44,7 +44,8 @@ smew_status query_lock_engine(store *s, smew_error *err) {
     if (rc) return rc;
     sqlbuf sql = {0};
     rc = put_folders(session->con, &sql, err);
-    sqlbuf_raw(&sql, "SET allowed_configs = ['max_execution_time', 'max_streaming_buffer_size'");
+    sqlbuf_raw(
+        &sql, "SET allowed_configs = ['max_execution_time', 'max_streaming_buffer_size', 'enable_profiling'");
     for (const char *const *name = guard_settings; *name; name++) sqlbuf_format(&sql, ", $s", str_of(*name));
     sqlbuf_raw(&sql, "]; SET autoload_known_extensions = false; SET allow_community_extensions = false; "
                      "SET enable_external_access = false; SET lock_configuration = true");

@@ -51,6 +51,8 @@ static void put_cell(duckdb_vector vector, duckdb_type type, idx_t row, str cell
         duckdb_validity_set_row_invalid(duckdb_vector_get_validity(vector), row);
     } else if (type == DUCKDB_TYPE_BOOLEAN) {
         ((bool *)duckdb_vector_get_data(vector))[row] = db_true(cell);
+    } else if (type == DUCKDB_TYPE_INTEGER) {
+        ((int32_t *)duckdb_vector_get_data(vector))[row] = (int32_t)db_int(cell);
     } else if (type == DUCKDB_TYPE_BIGINT) {
         ((int64_t *)duckdb_vector_get_data(vector))[row] = db_int(cell);
     } else {

@@ -20,7 +20,7 @@ query_session *functions_bind_session(duckdb_bind_info info);
 /* A parameter or a column. A list of them ends with a NULL name. */
 typedef struct {
     const char *name;
-    duckdb_type type; /* VARCHAR, BIGINT or BOOLEAN */
+    duckdb_type type; /* VARCHAR, BIGINT or BOOLEAN; a column may also be INTEGER */
 } function_field;
 
 /* Each register call destroys the function. */

@@ -6,8 +6,10 @@
 
 #define TICKET "smew_receipt"
 
-static const query_procedure *const procedures[] = {&raw_ingest_procedure, &raw_ingest_file_procedure,
-                                                    &raw_flush_procedure};
+static const query_procedure *const procedures[] = {&raw_ingest_procedure,         &raw_ingest_file_procedure,
+                                                    &raw_flush_procedure,          &raw_serve_procedure,
+                                                    &raw_serve_stop_procedure,     &raw_serve_grpc_procedure,
+                                                    &raw_serve_grpc_stop_procedure};
 
 typedef struct procedure_receipt {
     const query_procedure *procedure;

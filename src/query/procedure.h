@@ -18,6 +18,8 @@ typedef struct {
 } query_procedure;
 
 extern const query_procedure raw_ingest_procedure, raw_ingest_file_procedure, raw_flush_procedure;
+extern const query_procedure raw_serve_procedure, raw_serve_stop_procedure, raw_serve_grpc_procedure,
+    raw_serve_grpc_stop_procedure;
 
 /* Runs the statement's direct calls in the order of its text, and rewrites it. */
 SMEW_CHECKED smew_status procedures_run(query_statement *s, smew_error *err);

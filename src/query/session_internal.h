@@ -17,6 +17,7 @@ struct query_session {
     store *store;
     duckdb_connection con;
     query_rights rights;
+    struct query_server_host *server_host; /* NULL where raw_serve cannot run */
     query_link link;
     load_run
         run; /* `cancelled` outlasts DuckDB's own flag, which each step clears: parse, prepare, execute */

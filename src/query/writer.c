@@ -99,6 +99,17 @@ static void prepare_keys(query_writer *writer) {
     arena_free(&memory);
 }
 
+smew_status writer_prepare_keys(query_writer *writer, smew_error *err) {
+    prepare_keys(writer);
+    return buf_status(&writer->keys, err);
+}
+
+str writer_key(const query_writer *writer, size_t column_index) {
+    const size_t *ends = BUF_ITEMS(writer->key_ends, size_t);
+    size_t start = column_index ? ends[column_index - 1] : 0;
+    return str_between(writer->keys.ptr + start + 1, writer->keys.ptr + ends[column_index] - 1);
+}
+
 static void put_flat_value(query_writer *writer, buf *out, const query_values *values, size_t row) {
     bool is_float = values->type == DUCKDB_TYPE_DOUBLE || values->type == DUCKDB_TYPE_FLOAT;
     bool is_narrow = values->type >= DUCKDB_TYPE_BOOLEAN && values->type <= DUCKDB_TYPE_UINTEGER;
@@ -129,7 +140,7 @@ static smew_status start(query_writer *writer, buf *out, smew_error *err) {
     writer->started = true;
     if (writer->format == WRITER_CSV)
         put_csv_header(writer, out);
-    else
+    else if (!writer->keys.len)
         prepare_keys(writer);
     if (writer->format == WRITER_JSON) buf_put(out, '[');
     return buf_status(&writer->keys, err);

@@ -28,6 +28,10 @@ typedef struct {
     buf scratch;
 } query_writer;
 
+/* For a caller who needs a column's key, as a JSON string, before the first piece. Prepare them once. */
+SMEW_CHECKED smew_status writer_prepare_keys(query_writer *writer, smew_error *err);
+str writer_key(const query_writer *writer, size_t column_index);
+
 /* Appends the next piece, which is whole rows and seldom much over 64 KiB. */
 SMEW_CHECKED smew_status writer_next(query_writer *writer, buf *out, smew_error *err);
 void writer_free(query_writer *writer);

@@ -27,7 +27,8 @@ static bool split_authority(str text, char host[HOST_MAX], unsigned *port) {
     } else {
         name = str_take_until(&text, ':', &has_port);
     }
-    if (name.len >= HOST_MAX || (has_port && !read_port(text, port))) return false;
+    if (name.len >= HOST_MAX || memchr(name.ptr, 0, name.len) || (has_port && !read_port(text, port)))
+        return false;
     snprintf(host, HOST_MAX, "%.*s", STR_ARG(name));
     return true;
 }

@@ -2,7 +2,7 @@
 
 #include "server/clock.h"
 #include "server/log.h"
-#include "server/server.h"
+#include "server/maintenance.h"
 
 /* An async load can break the database with no request there to report it, so it is also checked unasked. */
 #define CHECK_PERIOD (2 * CLOCK_SECOND)
@@ -48,8 +48,15 @@ static bool sleep_until(server_keeper *keeper, int64_t deadline) {
 
 static void *keep(void *context) {
     server *s = context;
-    while (sleep_until(&s->keeper, clock_micros() + CHECK_PERIOD)) reopen_if_failed(s);
-    return NULL;
+    int64_t period = s->config.maintain_seconds * CLOCK_SECOND, next_round = clock_micros() + period;
+    for (;;) {
+        int64_t next_check = clock_micros() + CHECK_PERIOD;
+        if (!sleep_until(&s->keeper, next_check < next_round ? next_check : next_round)) return NULL;
+        reopen_if_failed(s);
+        if (clock_micros() < next_round) continue;
+        maintenance_run(s);
+        next_round = clock_micros() + period;
+    }
 }
 
 void keeper_init(server_keeper *keeper) {

@@ -15,7 +15,7 @@ smew_status catalog_create(duckdb_connection con, const store_name *name, smew_e
                   (int64_t)STORE_FORMAT_VERSION);
     sqlbuf_format(&sql,
                   "CREATE TABLE $i._smew.tables (schema_name VARCHAR, table_name VARCHAR, max_depth BIGINT, "
-                  "max_columns BIGINT, keep_types BOOLEAN, revision BIGINT);",
+                  "max_columns BIGINT, keep_types BOOLEAN, revision BIGINT, created_at TIMESTAMP);",
                   db);
     sqlbuf_format(
         &sql,
@@ -56,14 +56,27 @@ smew_status catalog_read_options(duckdb_connection con, const store_table *table
 }
 
 smew_status catalog_write_options(duckdb_connection con, const store_name *name, table_options options,
-                                  smew_error *err) {
+                                  bool is_new, smew_error *err) {
     sqlbuf sql = {0};
+    arena scratch = {0};
+    db_rows old;
     sqlbuf_format(&sql, "DELETE FROM $i._smew.tables", name->catalog);
     table_put_key(&sql, name);
-    sqlbuf_format(&sql, "; INSERT INTO $i._smew.tables VALUES ($s, $s, $d, $d, $d, $d)", name->catalog,
-                  name->schema, name->name, (int64_t)options.max_depth, (int64_t)options.max_columns,
-                  (int64_t)options.keep_types, (int64_t)(file_random_tag() >> 1));
-    return db_run(con, &sql, err);
+    sqlbuf_raw(&sql, " RETURNING created_at::VARCHAR");
+    smew_status rc = db_query(con, &sql, &scratch, &old, err);
+    if (!rc) {
+        sqlbuf_format(&sql, "INSERT INTO $i._smew.tables VALUES ($s, $s, $d, $d, $d, $d, ", name->catalog,
+                      name->schema, name->name, (int64_t)options.max_depth, (int64_t)options.max_columns,
+                      (int64_t)options.keep_types, (int64_t)(file_random_tag() >> 1));
+        if (is_new)
+            sqlbuf_format(&sql, "make_timestamp($d))", times_now());
+        else
+            sqlbuf_format(&sql, "nullif($s, '')::TIMESTAMP)",
+                          old.rows && old.cells[0].ptr ? old.cells[0] : STR(""));
+        rc = db_run(con, &sql, err);
+    }
+    arena_free(&scratch);
+    return rc;
 }
 
 /* A row of _smew.columns. A map with no column of its own has no name. */

@@ -48,7 +48,7 @@ SMEW_CHECKED smew_status catalog_add_columns(const catalog_listing *listing, are
 SMEW_CHECKED smew_status catalog_create(duckdb_connection con, const store_name *name, smew_error *err);
 /* Also gives the table a new revision, so call it whenever its notes change. */
 SMEW_CHECKED smew_status catalog_write_options(duckdb_connection con, const store_name *name,
-                                               table_options options, smew_error *err);
+                                               table_options options, bool is_new, smew_error *err);
 SMEW_CHECKED smew_status catalog_write_columns(duckdb_connection con, const store_name *name,
                                                const shred_plan *plan, smew_error *err);
 SMEW_CHECKED smew_status catalog_write_rejects(duckdb_connection con, const store_name *name,

@@ -12,7 +12,8 @@
 
 enum {
     MOST_STREAMS = 64,
-    MOST_REQUESTS = 4096, /* in the whole server, since each may have a thread */
+    MOST_RUNNING = 2 * MOST_STREAMS, /* a call runs on after its client has cancelled it */
+    MOST_REQUESTS = 4096,            /* in the whole server, since each may have a thread */
     STREAM_WINDOW = 4 << 20,
     CONNECTION_WINDOW = 16 << 20,
     IO_BYTES = 64 << 10
@@ -93,9 +94,8 @@ static void *run_call(void *context) {
     return NULL;
 }
 
-/* A stream that its client resets leaves nghttp2's count at once, though its call still runs. */
 static void start_call(connection *c, stream *s) {
-    bool has_room = c->running < MOST_STREAMS && c->server->requests_in_flight <= MOST_REQUESTS;
+    bool has_room = c->running < MOST_RUNNING && c->server->requests_in_flight <= MOST_REQUESTS;
     if (!has_room || pthread_create(&s->thread, NULL, run_call, s))
         return grpc_call_fail(&s->call, RPC_UNAVAILABLE, "too many calls are running");
     s->state = STREAM_RUNNING;

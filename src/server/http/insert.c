@@ -14,11 +14,18 @@ static smew_status read_flag(http_exchange *x, const char *name, bool *out, smew
     return err_set(err, SMEW_INVALID, -1, "%s must be true or false, and not \"%.*s\"", name, STR_ARG(text));
 }
 
+static smew_status read_engine(http_exchange *x, ingest_request *request, smew_error *err) {
+    str name = http_argument(x, "engine");
+    if (!name.len || (request->engine = engine_named(name)) != ENGINE_AS_STORED) return SMEW_OK;
+    return err_set(err, SMEW_INVALID, -1, "there is no engine \"%.*s\"", STR_ARG(name));
+}
+
 smew_status http_insert(http_exchange *x, smew_error *err) {
     str body = buf_str(&x->body.bytes), transform_name = http_argument(x, "transform");
     ingest_request request = {.explode = http_argument(x, "explode")};
     bool ignore_errors;
     smew_status rc = read_flag(x, "ignore_errors", &ignore_errors, err);
+    if (!rc) rc = read_engine(x, &request, err);
     if (!rc && x->memory.failed) rc = err_no_memory(err);
     if (rc) return rc;
     request.strict = !ignore_errors;

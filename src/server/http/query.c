@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "base/json_text.h"
+#include "query/measure.h"
 #include "query/writer.h"
 #include "server/clock.h"
 #include "server/http/exchange.h"
@@ -77,16 +78,21 @@ static smew_status read_sql(http_exchange *x, str *sql, smew_error *err) {
 }
 
 /* Runs every statement, and leaves the last one's result unread. */
-static smew_status run_statements(query_session *session, str sql, query_result **out, smew_error *err) {
+static smew_status run_statements(query_session *session, str sql, bool wants_statistics, query_result **out,
+                                  smew_error *err) {
     smew_sql_piece piece = smew_sql_split(SMEW_SQL_DUCKDB, sql.ptr, sql.len, 0);
     if (piece.ending == SMEW_SQL_ENDS_EMPTY)
         return err_set(err, SMEW_INVALID, -1, "\"sql\" holds no statement");
     for (;;) {
-        smew_status rc =
-            query_run(session, str_between(sql.ptr + piece.start, sql.ptr + piece.end), out, err);
-        if (rc) return rc;
+        str text = str_between(sql.ptr + piece.start, sql.ptr + piece.end);
         piece = smew_sql_split(SMEW_SQL_DUCKDB, sql.ptr, sql.len, piece.next);
-        if (piece.ending == SMEW_SQL_ENDS_EMPTY) break;
+        bool is_last = piece.ending == SMEW_SQL_ENDS_EMPTY;
+        bool is_measured = is_last && wants_statistics &&
+                           smew_sql_classify(SMEW_SQL_DUCKDB, text.ptr, text.len).kind != SMEW_SQL_EXPLAIN;
+        smew_status rc = is_measured ? query_start_measuring(session, err) : SMEW_OK;
+        if (!rc) rc = query_run(session, text, out, err);
+        if (rc) return rc;
+        if (is_last) break;
         while (!(rc = query_result_skip(*out, err)) && (*out)->rows) continue;
         query_result_free(*out);
         *out = NULL;
@@ -98,24 +104,30 @@ static smew_status run_statements(query_session *session, str sql, query_result 
     return SMEW_INVALID;
 }
 
-static void put_meta(const query_result *result, buf *out) {
+static smew_status put_meta(query_writer *writer, buf *out, smew_error *err) {
+    const query_result *result = writer->result;
+    smew_status rc = writer_prepare_keys(writer, err);
+    if (rc) return rc;
     buf_append(out, STR("{\"meta\":["));
     if (result->kind == QUERY_CHANGES) buf_append(out, STR("{\"name\":\"Count\",\"type\":\"Int64\"}"));
     for (size_t i = 0; i < result->column_count; i++) {
         buf_append(out, i ? STR(",{\"name\":") : STR("{\"name\":"));
-        json_put_string(out, result->columns[i].name);
+        buf_append(out, writer_key(writer, i));
         buf_append(out, STR(",\"type\":"));
         json_put_string(out, http_type_name(result->columns[i].type_name));
         buf_put(out, '}');
     }
     buf_append(out, STR("],\"data\":"));
+    return SMEW_OK;
 }
 
 static void put_statistics(const http_exchange *x, uint64_t rows, buf *out) {
+    query_reading reading = query_last_reading(x->request.stream->lease.session);
     buf_printf(out,
                ",\"rows\":%" PRIu64 ",\"statistics\":{\"elapsed\":%.6f,\"rows_read\":%" PRIu64
                ",\"bytes_read\":%" PRIu64 "},\"hints\":[]}",
-               rows, (double)(clock_micros() - x->request.started) / CLOCK_SECOND, rows, rows);
+               rows, (double)(clock_micros() - x->request.started) / CLOCK_SECOND, reading.rows,
+               reading.bytes);
 }
 
 /* The whole result of a statement that has no rows of its own. */
@@ -227,8 +239,8 @@ smew_status http_query(http_exchange *x, smew_error *err) {
     query_writer *writer = &stream->writer;
     writer->format = format->format;
     writer->is_flat = format->format == WRITER_JSON;
-    rc = run_statements(stream->lease.session, sql, &writer->result, err);
-    if (!rc && format->format == WRITER_JSON) put_meta(writer->result, &x->reply);
+    rc = run_statements(stream->lease.session, sql, format->format == WRITER_JSON, &writer->result, err);
+    if (!rc && format->format == WRITER_JSON) rc = put_meta(writer, &x->reply, err);
     if (!rc) rc = fill(x, x->reply.len + HELD_BACK_BYTES, err);
     if (rc || stream->is_done) end_session(x, rc ? err : NULL);
     if (rc) return http_fail_sql(x, rc, err);

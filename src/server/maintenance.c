@@ -1,0 +1,60 @@
+#include "server/maintenance.h"
+
+#include "server/log.h"
+#include "store/lake/lake.h"
+#include "store/maintain.h"
+
+enum { SWEEP_PATIENCE_MS = 100 }; /* files that a long query holds wait for a later round */
+
+static void report(server *s, str table, const smew_error *failure) {
+    if (failure->code == SMEW_CANCELLED) return;
+    s->metrics.maintenance_failures++;
+    lease_report(s, failure);
+    log_event(LOG_WARNING, "maintenance_failed", {"table", .text = table},
+              {"error", .text = str_of(failure->message)});
+}
+
+static smew_status maintain_named(table_job *job, store_name name, smew_error *err) {
+    arena memory = {0};
+    upkeep done = {0};
+    smew_status rc = table_find(job->con, name, &memory, &job->table, err);
+    if (!rc && job->table.exists) rc = maintain_table(job, &memory, &done, err);
+    if (done.expired_rows || done.expired_rejects || done.compacted.sealed_rows ||
+        done.compacted.merged_parts)
+        log_event(LOG_INFO, "maintained", {"schema", .text = name.schema}, {"table", .text = name.name},
+                  {"expired_rows", .number = (int64_t)done.expired_rows},
+                  {"expired_rejects", .number = (int64_t)done.expired_rejects},
+                  {"sealed_rows", .number = (int64_t)done.compacted.sealed_rows},
+                  {"merged_parts", .number = (int64_t)done.compacted.merged_parts});
+    arena_free(&memory);
+    return rc;
+}
+
+static smew_status maintain_all(server *s, table_job *job, smew_error *err) {
+    arena memory = {0};
+    store_name *names;
+    size_t count = 0;
+    smew_status rc = maintain_list(job->con, &memory, &names, &count, err);
+    for (size_t i = 0; !rc && i < count && !job->run->cancelled; i++)
+        if (maintain_named(job, names[i], err)) report(s, names[i].name, err);
+    arena_free(&memory);
+    return rc ? rc : lake_sweep(job->store, job->con, SWEEP_PATIENCE_MS, job->run, &(lake_sweepings){0}, err);
+}
+
+void maintenance_run(server *s) {
+    server_lease lease;
+    smew_error err;
+    if (!s->leases.is_open) return;
+    smew_status rc = lease_take_session(s, QUERY_RIGHTS_OWNER, -1, &lease, &err);
+    if (!rc) {
+        load_run run = {.threads = 1}; /* the other cores are the clients' */
+        server_watch canceller = {.fd = -1, .session = lease.session, .cancelled = &run.cancelled};
+        watch_add(&s->watches, &canceller);
+        rc = maintain_all(
+            s, &(table_job){.store = lease.store, .con = query_connection(lease.session), .run = &run}, &err);
+        watch_remove(&s->watches, &canceller);
+        lease_end(s, &lease, NULL);
+    }
+    if (rc) report(s, STR(""), &err);
+    s->metrics.maintenance_runs++;
+}
