@@ -52,6 +52,11 @@ class Smew:
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         return path
 
+    def files(self):
+        """The names in the folder, less the counts that any statement leaves beside a database."""
+        names = os.listdir(self.folder)
+        return sorted(name for name in names if not name.endswith(".workload") or Path(name).stem not in names)
+
     def records(self, sql):
         lines = self.run("sql", "--format", "ndjson", sql).stdout.split("\n")
         return [json.loads(line) for line in lines if line]

@@ -101,7 +101,7 @@ void smew_interrupt(smew_connection *con) { query_interrupt(con->session); }
 
 duckdb_connection smew_duckdb_connection(smew_connection *con) {
     con->is_lent = true;
-    return query_connection(con->session);
+    return query_lend_connection(con->session);
 }
 
 smew_status api_claim(smew_connection *con, smew_error *err) {

@@ -47,3 +47,10 @@ void buf_free(buf *b) {
     free(b->ptr);
     *b = (buf){0};
 }
+
+str buf_keep(buf *b, arena *a) {
+    str copy = b->failed ? (str){0} : arena_copy(a, buf_str(b));
+    a->failed |= b->failed;
+    buf_free(b);
+    return copy.ptr ? copy : STR("");
+}

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "base/arena.h"
 #include "base/error.h"
 #include "base/str.h"
 
@@ -42,5 +43,9 @@ void *buf_push(buf *b, size_t size);
 static inline smew_status buf_status(const buf *b, smew_error *err) {
     return b->failed ? err_no_memory(err) : SMEW_OK;
 }
+
+/* Frees the buffer, and gives a copy with a NUL after it. That is empty after a failure, which the arena
+ * reports. */
+str buf_keep(buf *b, arena *a);
 
 void buf_free(buf *b);

@@ -55,6 +55,8 @@ static void put_cell(duckdb_vector vector, duckdb_type type, idx_t row, str cell
         ((int32_t *)duckdb_vector_get_data(vector))[row] = (int32_t)db_int(cell);
     } else if (type == DUCKDB_TYPE_BIGINT) {
         ((int64_t *)duckdb_vector_get_data(vector))[row] = db_int(cell);
+    } else if (type == DUCKDB_TYPE_DOUBLE) {
+        ((double *)duckdb_vector_get_data(vector))[row] = (double)db_int(cell) / 1000;
     } else {
         duckdb_vector_assign_string_element_len(vector, row, cell.ptr, cell.len);
     }

@@ -20,7 +20,7 @@ query_session *functions_bind_session(duckdb_bind_info info);
 /* A parameter or a column. A list of them ends with a NULL name. */
 typedef struct {
     const char *name;
-    duckdb_type type; /* VARCHAR, BIGINT or BOOLEAN; a column may also be INTEGER */
+    duckdb_type type; /* VARCHAR, BIGINT or BOOLEAN; a column may also be INTEGER, or DOUBLE in thousandths */
 } function_field;
 
 /* Each register call destroys the function. */
@@ -51,4 +51,5 @@ void functions_bind_rows(duckdb_bind_info info, const function_field *columns, c
 void functions_scan_rows(duckdb_table_function function);
 
 typedef smew_status function_registrar(store *s, duckdb_connection con, smew_error *err);
-function_registrar procedures_register, raw_records_register, raw_transforms_register, raw_types_register;
+function_registrar listings_register, procedures_register, raw_records_register, raw_transforms_register,
+    raw_types_register;

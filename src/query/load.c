@@ -25,8 +25,7 @@ static size_t split_name(query_statement *s, str text, str *parts, size_t count)
     return count;
 }
 
-/* SQL would find such a table first, and so would not show what was loaded. */
-static smew_status refuse_temporary(query_statement *s, str name, smew_error *err) {
+bool query_is_temporary(query_statement *s, str name) {
     duckdb_client_context context = s->session->context;
     duckdb_catalog catalog = duckdb_client_context_get_catalog(context, "temp");
     duckdb_catalog_entry entry =
@@ -36,7 +35,12 @@ static smew_status refuse_temporary(query_statement *s, str name, smew_error *er
     bool exists = entry != NULL;
     duckdb_destroy_catalog_entry(&entry);
     duckdb_destroy_catalog(&catalog);
-    if (!exists) return SMEW_OK;
+    return exists;
+}
+
+/* SQL would find such a table first, and so would not show what was loaded. */
+static smew_status refuse_temporary(query_statement *s, str name, smew_error *err) {
+    if (!query_is_temporary(s, name)) return SMEW_OK;
     err_fill(err, SMEW_INVALID, -1, "\"%s\" is temporary, and only a lasting table takes loads", name.ptr);
     err_hint(err,
              "For a table that is not kept, ATTACH ':memory:' AS scratch, and load into scratch.<table>.");
@@ -109,6 +113,7 @@ smew_status query_load(query_statement *s, store_name table, ingest_request requ
                        smew_error *err) {
     request.memory_limit = store_memory_limit(s->store);
     smew_status rc = read_default_engine(s, &request, err);
+    adapt_of(s)->must_settle = true;
     return rc ? rc : ingest_into_table(&request, s->store, s->con, table, true, s->run, receipt, err);
 }
 

@@ -24,3 +24,6 @@ SMEW_CHECKED smew_status query_load_file(query_statement *s, store_name table, c
 /* Like query_load for one payload, but with smew_async_insert it is only queued, outside the transaction. */
 SMEW_CHECKED smew_status query_load_payload(query_statement *s, store_name table, ingest_request request,
                                             ingest_receipt *receipt, smew_error *err);
+
+/* Whether a temporary table or view has this name, which has a NUL after it. Call it after query_begin. */
+bool query_is_temporary(query_statement *s, str name);

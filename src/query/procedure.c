@@ -6,10 +6,11 @@
 
 #define TICKET "smew_receipt"
 
-static const query_procedure *const procedures[] = {&raw_ingest_procedure,         &raw_ingest_file_procedure,
-                                                    &raw_flush_procedure,          &raw_serve_procedure,
-                                                    &raw_serve_stop_procedure,     &raw_serve_grpc_procedure,
-                                                    &raw_serve_grpc_stop_procedure};
+static const query_procedure *const procedures[] = {
+    &raw_ingest_procedure,          &raw_ingest_file_procedure, &raw_flush_procedure,
+    &raw_serve_procedure,           &raw_serve_stop_procedure,  &raw_serve_grpc_procedure,
+    &raw_serve_grpc_stop_procedure, &raw_optimize_procedure,    &raw_project_procedure,
+    &raw_stats_load_procedure,      &raw_stats_save_procedure};
 
 typedef struct procedure_receipt {
     const query_procedure *procedure;
@@ -31,8 +32,7 @@ static size_t count_fields(const function_field *fields) {
 }
 
 str procedure_count_cell(query_statement *s, uint64_t count) {
-    char digits[NUMBER_TEXT_MAX];
-    return arena_copy(&s->memory, (str){digits, number_write_integer(digits, count)});
+    return db_int_cell(&s->memory, (int64_t)count);
 }
 
 static void bind(duckdb_bind_info info) {
@@ -68,8 +68,8 @@ smew_status procedures_register(store *s, duckdb_connection con, smew_error *err
 }
 
 static smew_status run_call(query_statement *s, const query_procedure *procedure, const str *arguments,
-                            smew_error *err) {
-    for (size_t i = 0; i < procedure->positional_count; i++)
+                            size_t given_count, smew_error *err) {
+    for (size_t i = 0; i < given_count; i++)
         if (!arguments[i].ptr)
             return err_set(err, SMEW_INVALID, -1, "%s: the %s may not be NULL", procedure->name,
                            procedure->parameters[i].name);
@@ -102,11 +102,13 @@ smew_status procedures_run(query_statement *s, smew_error *err) {
         if (!procedure) continue;
         str *arguments = arena_alloc(&s->memory, count_fields(procedure->parameters), sizeof *arguments);
         const char *end = NULL;
+        bool has_none = procedure->are_optional && smew_sql_token_is(tokens_peek(finder.lexer), ")");
+        size_t given_count = has_none ? 0 : procedure->positional_count;
         rc = arguments ? query_begin(s, err) : err_no_memory(err);
         if (!rc)
-            rc = calls_read_arguments(s, &finder, &call, procedure->parameters, procedure->positional_count,
-                                      arguments, &end, err);
-        if (!rc) rc = run_call(s, procedure, arguments, err);
+            rc = calls_read_arguments(s, &finder, &call, procedure->parameters, given_count, arguments, &end,
+                                      err);
+        if (!rc) rc = run_call(s, procedure, arguments, given_count, err);
         if (rc) break;
         sqlbuf_trusted(&sql, str_between(copied, call.start));
         put_ticket(&sql, s->receipts, str_between(call.start, end));

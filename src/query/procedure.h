@@ -13,6 +13,7 @@ typedef struct {
     const char *name;
     const function_field *parameters, *columns;
     size_t positional_count; /* these come first, and may not be NULL */
+    bool are_optional;       /* they may all be left out */
     /* Fills a cell for each column, from s->memory. Arguments and cells are text, as in db_rows. */
     smew_status (*run)(query_statement *s, const str *arguments, str *receipt, smew_error *err);
 } query_procedure;
@@ -20,6 +21,8 @@ typedef struct {
 extern const query_procedure raw_ingest_procedure, raw_ingest_file_procedure, raw_flush_procedure;
 extern const query_procedure raw_serve_procedure, raw_serve_stop_procedure, raw_serve_grpc_procedure,
     raw_serve_grpc_stop_procedure;
+extern const query_procedure raw_optimize_procedure, raw_project_procedure, raw_stats_load_procedure,
+    raw_stats_save_procedure;
 
 /* Runs the statement's direct calls in the order of its text, and rewrites it. */
 SMEW_CHECKED smew_status procedures_run(query_statement *s, smew_error *err);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "store/db.h"
 
 static smew_status describe_columns(query_result *result, smew_error *err) {
@@ -56,7 +57,10 @@ static smew_status fetch_chunk(query_result *result, smew_error *err) {
 }
 
 smew_status query_result_skip(query_result *result, smew_error *err) {
+    int64_t started_at = clock_micros();
     smew_status rc = fetch_chunk(result, err);
+    result->fetch_micros += clock_micros() - started_at;
+    result->fetched_rows += result->rows;
     if (rc) result->link->has_failed = true;
     return rc;
 }
@@ -76,6 +80,6 @@ void query_result_free(query_result *result) {
     duckdb_destroy_result(&result->source);
     arena_free(&result->memory);
     arena_free(&result->chunk_memory);
-    if (result->when_freed) result->when_freed(result->owner);
+    if (result->when_freed) result->when_freed(result->owner, result);
     free(result);
 }

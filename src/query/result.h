@@ -18,7 +18,7 @@ typedef struct {
     bool has_failed; /* a statement has, since the caller's transaction began */
 } query_link;
 
-typedef struct {
+typedef struct query_result {
     query_result_kind kind;
     uint64_t changed_rows;
     size_t column_count;
@@ -29,7 +29,9 @@ typedef struct {
     duckdb_result source;
     duckdb_data_chunk chunk;
     query_link *link;
-    void (*when_freed)(void *owner);
+    uint64_t fetched_rows;
+    int64_t fetch_micros;
+    void (*when_freed)(void *owner, const struct query_result *result);
     void *owner;
     arena memory, chunk_memory;
 } query_result;

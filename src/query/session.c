@@ -33,6 +33,7 @@ void query_session_close(query_session *session) {
         duckdb_query(session->con, "ROLLBACK", NULL);
         lake_end_visit(session->store, session->con, &session->visit);
     }
+    adapt_close_session(session);
     duckdb_disconnect(&session->con);
     transaction_forget(session);
     free(session);
@@ -43,12 +44,14 @@ static void begin_visit(query_session *session) {
 }
 
 static void end_visit_if_idle(query_session *session) {
-    if (!session->in_transaction && !session->statement && !session->has_result && !session->is_lent)
-        lake_end_visit(session->store, session->con, &session->visit);
+    if (session->in_transaction || session->statement || session->has_result) return;
+    adapt_when_idle(session);
+    if (!session->is_lent) lake_end_visit(session->store, session->con, &session->visit);
 }
 
-static void forget_result(void *owner) {
+static void forget_result(void *owner, const query_result *result) {
     query_session *session = owner;
+    adapt_end_result(session, result);
     session->has_result = false;
     end_visit_if_idle(session);
 }
@@ -57,6 +60,11 @@ duckdb_connection query_connection(query_session *session) {
     session->is_lent = true;
     begin_visit(session);
     return session->con;
+}
+
+duckdb_connection query_lend_connection(query_session *session) {
+    adapt_stop_watching(session);
+    return query_connection(session);
 }
 
 void query_interrupt(query_session *session) {
@@ -121,7 +129,8 @@ static smew_status read_statement(query_statement *s, str text, smew_error *err)
 static smew_status dispatch(query_statement *s, smew_error *err) {
     if (s->session->zone_may_have_changed) refresh_zone(s->session);
     s->session->zone_may_have_changed |= may_change_settings(s->head.kind);
-    smew_status rc = procedures_run(s, err);
+    smew_status rc = adapt_before_running(s, err);
+    if (!rc) rc = procedures_run(s, err);
     for (size_t i = 0; i < COUNT_OF(handlers) && !rc && !s->result; i++)
         if (handlers[i].kind == s->head.kind) rc = handlers[i].handle(s, err);
     if (!rc && !s->result) rc = query_give_text(s, err);
@@ -133,12 +142,14 @@ void session_open_statement(query_session *session, query_statement *s) {
     *s = (query_statement){
         .session = session, .store = session->store, .con = session->con, .run = &session->run};
     session->statement = s;
+    adapt_open_statement(s);
     begin_visit(session);
     session->run.cancelled = false;
 }
 
 smew_status session_close_statement(query_statement *s, smew_status rc, smew_error *err) {
     rc = transaction_end_statement(s, rc, err);
+    adapt_close_statement(s, rc);
     query_definitions *definitions = &s->session->definitions;
     definitions->are_allowed = false;
     buf_free(&definitions->list);

@@ -35,6 +35,10 @@ query_transaction query_transaction_state(const query_session *session);
  * reading, so from now on no Parquet file is deleted until the session closes. */
 duckdb_connection query_connection(query_session *session);
 
+/* The same for code that may write without marking the table in store/watch.h, as a user's may. No projection
+ * is then read until the session closes. */
+duckdb_connection query_lend_connection(query_session *session);
+
 /* Learns what statements on that connection did to the transaction and the time zone. */
 void query_catch_up(query_session *session);
 

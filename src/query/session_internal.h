@@ -2,6 +2,7 @@
 #pragma once
 #include "ingest/transform.h"
 #include "query/access.h"
+#include "query/adapt/adapt.h"
 #include "query/statement.h"
 #include "store/visits.h"
 
@@ -23,6 +24,7 @@ struct query_session {
         run; /* `cancelled` outlasts DuckDB's own flag, which each step clears: parse, prepare, execute */
     bool in_transaction; /* the caller's */
     bool zone_may_have_changed;
+    adapt_session adapt;
 
     /* Open from a statement's start until its result is freed and its transaction over. */
     store_visit visit;

@@ -7,6 +7,7 @@
 #include "query/session.h"
 #include "query/tokens.h"
 #include "store/rows.h"
+#include "store/table.h"
 
 typedef struct {
     query_session *session;
@@ -19,6 +20,12 @@ typedef struct {
     query_result *result;
     bool is_atomic, owns_transaction; /* set by query_begin */
     struct procedure_receipt *receipts;
+    struct listing_rows *listings;
+    struct {
+        str text; /* as it was given; it has no ptr if the statement is not counted */
+        store_name place;
+        int64_t started_at;
+    } observed;
 } query_statement;
 
 typedef smew_status query_handler(query_statement *s, smew_error *err);

@@ -1,5 +1,6 @@
 /* tables.c: statements on a table whose engine or notes DuckDB knows nothing of. To DuckDB a Parquet table is
  * a view, so smew runs its DELETE and DROP, and says why the rest is refused. */
+#include "query/adapt/dotted.h"
 #include "query/statement.h"
 #include "store/catalog.h"
 #include "store/lake/lake.h"
@@ -196,7 +197,8 @@ smew_status tables_delete(query_statement *s, smew_error *err) {
     sqlbuf condition = {0};
     row_filter filter;
     uint64_t count;
-    rc = check_syntax(s, err);
+    rc = dotted_resolve_delete(s, &job.table.storage, err);
+    if (!rc) rc = check_syntax(s, err);
     if (!rc) rc = read_filter(s, &job, &condition, &filter, err);
     if (!rc) rc = engine_of(&job.table)->delete_rows(&job, &filter, &count, err);
     sqlbuf_free(&condition);

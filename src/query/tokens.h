@@ -26,3 +26,10 @@ static inline str tokens_unquote(arena *a, str typed) {
     text[len] = '\0';
     return (str){text, len};
 }
+
+/* A name as DuckDB compares it, with a NUL after it. Empty if the arena fails. */
+static inline str tokens_lower(arena *a, str name) {
+    char *copy = arena_alloc(a, name.len + 1, 1);
+    for (size_t i = 0; copy && i < name.len; i++) copy[i] = ascii_lower(name.ptr[i]);
+    return copy ? (str){copy, name.len} : STR("");
+}

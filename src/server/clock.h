@@ -1,17 +1,8 @@
-/* clock.h: time for deadlines and durations. It never jumps. */
+/* clock.h: deadlines, on the clock of base/clock.h. */
 #pragma once
 #include <pthread.h>
-#include <stdint.h>
-#include <time.h>
 
-#define CLOCK_MILLISECOND INT64_C(1000)
-#define CLOCK_SECOND INT64_C(1000000)
-
-static inline int64_t clock_micros(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * CLOCK_SECOND + now.tv_nsec / 1000;
-}
+#include "base/clock.h"
 
 /* What is left until a deadline, as poll takes it. */
 static inline int clock_milliseconds_to(int64_t deadline) {

@@ -7,6 +7,11 @@
 
 int64_t db_int(str cell) { return cell.ptr ? strtoll(cell.ptr, NULL, 10) : 0; }
 
+str db_int_cell(arena *a, int64_t value) {
+    char digits[NUMBER_TEXT_MAX];
+    return arena_copy(a, (str){digits, number_write_integer(digits, value)});
+}
+
 /* DuckDB reports whatever stops a commit as a transaction error. Only a conflict is worth another try. */
 static smew_status transaction_status(const char *message) {
     if (strcasestr(message, "constraint") || strstr(message, "read-only")) return SMEW_INVALID;
@@ -87,10 +92,7 @@ static str read_cell(duckdb_vector vector, duckdb_type type, idx_t row, arena *a
     if (!duckdb_validity_row_is_valid(duckdb_vector_get_validity(vector), row)) return (str){0};
     void *data = duckdb_vector_get_data(vector);
     if (type == DUCKDB_TYPE_BOOLEAN) return ((bool *)data)[row] ? STR("true") : STR("false");
-    if (type == DUCKDB_TYPE_BIGINT) {
-        char digits[NUMBER_TEXT_MAX];
-        return arena_copy(a, (str){digits, number_write_integer(digits, ((int64_t *)data)[row])});
-    }
+    if (type == DUCKDB_TYPE_BIGINT) return db_int_cell(a, ((int64_t *)data)[row]);
     assert(type == DUCKDB_TYPE_VARCHAR);
     return arena_copy(a, db_vector_text(vector, row));
 }

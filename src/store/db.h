@@ -16,6 +16,7 @@ static inline str db_cell(const db_rows *result, size_t row, size_t column_index
 }
 static inline bool db_true(str cell) { return str_equal(cell, STR("true")); }
 int64_t db_int(str cell); /* 0 for NULL */
+str db_int_cell(arena *a, int64_t value);
 
 /* A value of a VARCHAR vector, where it lies. Its ptr is NULL for a NULL. */
 str db_vector_text(duckdb_vector vector, idx_t row);

@@ -5,6 +5,8 @@
 
 #include "store/lake/lake.h"
 #include "store/loader.h"
+#include "store/sort.h"
+#include "store/watch.h"
 
 static smew_status write_table(loader *l, smew_error *err) {
     smew_status rc = loader_evolve(l, err);
@@ -30,7 +32,8 @@ static smew_status drop_table(const table_job *job, smew_error *err) {
     return db_run(job->con, &sql, err);
 }
 
-const table_engine engine_duckdb = {"duckdb", write_table, delete_from_table, drop_table, NULL};
+const table_engine engine_duckdb = {"duckdb",   write_table,   delete_from_table,
+                                    drop_table, sort_in_place, NULL};
 
 static const table_engine *const engines[] = {
     [ENGINE_DUCKDB] = &engine_duckdb, [ENGINE_PARQUET] = &lake_engine};
@@ -97,6 +100,7 @@ smew_status engine_transact(const table_job *job, engine_step step, void *contex
         store_visit visit = {0};
         visit_begin(store_visits(job->store), &visit);
         smew_status rc = run_step(job, step, context, err);
+        watch_settle(store_watch(job->store), job->con);
         visit_end(store_visits(job->store), &visit);
         if (rc != SMEW_BUSY || pause > LAST_PAUSE_MICROS) return rc;
         usleep(pause);

@@ -26,15 +26,18 @@ typedef struct {
 } compaction;
 
 struct loader;
+struct sort_job;
 
 typedef struct {
     const char *name;
 
-    /* These three run in the connection's transaction. */
+    /* These four run in the connection's transaction. */
     smew_status (*write)(struct loader *l, smew_error *err); /* gives it the plan's columns, then the rows */
     smew_status (*delete_rows)(const table_job *job, const row_filter *filter, uint64_t *count,
                                smew_error *err);
     smew_status (*drop)(const table_job *job, smew_error *err);
+    smew_status (*sort)(const table_job *job, struct sort_job *sorting,
+                        smew_error *err); /* may keep fewer rows */
 
     /* Runs transactions of its own, and changes no query's result. NULL if the engine needs none. */
     smew_status (*compact)(const table_job *job, compaction *done, smew_error *err);

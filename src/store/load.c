@@ -2,6 +2,7 @@
 
 #include "store/lake/lake.h"
 #include "store/retype.h"
+#include "store/watch.h"
 
 smew_status loader_ask(loader *l, sqlbuf *sql, int64_t *out, smew_error *err) {
     return db_number(l->con, sql, out, err);
@@ -212,6 +213,7 @@ smew_status store_load(store *s, duckdb_connection con, const load_request *requ
     store_visit visit = {0};
     if (!request->in_transaction) visit_begin(store_visits(s), &visit);
     smew_status rc = feed_open(store_feeds(s), &l.offer, err);
+    watch_mark(store_watch(s), con, WATCH_CHANGE, request->table.name);
     if (!rc && !request->in_transaction) rc = db_run_text(con, "BEGIN", err);
     if (!rc) rc = load(&l, request, changes, err);
     run->is_committing = !request->in_transaction;
@@ -219,6 +221,7 @@ smew_status store_load(store *s, duckdb_connection con, const load_request *requ
     if (!request->in_transaction && !rc) rc = db_run_text(con, "COMMIT", err);
     if (!request->in_transaction && rc) duckdb_query(con, "ROLLBACK", NULL);
     if (!request->in_transaction) lake_end_visit(s, con, &visit);
+    if (!request->in_transaction) watch_settle(store_watch(s), con);
     feed_withdraw(store_feeds(s), &l.offer);
     plan_free(&l.plan);
     arena_free(&l.memory);

@@ -2,6 +2,7 @@
 
 #include "store/catalog.h"
 #include "store/times.h"
+#include "store/watch.h"
 
 static smew_status read_retention(const table_job *job, arena *a, retention *out, smew_error *err) {
     *out = (retention){0};
@@ -121,6 +122,7 @@ static smew_status expire(const table_job *job, void *context, smew_error *err) 
     row_filter filter = {.ctes = STR(""), .alias = STR("expiring"), .condition = buf_str(&sql.text)};
     rc = buf_status(&sql.text, err);
     if (!rc) rc = engine_of(&job->table)->delete_rows(job, &filter, &e->rows, err);
+    if (e->rows) watch_mark(store_watch(job->store), job->con, WATCH_CHANGE, job->table.name.name);
     sqlbuf_free(&sql);
     if (rc) return rc;
     sqlbuf_format(&sql, "DELETE FROM $i._smew.rejects", job->table.name.catalog);

@@ -14,6 +14,8 @@
 #include "store/fit_function.h"
 #include "store/lake/lake.h"
 #include "store/spill.h"
+#include "store/voucher_file.h"
+#include "store/workload.h"
 
 enum { DUCKDB_HEADER_BYTES = 3 * 4096 };
 
@@ -27,6 +29,10 @@ struct store {
     _Atomic int64_t plan_counter;
     bool is_read_only;
     feed_desk feeds;
+    char *real_path; /* NULL in memory */
+    watch *watch;
+    voucher_file vouchers;
+    workload *workload;
     visit_book visits;
     lake_desk lake;
 };
@@ -119,10 +125,14 @@ static smew_status open_store(store *s, const store_options *options, smew_error
     if (rc) return rc;
     if (is_new) s->created_size = file_size(s->path);
     if (!is_in_memory(options)) spill_clear(s->path, options->read_only);
+    if (!is_in_memory(options)) s->vouchers.database = s->real_path = realpath(s->path, NULL);
+    if (!(s->watch = watch_new()) || !(s->workload = workload_open(s->real_path, is_new)))
+        return err_no_memory(err);
 
     duckdb_connection con;
     if (duckdb_connect(s->database, &con))
         return err_set(err, SMEW_INTERNAL, -1, "could not connect to DuckDB");
+    voucher_file_read(&s->vouchers, s->watch, con);
     rc = is_new ? SMEW_OK : store_check_format(con, STR(""), options->path, err);
     if (!rc && !is_new && !options->read_only && !is_in_memory(options)) rc = lake_locate(s, con, false, err);
     if (!rc) rc = feed_register(&s->feeds, con, err);
@@ -149,7 +159,12 @@ void store_close(store *s) {
     if (!s) return;
     if (s->annex.writers) s->annex.close_writers(s->annex.writers);
     if (store_is_unwritten(s)) store_remove_if_new(s);
+    if (s->watch && !s->is_read_only) voucher_file_write(&s->vouchers, s->watch, s->database);
+    workload_close(s->workload);
     duckdb_close(&s->database);
+    voucher_file_close(&s->vouchers);
+    watch_free(s->watch);
+    free(s->real_path);
     free(s->annex.state);
     free(s->path);
     free(s->log_path);
@@ -174,6 +189,8 @@ const char *store_spill_folder(const store *s) { return s->folder; }
 unsigned store_threads(const store *s) { return s->threads; }
 uint64_t store_memory_limit(const store *s) { return s->memory_limit; }
 store_annex *store_annex_of(store *s) { return &s->annex; }
+watch *store_watch(store *s) { return s->watch; }
+workload *store_workload(store *s) { return s->workload; }
 feed_desk *store_feeds(store *s) { return &s->feeds; }
 visit_book *store_visits(store *s) { return &s->visits; }
 lake_desk *store_lake(store *s) { return &s->lake; }

@@ -60,6 +60,8 @@ typedef struct {
 store_annex *store_annex_of(store *s);
 
 struct feed_desk *store_feeds(store *s);
+struct watch *store_watch(store *s); /* which whoever changes a table must tell */
+struct workload *store_workload(store *s);
 struct visit_book *store_visits(store *s);
 struct lake_desk *store_lake(store *s);
 

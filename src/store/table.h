@@ -52,6 +52,11 @@ void table_put_path_text(buf *out, str text);
 /* A Parquet table's folder in the lake: `table`, or `schema.table` outside the schema main. */
 str table_folder_name(const store_name *name, arena *a);
 
+static inline bool table_is_same(const store_name *a, const store_name *b) {
+    return str_equal_fold(a->name, b->name) && str_equal_fold(a->schema, b->schema) &&
+           str_equal_fold(a->catalog, b->catalog);
+}
+
 static inline void table_put_name(sqlbuf *sql, const store_name *name) {
     sqlbuf_format(sql, "$i.$i.$i", name->catalog, name->schema, name->name);
 }

@@ -71,16 +71,16 @@ def test_memory_limit_reaches_the_engine(smew, size, shown):
 def test_database_is_the_option_then_the_environment_then_the_default(smew):
     create = ("sql", "CREATE TABLE t (a INT)")
     smew.run(*create, "--db", "option.duckdb")
-    assert os.listdir(smew.folder) == ["option.duckdb"]
+    assert smew.files() == ["option.duckdb"]
     smew.run(*create)
     smew.run(*create, env={**smew.env, "SMEW_DB": ""})
-    assert sorted(os.listdir(smew.folder)) == ["option.duckdb", "smew.duckdb", "test.duckdb"]
+    assert smew.files() == ["option.duckdb", "smew.duckdb", "test.duckdb"]
 
 
 @pytest.mark.parametrize("path", ["md:logs", "new.json", "it's here.db", "~/home.duckdb"])
 def test_any_path_names_a_database_file(smew, path):
     smew.run("sql", f"--db={path}", "CREATE TABLE t AS SELECT 7 AS a")
-    assert os.listdir(smew.folder) == [path.removeprefix("~/")]
+    assert smew.files() == [path.removeprefix("~/")]
     assert smew.run("sql", f"--db={path}", "--format=ndjson", "FROM t").stdout == '{"a":7}\n'
 
 

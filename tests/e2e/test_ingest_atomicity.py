@@ -54,7 +54,7 @@ class Load:
         message = process.communicate(timeout=120)[1]
         state = self.smew.rows(STATE)
         assert state in (self.before, self.after), message
-        assert set(os.listdir(self.smew.folder)) <= {"before", "input", "test.duckdb", "test.duckdb.wal"}
+        assert set(self.smew.files()) <= {"before", "input", "test.duckdb", "test.duckdb.wal"}
         return state == self.after, message
 
 

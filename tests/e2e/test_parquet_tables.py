@@ -99,7 +99,7 @@ def test_names_stay_text_in_paths(smew):
     quoted = ['"' + name.replace('"', '""') + '"' for name in names]
     queries = ";".join(f"SELECT min(id), count(*), min(k) FROM {name}" for name in quoted)
     assert smew.rows(queries) == [[number, LARGE, "row"] for number in range(len(names))]
-    assert sorted(os.listdir(smew.folder)) == ["test.duckdb", "test.duckdb.lake"]
+    assert smew.files() == ["test.duckdb", "test.duckdb.lake"]
     assert len({path.split("/")[0] for path in files(smew) if path.count("/") == 1}) == len(names)
     smew.run("sql", ";".join(f"DROP TABLE {name}" for name in quoted))
     assert not lake(smew).exists()

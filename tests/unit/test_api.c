@@ -227,7 +227,8 @@ static void threads_share_a_file_that_opens_only_once(void **state) {
     assert_failed(ingest(con, "a", "{\"a\": 1}", &err), SMEW_INVALID, "read-only");
     smew_disconnect(con);
     smew_close(db);
-    assert_true(unlink(path) == 0 && rmdir(folder) == 0);
+    snprintf(alias, sizeof alias, "%s/a.duckdb.workload", folder);
+    assert_true(unlink(path) == 0 && unlink(alias) == 0 && rmdir(folder) == 0);
 }
 
 #define CONNECTED(test) cmocka_unit_test_setup_teardown(test, connect_in_memory, disconnect)

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "query/session.h"
+#include "store/sidecar.h"
 #include "unit/unit.h"
 
 typedef struct {
@@ -48,6 +49,7 @@ static int close_sessions(void **state) {
     query_session_close(f->second);
     store_close(f->store);
     unlink(f->path);
+    sidecar_remove(f->path, ".workload");
     int failed = rmdir(f->folder);
     test_free(f);
     return failed;

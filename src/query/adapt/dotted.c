@@ -281,3 +281,23 @@ smew_status dotted_resolve(query_statement *s, str *sql, smew_error *err) {
     dotted_names_free(&r.d);
     return rc;
 }
+
+smew_status dotted_resolve_delete(query_statement *s, const store_name *stand_in, smew_error *err) {
+    const smew_sql_class *head = &s->head;
+    smew_sql_token first = head->catalog.text ? head->catalog : head->schema.text ? head->schema : head->name;
+    str after = query_text_after(s, head->name), table = str_between(first.text, after.ptr);
+    smew_sql_token next = tokens_peek(query_lex(after));
+    sqlbuf sql = {0};
+    table_put_name(&sql, stand_in);
+    if (!tokens_is_name(next) || TOKEN_IS(next, "WHERE", "USING", "RETURNING"))
+        sqlbuf_format(&sql, " AS $i", query_unquote(s, head->name));
+    str swapped = buf_keep(&sql.text, &s->memory);
+    sqlbuf_format(&sql, "$q$q$q", query_text_before(s, first), swapped, after);
+    str tried = buf_keep(&sql.text, &s->memory), quoted = tried;
+    smew_status rc = dotted_resolve(s, &quoted, err);
+    if (rc || quoted.ptr == tried.ptr) return rc;
+    const char *verb = smew_sql_classify(SMEW_SQL_DUCKDB, quoted.ptr, quoted.len).verb.text;
+    const char *at = verb + (first.text - head->verb.text);
+    sqlbuf_format(&sql, "$q$q$q", str_between(quoted.ptr, at), table, str_of(at + swapped.len));
+    return query_rewrite(s, &sql, err);
+}

@@ -10,3 +10,8 @@ bool dotted_may_cure(const smew_error *err);
  * s->memory. It fails for a name that is misspelt or has two readings, and leaves *err alone if it does not.
  */
 SMEW_CHECKED smew_status dotted_resolve(query_statement *s, str *sql, smew_error *err);
+
+/* The same for a DELETE that DuckDB cannot run, tried on a table with the same columns. It rewrites s->text.
+ */
+SMEW_CHECKED smew_status dotted_resolve_delete(query_statement *s, const store_name *stand_in,
+                                               smew_error *err);

@@ -20,18 +20,12 @@ typedef struct {
     buf parts; /* str */
 } finder;
 
-static str lower_copy(arena *a, str text) {
-    char *copy = arena_raw(a, text.len, 1);
-    for (size_t i = 0; copy && i < text.len; i++) copy[i] = ascii_lower(text.ptr[i]);
-    return copy ? (str){copy, text.len} : STR("");
-}
-
 bool dotted_names_is_loose(dotted_names *d, str word) {
-    return lookup_get(&d->loose, NULL, lower_copy(&d->memory, word)) != NULL;
+    return lookup_get(&d->loose, NULL, tokens_lower(&d->memory, word)) != NULL;
 }
 
 static void note_loose(dotted_names *d, str typed) {
-    str word = lower_copy(&d->memory, tokens_unquote(&d->memory, typed));
+    str word = tokens_lower(&d->memory, tokens_unquote(&d->memory, typed));
     if (!lookup_get(&d->loose, NULL, word) && !lookup_add(&d->loose, NULL, word, d)) d->memory.failed = true;
 }
 
@@ -176,10 +170,7 @@ static void put_column(buf *out, const dotted_name *name) {
 str dotted_names_column(dotted_names *d, const dotted_name *name) {
     buf column = {0};
     put_column(&column, name);
-    str copy = arena_copy(&d->memory, buf_str(&column));
-    d->memory.failed |= column.failed;
-    buf_free(&column);
-    return copy.ptr ? copy : STR("");
+    return buf_keep(&column, &d->memory);
 }
 
 /* Appends the text, and a list of values at each of the ends in *pivots that it reaches. */

@@ -211,4 +211,5 @@ static smew_status drop_table(const table_job *job, smew_error *err) {
     return rc;
 }
 
-const table_engine lake_engine = {"parquet", lake_write, lake_delete_rows, drop_table, lake_compact};
+const table_engine lake_engine = {"parquet",  lake_write, lake_delete_rows,
+                                  drop_table, lake_sort,  lake_compact};

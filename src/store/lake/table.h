@@ -91,4 +91,5 @@ SMEW_CHECKED smew_status lake_seal(lake_table *t, int64_t *rows, smew_error *err
 SMEW_CHECKED smew_status lake_write(struct loader *l, smew_error *err);
 SMEW_CHECKED smew_status lake_delete_rows(const table_job *job, const row_filter *filter, uint64_t *count,
                                           smew_error *err);
+SMEW_CHECKED smew_status lake_sort(const table_job *job, struct sort_job *sorting, smew_error *err);
 SMEW_CHECKED smew_status lake_compact(const table_job *job, compaction *done, smew_error *err);
