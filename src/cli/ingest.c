@@ -1,6 +1,9 @@
 /* ingest.c: the `ingest` command. */
 #include <stdint.h>
+#include <stdlib.h>
+#include <unistd.h>
 
+#include "base/file.h"
 #include "cli/load_options.h"
 #include "cli/progress.h"
 #include "cli/receipt.h"
@@ -63,21 +66,74 @@ static smew_status read_engine(cli_context *cli, const ingest_settings *settings
     return cli_usage_error(cli, err, "--engine takes duckdb or parquet, and not \"%s\"", settings->engine);
 }
 
+/* The database and the table that a load goes to. */
+typedef struct {
+    const store_options *database;
+    str name;
+    progress *watcher;
+    arena *memory;
+    store *store;
+    duckdb_connection con;
+    load_request load;
+    table_options options;
+    smew_status rc;
+    smew_error err;
+} target;
+
+static void *open_target(void *context) {
+    target *t = context;
+    smew_status rc = writers_open_store(t->database, &t->store, &t->err);
+    if (!rc) rc = store_connect(t->store, &t->con, &t->err);
+    progress_watch(t->watcher, t->con);
+    if (!rc) rc = table_resolve(t->con, t->name, true, t->memory, &t->load.table, &t->err);
+    if (!rc) rc = store_check_load(t->con, &t->load, &t->options, &t->err);
+    if ((t->rc = rc)) t->watcher->run.cancelled = true;
+    return NULL;
+}
+
+/* DuckDB takes some 50 ms to start. A database that is yet to be made has no stored option or transform to
+ * wait for, so the input is shredded meanwhile. */
+static smew_status shred_and_open(target *t, ingest_request *request, str transform_name, store_rows *rows,
+                                  const char *folder, ingest_receipt *outcome, smew_error *err) {
+    load_run *run = &t->watcher->run;
+    pthread_t opener;
+    bool is_new = run->threads > 1 && access(t->database->path, F_OK) != 0;
+    smew_status rc = is_new ? transform_apply(NULL, transform_name, t->memory, request, err) : SMEW_OK;
+    if (rc) return rc;
+    bool overlaps = is_new && pthread_create(&opener, NULL, open_target, t) == 0;
+    if (!overlaps) open_target(t);
+    if (!is_new && !t->rc) rc = transform_apply(t->con, transform_name, t->memory, request, err);
+    uint32_t max_depth =
+        (overlaps ? catalog_overlay(request->options, TABLE_DEFAULTS) : t->options).max_depth;
+    if (overlaps || (!rc && !t->rc)) rc = ingest_shred(request, max_depth, folder, run, rows, outcome, err);
+    if (overlaps) pthread_join(opener, NULL);
+    if (t->rc) *err = t->err;
+    if (!t->rc && !rc && t->options.max_depth != max_depth)
+        return err_set(err, SMEW_BUSY, -1,
+                       "another process made the table meanwhile, with another --max-depth");
+    return t->rc ? t->rc : rc;
+}
+
 static smew_status load(cli_context *cli, ingest_request *request, str transform_name, str table_text,
                         progress *watcher, arena *a, store_name *table, ingest_receipt *outcome,
                         smew_error *err) {
-    store *s = NULL;
-    duckdb_connection con = NULL;
-    smew_status rc = writers_open_store(&cli->store, &s, err);
-    if (!rc) rc = store_connect(s, &con, err);
-    progress_watch(watcher, con);
-    if (!rc) rc = transform_apply(con, transform_name, a, request, err);
-    if (!rc) rc = table_resolve(con, table_text, true, a, table, err);
-    if (!rc) rc = ingest_into_table(request, s, con, *table, false, &watcher->run, outcome, err);
+    target t = {.database = &cli->store,
+                .name = table_text,
+                .watcher = watcher,
+                .memory = a,
+                .load = ingest_load_request(request, (store_name){.name = table_text}, false)};
+    store_rows rows = {0};
+    char *folder = file_folder_of(cli->store.path);
+    smew_status rc = folder ? shred_and_open(&t, request, transform_name, &rows, folder, outcome, err)
+                            : err_no_memory(err);
+    if (!rc) rc = store_load(t.store, t.con, &t.load, &rows, &watcher->run, &outcome->changes, err);
+    *table = t.load.table;
+    rows_free(&rows);
+    free(folder);
     progress_watch(watcher, NULL);
-    duckdb_disconnect(&con);
-    if (rc) store_remove_if_new(s);
-    store_close(s);
+    duckdb_disconnect(&t.con);
+    if (rc) store_remove_if_new(t.store);
+    store_close(t.store);
     return rc;
 }
 

@@ -70,7 +70,7 @@ static smew_status read_history(lake_table *t, lake_schema *schema, smew_error *
     return SMEW_OK;
 }
 
-static smew_status read_schema(lake_table *t, lake_schema *schema, smew_error *err) {
+static smew_status read_columns(lake_table *t, lake_schema *schema, smew_error *err) {
     sqlbuf sql = {0};
     db_rows found;
     sqlbuf_format(&sql, "SELECT column_name, column_type FROM (DESCRIBE $q)",
@@ -79,10 +79,10 @@ static smew_status read_schema(lake_table *t, lake_schema *schema, smew_error *e
     if (rc) return rc;
     if (!(schema->columns = arena_raw(&t->memory, found.rows, sizeof *schema->columns)))
         return err_no_memory(err);
-    for (; schema->count < found.rows; schema->count++)
+    for (schema->count = 0; schema->count < found.rows; schema->count++)
         schema->columns[schema->count] =
             (lake_column){db_cell(&found, schema->count, 0), db_cell(&found, schema->count, 1)};
-    return read_history(t, schema, err);
+    return SMEW_OK;
 }
 
 static smew_status read_parts(lake_table *t, lake_part **out, size_t *count, smew_error *err) {
@@ -107,7 +107,8 @@ smew_status lake_open(lake_table *t, const table_job *job, smew_error *err) {
     t->folder = table_folder_name(&job->table.name, &t->memory);
     smew_status rc = home_find(job->con, job->table.name.catalog, &t->memory, &t->root, err);
     t->ledger = (lake_ledger){.desk = store_lake(job->store), .root = t->root.ptr};
-    if (!rc) rc = read_schema(t, &t->schema, err);
+    if (!rc) rc = read_columns(t, &t->schema, err);
+    if (!rc) rc = read_history(t, &t->schema, err);
     if (!rc) rc = read_parts(t, &t->parts, &t->part_count, err);
     if (!rc && t->part_count) t->last_position = t->parts[t->part_count - 1].position;
     return !rc && t->memory.failed ? err_no_memory(err) : rc;
@@ -167,11 +168,12 @@ static smew_status list_parts(lake_table *t, smew_error *err) {
 
 static smew_status replace_view(lake_table *t, smew_error *err) {
     const store_table *table = &t->job.table;
-    lake_schema schema = {0};
+    lake_schema schema = {.columns = t->schema.columns, .count = t->schema.count};
     lake_part *parts = NULL;
     size_t count = 0;
     smew_status rc = read_parts(t, &parts, &count, err);
-    if (!rc && count) rc = read_schema(t, &schema, err);
+    if (!rc && count) rc = read_history(t, &schema, err);
+    if (!rc && count && schema.version != t->schema.version) rc = read_columns(t, &schema, err);
     if (!rc) {
         sqlbuf sql = {0};
         sqlbuf_raw(&sql, "CREATE OR REPLACE VIEW ");

@@ -1,9 +1,12 @@
-/* rewrite.c: parts whose rows are already stored, which DuckDB reads and writes: sealing and DELETE. */
+/* rewrite.c: parts whose rows come from a query: sealing and DELETE. */
+#include <stdlib.h>
 #include <sys/stat.h>
 
 #include "store/lake/partition.h"
 #include "store/lake/table.h"
+#include "store/retype.h"
 #include "store/times.h"
+#include "store/transcode.h"
 
 /* DuckDB holds whole row groups in memory, with room for every NULL, so wide or large rows get short ones. */
 static int64_t group_rows(const lake_table *t, const lake_part *like) {
@@ -29,17 +32,32 @@ static void put_copy(sqlbuf *sql, const lake_table *t, str query, int fd, int64_
         has_text ? STR(")") : STR(""), query, (int64_t)fd, rows_in_group);
 }
 
+/* The encoder has only smew's own types, so DuckDB writes a part that has another. */
+static smew_status write_rows(lake_table *t, str query, const lake_part *like, int fd, int64_t *rows,
+                              smew_error *err) {
+    parquet_field *fields = calloc(t->schema.count, sizeof *fields);
+    if (!fields) return err_no_memory(err);
+    bool is_native = true;
+    for (size_t i = 0; i < t->schema.count; i++) {
+        fields[i].name = t->schema.columns[i].name;
+        is_native &= retype_is_native(t->schema.columns[i].type, &fields[i].type);
+    }
+    sqlbuf sql = {0};
+    parquet_schema schema = {.fields = fields, .count = t->schema.count};
+    if (!is_native) put_copy(&sql, t, query, fd, group_rows(t, like));
+    smew_status rc = is_native ? store_transcode(t->job.con, query, &schema, fd, t->job.run, rows, err)
+                               : db_number(t->job.con, &sql, rows, err);
+    free(fields);
+    return rc;
+}
+
 smew_status lake_copy(lake_table *t, str query, const lake_part *like, int64_t *rows, smew_error *err) {
     lake_part part;
     lake_file out = {0};
     struct stat info;
     if (t->job.run->cancelled) return err_set(err, SMEW_CANCELLED, -1, "interrupted");
     smew_status rc = lake_begin_part(t, like->folder, like->position, &part, &out, err);
-    if (!rc) {
-        sqlbuf sql = {0};
-        put_copy(&sql, t, query, out.file.fd, group_rows(t, like));
-        rc = db_number(t->job.con, &sql, &part.rows, err);
-    }
+    if (!rc) rc = write_rows(t, query, like, out.file.fd, &part.rows, err);
     if (!rc && fstat(out.file.fd, &info)) rc = err_errno(err, "could not write \"%s\"", out.full_path);
     if (!rc && part.rows) rc = file_publish(&out.file, out.full_path, err);
     if (!rc && part.rows) {

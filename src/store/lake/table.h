@@ -72,7 +72,7 @@ void lake_put_rows(sqlbuf *sql, const lake_schema *schema, const lake_part *part
 /* Whether Parquet would lose part of a value of this type, which is then stored as text. */
 bool lake_stores_as_text(str type);
 
-/* ---- rewrite.c: parts that DuckDB writes ---- */
+/* ---- rewrite.c: parts from a query ---- */
 
 /* Adds the rows of a query with the current columns as one part, or none if *rows turns out 0. `like` gives
  * its folder and position, and the size of its rows. */

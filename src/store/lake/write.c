@@ -156,7 +156,7 @@ static smew_status convert_parts(lake_table *t, const lake_schema *before, const
 
 /* ---- New parts. ---- */
 
-/* The encoder has only smew's own types. DuckDB writes a part that has another. */
+/* Its values take their final type only in SQL. */
 static bool is_foreign(const shred_column *c) { return !c->is_dropped && c->foreign_type.ptr; }
 
 static smew_status copy_part(lake_table *t, const loader *l, const store_rows *rows, str folder,
