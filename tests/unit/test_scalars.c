@@ -176,7 +176,7 @@ static void a_time_is_written_back_as_it_was_spelt(void **state) {
         snprintf(text + len, sizeof text - len, "%.*s%s", places ? (int)places + 1 : 0, fraction,
                  zones[zone].text);
 
-        shred_value value;
+        shred_value value = {0};
         assert_true(instant_is_likely(str_of(text)) && instant_read(str_of(text), &value));
         assert_int_equal(value.integer * 1000 + instant_nanos(&value),
                          (local - zones[zone].minutes * 60L) * 1000000000 + strtol(fraction + 1, NULL, 10));
