@@ -16,6 +16,8 @@ typedef struct {
 
 enum { CLI_MAX_OPTION_TABLES = 4 };
 
+struct local_job;
+
 typedef struct {
     const char *name;
     const char *operands; /* as in the usage line: FILE... */
@@ -33,6 +35,10 @@ typedef struct {
 
     /* A failure is rendered for it, and exits with status 1. SIGPIPE is ignored, so writes see EPIPE. */
     smew_status (*run)(cli_context *cli, void *settings, smew_error *err);
+
+    /* For a command that calls jobs_send. It runs on a thread of the server, so it opens none of the user's
+     * files and prints nothing. */
+    smew_status (*run_in_server)(cli_context *cli, void *settings, struct local_job *job, smew_error *err);
 } cli_command;
 
 #define COMMAND(name) extern const cli_command name;

@@ -12,6 +12,7 @@ void database_close(cli_database *db) {
     interrupt_watch(NULL);
     query_session_close(db->session);
     servers_close(&db->servers);
+    client_close(db->client);
     store_close(db->store);
     *db = (cli_database){.options = db->options};
 }
@@ -20,8 +21,7 @@ void database_release(cli_database *db) {
     if (db->state != DATABASE_HELD) database_close(db);
 }
 
-static smew_status open_database(cli_database *db, bool to_write, smew_error *err) {
-    database_close(db);
+static smew_status open_file(cli_database *db, bool to_write, smew_error *err) {
     store_options options = db->options;
     bool in_memory = strcmp(options.path, ":memory:") == 0;
     bool missing = !in_memory && access(options.path, F_OK) != 0 && errno == ENOENT;
@@ -41,12 +41,35 @@ static smew_status open_database(cli_database *db, bool to_write, smew_error *er
         rc = query_run(db->session, STR("BEGIN TRANSACTION READ ONLY"), &begun, err);
         query_result_free(begun);
     }
+    return rc;
+}
+
+static smew_status open_database(cli_database *db, bool to_write, smew_error *err) {
+    database_close(db);
+    db->state = to_write ? DATABASE_HELD : DATABASE_READING;
+    smew_status rc = client_connect(db->options.path, &db->client, err);
+    if (!rc)
+        rc = db->client ? query_session_open_remote(client_remote(db->client), &db->session, err)
+                        : open_file(db, to_write, err);
     if (rc) database_close(db);
     interrupt_watch(db->session);
     return rc ? rc : interrupt_check(err);
 }
 
+static bool has_lost_server(const cli_database *db) { return db->client && client_is_lost(db->client); }
+
+/* A transaction that went with its server stays aborted, so that the rest of it does not run outside one. */
+static void forget_lost_server(cli_database *db) {
+    if (has_lost_server(db) && !database_in_transaction(db)) database_close(db);
+}
+
+static bool ends_transaction(str statement) {
+    smew_sql_kind kind = smew_sql_classify(SMEW_SQL_DUCKDB, statement.ptr, statement.len).kind;
+    return kind == SMEW_SQL_COMMIT || kind == SMEW_SQL_ROLLBACK;
+}
+
 smew_status database_read(cli_database *db, smew_error *err) {
+    forget_lost_server(db);
     return db->state == DATABASE_CLOSED ? open_database(db, false, err) : interrupt_check(err);
 }
 
@@ -70,7 +93,7 @@ bool database_is_query(str statement) {
 }
 
 void database_explain_missing(const cli_database *db, smew_error *err) {
-    if (db->state != DATABASE_STAND_IN && !store_is_unwritten(db->store)) return;
+    if (db->client || (db->state != DATABASE_STAND_IN && !store_is_unwritten(db->store))) return;
     char *guess = strstr(err->message, "\nDid you mean"); /* which can only be one of DuckDB's own views */
     if (guess) {
         const char *after = strchrnul(guess + 1, '\n');
@@ -88,10 +111,18 @@ bool database_in_transaction(const cli_database *db) {
 
 smew_status database_run(cli_database *db, str statement, query_result **out, smew_error *err) {
     *out = NULL;
+    forget_lost_server(db);
     bool to_write = db->state != DATABASE_HELD && !database_is_query(statement);
     smew_status rc = to_write ? open_database(db, true, err) : database_read(db, err);
     if (rc) return rc;
     rc = query_run(db->session, statement, out, err);
+    if (rc && has_lost_server(db)) {
+        if (database_in_transaction(db) && !ends_transaction(statement))
+            err_hint(err, "ROLLBACK starts a new session.");
+        else
+            database_close(db);
+        return rc;
+    }
     if (rc && db->state != DATABASE_HELD && refused_to_write(err)) { /* such as SELECT nextval('ids') */
         rc = open_database(db, true, err);
         if (!rc) rc = query_run(db->session, statement, out, err);

@@ -1,10 +1,12 @@
 /* database.h: the database as `sql` and `describe` use it, opened no further than their statements need.
  * While they only query, the file is shared with other readers, and an empty database in memory stands
- * in for a missing one. The first other statement takes the file for writing, until database_close. */
+ * in for a missing one. The first other statement takes the file for writing, until database_close.
+ * If a server holds the file, the session is one of the server's, and is kept by the same rule. */
 #pragma once
 
 #include "cli/servers.h"
 #include "query/session.h"
+#include "server/local/client.h"
 
 typedef enum {
     DATABASE_CLOSED,
@@ -18,6 +20,7 @@ typedef struct {
     store_options options;
     database_state state;
     store *store;
+    local_client *client; /* in place of the store */
     query_session *session;
     cli_servers servers;
     bool unwritable;

@@ -4,10 +4,13 @@
 
 #include "base/file.h"
 #include "cli/catalog.h"
-#include "cli/command.h"
 #include "cli/interrupt.h"
+#include "cli/jobs.h"
 #include "cli/output.h"
 #include "query/unshred.h"
+#include "store/lake/lake.h"
+
+enum { PIECE_BYTES = 1 << 20 };
 
 typedef enum { EXPORT_BY_NAME, EXPORT_NDJSON, EXPORT_CSV, EXPORT_PARQUET } export_format;
 
@@ -56,14 +59,50 @@ static smew_status export_csv(cli_database *db, const catalog_table *table, cli_
     return rc;
 }
 
+static void put_copy(sqlbuf *sql, const char *query, int fd) {
+    sqlbuf_format(sql,
+                  "COPY ($q) TO '/proc/self/fd/$d' (FORMAT parquet, COMPRESSION zstd, USE_TMP_FILE false)",
+                  str_of(query), (int64_t)fd);
+}
+
+/* Its operand is a query. The server's engine writes no file that has a name, so the command gets a copy. */
+static smew_status export_in_server(cli_context *cli, void *settings, local_job *job, smew_error *err) {
+    (void)settings;
+    int fd;
+    char *piece = arena_raw(&job->memory, PIECE_BYTES, 1);
+    smew_status rc = piece ? file_open_scratch(store_spill_folder(job->store), &fd, err) : err_no_memory(err);
+    if (rc) return rc;
+    sqlbuf sql = {0};
+    store_visit visit = {0};
+    put_copy(&sql, cli->operands.items[0], fd);
+    visit_begin(store_visits(job->store), &visit);
+    rc = db_run(job->con, &sql, err);
+    lake_end_visit(job->store, job->con, &visit);
+    for (ssize_t got; !rc && (got = read(fd, piece, PIECE_BYTES));)
+        rc = got < 0 ? err_errno(err, "could not read the export back")
+                     : job_output(job, (str){piece, (size_t)got}, err);
+    close(fd);
+    return rc;
+}
+
+static smew_status write_parquet(cli_database *db, const char *query, int fd, arena *a, smew_error *err) {
+    if (db->client)
+        return jobs_send(db->client, &cli_export_command, &(cli_context){.operands = {&query, 1}},
+                         &(export_settings){0}, &(client_job){.file = fd}, err);
+    sqlbuf sql = {0};
+    db_rows copied;
+    put_copy(&sql, query, fd);
+    return query_fetch(db->session, &sql, a, &copied, err);
+}
+
 /* DuckDB would write its 128-bit integers as doubles. */
 static smew_status export_parquet(cli_database *db, const catalog_table *table, int fd, arena *a,
                                   smew_error *err) {
-    db_rows columns, copied;
+    db_rows columns;
     smew_status rc = catalog_columns(db, table, a, &columns, err);
     if (rc) return rc;
     sqlbuf sql = {0};
-    sqlbuf_raw(&sql, "COPY (SELECT ");
+    sqlbuf_raw(&sql, "SELECT ");
     for (size_t i = 0; i < columns.rows; i++) {
         str name = db_cell(&columns, i, 0), type = db_cell(&columns, i, 1);
         if (str_starts_with(type, STR("UHUGEINT"))) type = str_skip(type, 1);
@@ -73,9 +112,11 @@ static smew_status export_parquet(cli_database *db, const catalog_table *table, 
     }
     sqlbuf_raw(&sql, "FROM ");
     catalog_put_name(&sql, table);
-    sqlbuf_format(&sql, ") TO '/proc/self/fd/$d' (FORMAT parquet, COMPRESSION zstd, USE_TMP_FILE false)",
-                  (int64_t)fd);
-    return query_fetch(db->session, &sql, a, &copied, err);
+    const char *query;
+    rc = sqlbuf_finish(&sql, &query, err);
+    if (!rc) rc = write_parquet(db, query, fd, a, err);
+    sqlbuf_free(&sql);
+    return rc;
 }
 
 static export_format format_of(const export_settings *settings) {
@@ -148,4 +189,5 @@ const cli_command cli_export_command = {
     .options = {{export_options}},
     .settings_size = sizeof(export_settings),
     .run = run_export,
+    .run_in_server = export_in_server,
 };

@@ -4,11 +4,13 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "cli/jobs.h"
 #include "cli/load_options.h"
 #include "cli/progress.h"
 #include "cli/receipt.h"
 #include "ingest/transform.h"
 #include "ingest/writers.h"
+#include "server/clock.h"
 #include "shred/scan.h"
 #include "store/engine.h"
 
@@ -137,29 +139,89 @@ static smew_status load(cli_context *cli, ingest_request *request, str transform
     return rc;
 }
 
-static smew_status run_ingest(cli_context *cli, void *given, smew_error *err) {
-    const ingest_settings *settings = given;
-    arena memory = {0};
-    ingest_request request;
+static receipt receipt_of(const ingest_receipt *outcome, store_name table, double seconds) {
+    return (receipt){
+        .load = outcome, .target = table.name, .rejects_place = STR("_smew.rejects"), .seconds = seconds};
+}
+
+static smew_status ingest_alone(cli_context *cli, const ingest_settings *settings, ingest_request *request,
+                                arena *a, smew_error *err) {
     ingest_receipt outcome = {0};
     store_name table = {0};
-    progress watcher = {0};
-    smew_status rc = load_options_request(cli, &settings->load, &memory, &request, err);
-    if (!rc) rc = read_engine(cli, settings, &request, err);
-    if (!rc) {
-        str name = settings->table ? str_of(settings->table) : name_after(request.sources[0].path, &memory);
-        progress_begin(&watcher, cli->store.threads);
-        watcher.run.is_alone = true;
-        rc = load(cli, &request, load_options_transform(&settings->load), name, &watcher, &memory, &table,
-                  &outcome, err);
-        progress_end(&watcher);
-    }
-    receipt r = {.load = &outcome,
-                 .target = table.name,
-                 .rejects_place = STR("_smew.rejects"),
-                 .seconds = watcher.seconds};
+    progress watcher;
+    progress_begin(&watcher, cli->store.threads);
+    watcher.run.is_alone = true;
+    smew_status rc = load(cli, request, load_options_transform(&settings->load), str_of(settings->table),
+                          &watcher, a, &table, &outcome, err);
+    progress_end(&watcher);
+    receipt r = receipt_of(&outcome, table, watcher.seconds);
     if (!rc) rc = receipt_print(&r, settings->load.json, err);
     ingest_receipt_free(&outcome);
+    return rc;
+}
+
+/* Its operands are the names of the command's sources. */
+static smew_status ingest_in_server(cli_context *cli, void *given, local_job *job, smew_error *err) {
+    const ingest_settings *settings = given;
+    int64_t started = clock_micros();
+    cli_list names = cli->operands;
+    cli->operands.count = 0;
+    input_source *sources = arena_raw(&job->memory, names.count, sizeof *sources);
+    for (size_t i = 0; sources && i < names.count; i++) sources[i] = job_source(job, i, names.items[i]);
+    ingest_request request;
+    ingest_receipt outcome = {0};
+    writers_target into = {0};
+    smew_status rc = load_options_request(cli, &settings->load, &job->memory, &request, err);
+    request.sources = sources;
+    request.source_count = names.count;
+    job->run.needs_own_commit = true;
+    if (!rc) rc = read_engine(cli, settings, &request, err);
+    if (!rc)
+        rc = transform_apply(job->con, load_options_transform(&settings->load), &job->memory, &request, err);
+    if (!rc)
+        rc = table_resolve(job->con, str_of(settings->table ? settings->table : ""), true, &job->memory,
+                           &into.name, err);
+    if (!rc) rc = writers_load(job->store, &into, &request, &job->run, &outcome, err);
+
+    buf text = {0};
+    receipt r = receipt_of(&outcome, into.name, (double)(clock_micros() - started) / CLOCK_SECOND);
+    if (!rc) receipt_put(&text, &r, settings->load.json);
+    if (!rc) rc = job_output(job, buf_str(&text), err);
+    buf_free(&text);
+    ingest_receipt_free(&outcome);
+    return rc;
+}
+
+static smew_status ingest_through(local_client *client, cli_context *cli, const ingest_settings *settings,
+                                  const ingest_request *request, arena *a, smew_error *err) {
+    cli->operands = (cli_list){0};
+    for (size_t i = 0; i < request->source_count; i++)
+        if (!options_list_add(&cli->operands, request->sources[i].name, a)) return err_no_memory(err);
+    progress watcher;
+    client_job job = {request->sources, request->source_count, .run = &watcher.run};
+    progress_begin(&watcher, cli->store.threads);
+    smew_status rc = ingest_measure(request, &watcher.run, err);
+    if (!rc) rc = jobs_send(client, &cli_ingest_command, cli, settings, &job, err);
+    progress_end(&watcher);
+    if (!rc) rc = receipt_print_text(&job.output, settings->load.json, err);
+    buf_free(&job.output);
+    return rc;
+}
+
+static smew_status run_ingest(cli_context *cli, void *given, smew_error *err) {
+    ingest_settings *settings = given;
+    arena memory = {0};
+    ingest_request request;
+    local_client *client = NULL;
+    smew_status rc = load_options_request(cli, &settings->load, &memory, &request, err);
+    if (!rc) rc = read_engine(cli, settings, &request, err);
+    if (!rc && !settings->table)
+        settings->table = arena_copy(&memory, name_after(request.sources[0].path, &memory)).ptr;
+    if (!rc) rc = memory.failed ? err_no_memory(err) : client_connect(cli->store.path, &client, err);
+    if (!rc)
+        rc = client ? ingest_through(client, cli, settings, &request, &memory, err)
+                    : ingest_alone(cli, settings, &request, &memory, err);
+    client_close(client);
     arena_free(&memory);
     return rc;
 }
@@ -184,4 +246,5 @@ const cli_command cli_ingest_command = {
     .options = {{ingest_options}, {load_options, offsetof(ingest_settings, load)}},
     .settings_size = sizeof(ingest_settings),
     .run = run_ingest,
+    .run_in_server = ingest_in_server,
 };

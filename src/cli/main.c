@@ -9,6 +9,7 @@
 #include "base/suggest.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
+#include "server/local/client.h"
 
 enum { EXIT_USAGE = 2 };
 
@@ -164,6 +165,7 @@ int main(int argc, char **argv) {
     if (rc && call.cli.misused && !*err.hint)
         err_hint(&err, "See \"smew %s%s--help\".", call.command ? call.command->name : "",
                  call.command ? " " : "");
+    if (rc == SMEW_BUSY) client_explain_lock(call.cli.store.path, &err);
     if (rc) terminal_report(&err);
     arena_free(&memory);
     return call.cli.misused ? EXIT_USAGE : rc ? EXIT_FAILURE : EXIT_SUCCESS;

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "cli/command.h"
+#include "cli/jobs.h"
 #include "cli/progress.h"
 #include "cli/terminal.h"
 #include "store/lake/lake.h"
@@ -110,6 +110,7 @@ static void put_files(buf *out, const lake_sweepings *swept, const buf *unknown)
 
 typedef struct {
     table_job job;
+    local_job *served; /* if this is the server */
     arena memory;
     lake_sweepings swept;
     buf report;
@@ -146,7 +147,8 @@ static smew_status maintain_all(maintenance *m, smew_error *err) {
     for (size_t i = 0; i < count && rc != SMEW_CANCELLED; i++) {
         smew_error failure;
         if (!maintain_one(m, names[i], &failure)) continue;
-        if (rc) terminal_report(err);
+        if (rc && m->served) job_warn(m->served, err);
+        if (rc && !m->served) terminal_report(err);
         *err = failure;
         rc = failure.code;
     }
@@ -165,6 +167,32 @@ static smew_status maintain(maintenance *m, cli_list operands, const retention *
     return rc ? rc : swept;
 }
 
+static smew_status maintain_in_server(cli_context *cli, void *given, local_job *job, smew_error *err) {
+    const maintain_settings *settings = given;
+    retention rule;
+    smew_error unsent;
+    maintenance m = {.job = {.store = job->store, .con = job->con, .run = &job->run}, .served = job};
+    smew_status rc = read_retention(cli, settings, &rule, err);
+    if (!rc) rc = maintain(&m, cli->operands, settings->retain ? &rule : NULL, err);
+    smew_status sent = job_output(job, buf_str(&m.report), rc ? &unsent : err);
+    buf_free(&m.report);
+    arena_free(&m.memory);
+    return rc ? rc : sent;
+}
+
+static smew_status maintain_through(local_client *client, const cli_context *cli,
+                                    const maintain_settings *settings, smew_error *err) {
+    progress watcher;
+    client_job job = {.run = &watcher.run, .warn = terminal_report};
+    progress_begin(&watcher, cli->store.threads);
+    smew_status rc = jobs_send(client, &cli_maintain_command, cli, settings, &job, err);
+    progress_end(&watcher);
+    client_close(client);
+    fputs(buf_cstr(&job.output), stderr);
+    buf_free(&job.output);
+    return rc;
+}
+
 static smew_status run_maintain(cli_context *cli, void *given, smew_error *err) {
     const maintain_settings *settings = given;
     retention rule;
@@ -172,6 +200,9 @@ static smew_status run_maintain(cli_context *cli, void *given, smew_error *err) 
     if (rc) return rc;
     if (access(cli->store.path, F_OK) && errno == ENOENT)
         return err_set(err, SMEW_INVALID, -1, "there is no database \"%s\"", cli->store.path);
+    local_client *client;
+    if ((rc = client_connect(cli->store.path, &client, err))) return rc;
+    if (client) return maintain_through(client, cli, settings, err);
 
     progress watcher = {0};
     maintenance m = {.job.run = &watcher.run};
@@ -205,4 +236,5 @@ const cli_command cli_maintain_command = {
     .options = {{maintain_options}},
     .settings_size = sizeof(maintain_settings),
     .run = run_maintain,
+    .run_in_server = maintain_in_server,
 };

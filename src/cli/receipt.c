@@ -214,15 +214,23 @@ static void put_json(buf *out, const receipt *r) {
         buf_append(out, STR(",\"transform\":null}\n"));
 }
 
-smew_status receipt_print(const receipt *r, bool as_json, smew_error *err) {
-    buf text = {0}, safe = {0};
+void receipt_put(buf *out, const receipt *r, bool as_json) { (as_json ? put_json : put_text)(out, r); }
+
+smew_status receipt_print_text(const buf *text, bool as_json, smew_error *err) {
+    buf safe = {0};
     FILE *stream = as_json ? stdout : stderr;
-    (as_json ? put_json : put_text)(&text, r);
-    terminal_put_lines(&safe, buf_str(&text));
-    smew_status rc = text.failed || safe.failed ? err_no_memory(err) : SMEW_OK;
+    terminal_put_lines(&safe, buf_str(text));
+    smew_status rc = text->failed || safe.failed ? err_no_memory(err) : SMEW_OK;
     if (!rc && (fputs(buf_cstr(&safe), stream) < 0 || fflush(stream)) && as_json && errno != EPIPE)
         rc = err_errno(err, "the load is complete, but its receipt could not be written");
-    buf_free(&text);
     buf_free(&safe);
+    return rc;
+}
+
+smew_status receipt_print(const receipt *r, bool as_json, smew_error *err) {
+    buf text = {0};
+    receipt_put(&text, r, as_json);
+    smew_status rc = receipt_print_text(&text, as_json, err);
+    buf_free(&text);
     return rc;
 }

@@ -10,4 +10,8 @@ typedef struct {
     double seconds;
 } receipt;
 
+/* The two halves of receipt_print, for a load that a server runs. A failure to append is left in `out`. */
+void receipt_put(buf *out, const receipt *r, bool as_json);
+SMEW_CHECKED smew_status receipt_print_text(const buf *text, bool as_json, smew_error *err);
+
 SMEW_CHECKED smew_status receipt_print(const receipt *r, bool as_json, smew_error *err);

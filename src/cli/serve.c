@@ -1,7 +1,7 @@
 /* serve.c: the `serve` command. */
 #include <signal.h>
 
-#include "cli/command.h"
+#include "cli/jobs.h"
 #include "cli/servers.h"
 #include "server/log.h"
 #include "server/server.h"
@@ -93,6 +93,7 @@ static smew_status run_serve(cli_context *cli, void *given, smew_error *err) {
     serve_settings *settings = given;
     server_config *config = &settings->config;
     config->store = cli->store;
+    config->run_job = jobs_run;
     config->cors_origins = settings->cors_origins.items;
     config->cors_origin_count = settings->cors_origins.count;
     smew_status rc = check_settings(cli, config, err);

@@ -1,5 +1,6 @@
 #include "cli/servers.h"
 
+#include "cli/jobs.h"
 #include "cli/terminal.h"
 #include "server/server.h"
 
@@ -25,6 +26,14 @@ static const char *keep_address(const query_server_request *request, arena *a) {
     return kept;
 }
 
+static smew_status stop_local_if_last(cli_servers *servers, smew_error *err) {
+    for (query_server_kind kind = 0; kind < QUERY_SERVER_COUNT; kind++)
+        if (servers->running[kind]) return SMEW_OK;
+    server *local = servers->local;
+    servers->local = NULL;
+    return server_stop(local, err);
+}
+
 static smew_status start(query_server_host *host, store *s, const query_server_request *request,
                          unsigned *bound_port, smew_error *err) {
     cli_servers *servers = (cli_servers *)host;
@@ -39,7 +48,13 @@ static smew_status start(query_server_host *host, store *s, const query_server_r
                             .is_async = request->is_async,
                             .ingest_prefix = arena_copy(a, str_of(request->ingest_prefix)).ptr};
     config.addresses[listeners[request->kind]] = keep_address(request, a);
-    smew_status rc = a->failed ? err_no_memory(err) : server_start(&config, slot, err);
+    server_config socket_only = {
+        .store = config.store, .borrowed_store = s, .run_job = jobs_run, .no_auth = true};
+    smew_error later;
+    smew_status rc = a->failed ? err_no_memory(err) : SMEW_OK;
+    if (!rc && !servers->local) rc = server_start(&socket_only, &servers->local, err);
+    if (!rc) rc = server_start(&config, slot, err);
+    if (rc && stop_local_if_last(servers, &later)) terminal_report(&later);
     if (rc) return rc;
     *bound_port = (*slot)->endpoints[listeners[request->kind]].address.port;
     servers_print_welcome(*slot);
@@ -51,7 +66,9 @@ static smew_status stop(query_server_host *host, query_server_kind kind, bool *w
     server *s = servers->running[kind];
     servers->running[kind] = NULL;
     *was_running = s != NULL;
-    return server_stop(s, err);
+    smew_error later;
+    smew_status rc = server_stop(s, err), local_rc = stop_local_if_last(servers, rc ? &later : err);
+    return rc ? rc : local_rc;
 }
 
 void servers_offer(cli_servers *servers, query_session *session) {

@@ -9,7 +9,8 @@ struct server;
 typedef struct {
     query_server_host host;
     struct server *running[QUERY_SERVER_COUNT];
-    arena memory; /* the texts that their configurations borrow */
+    struct server *local; /* has the local socket, for as long as any of those runs */
+    arena memory;         /* the texts that their configurations borrow */
 } cli_servers;
 
 void servers_offer(cli_servers *servers, query_session *session);

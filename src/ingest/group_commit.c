@@ -15,6 +15,7 @@ typedef struct {
 } turn;
 
 static bool can_share(const waiting_load *a, const waiting_load *b) {
+    if ((a->run && a->run->needs_own_commit) || (b->run && b->run->needs_own_commit)) return false;
     return load_requests_agree(&a->request, &b->request) && rows_can_merge(a->rows, b->rows);
 }
 

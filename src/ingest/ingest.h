@@ -48,6 +48,9 @@ typedef struct {
 
 static inline void ingest_receipt_free(ingest_receipt *receipt) { changes_free(&receipt->changes); }
 
+/* Checks that the sources can be read, and sets the run's `bytes_total`. Shredding does so too. */
+SMEW_CHECKED smew_status ingest_measure(const ingest_request *request, load_run *run, smew_error *err);
+
 /* Shreds the sources into *rows, which is zeroed. The caller frees them, whatever the outcome. */
 SMEW_CHECKED smew_status ingest_shred(const ingest_request *request, uint32_t max_depth,
                                       const char *spill_folder, load_run *run, store_rows *rows,

@@ -60,13 +60,20 @@ static smew_status top_up(input *in, backlog *b, stage from, size_t at_least, sm
     return SMEW_OK;
 }
 
+static smew_status check_stops(const input *in, smew_error *err) {
+    bool is_stopped = *in->options.stops[0] || *in->options.stops[1];
+    return is_stopped ? err_set(err, SMEW_CANCELLED, -1, "interrupted") : SMEW_OK;
+}
+
 static smew_status read_stored(input *in, buf *out, size_t room, smew_error *err) {
     ssize_t got = 0;
     if (in->source->read) {
         size_t given = 0;
-        smew_status rc = in->has_ended
-                             ? SMEW_OK
-                             : in->source->read(in->source->context, out->ptr + out->len, room, &given, err);
+        smew_status rc = SMEW_OK;
+        for (bool asks = !in->has_ended; asks;) {
+            rc = in->source->read(in->source->context, out->ptr + out->len, room, &given, err);
+            asks = rc == SMEW_BUSY && in->source->is_polled && !(rc = check_stops(in, err));
+        }
         if (rc) return rc;
         got = (ssize_t)given;
     } else if (!in->source->path) {
@@ -75,8 +82,7 @@ static smew_status read_stored(input *in, buf *out, size_t room, smew_error *err
         if (got) in->unread = str_skip(in->unread, (size_t)got);
     }
     while (in->source->path && !in->has_ended) {
-        if (*in->options.stops[0] || *in->options.stops[1])
-            return err_set(err, SMEW_CANCELLED, -1, "interrupted");
+        if (check_stops(in, err)) return SMEW_CANCELLED;
         if (in->may_block && poll(&(struct pollfd){in->fd, POLLIN, 0}, 1, POLL_MILLISECONDS) <= 0) continue;
         if ((got = read(in->fd, out->ptr + out->len, room)) >= 0) break;
         if (errno != EINTR && errno != EAGAIN)
@@ -235,6 +241,14 @@ smew_status input_measure(const input_source *source, uint64_t *size, smew_error
     return SMEW_OK;
 }
 
+smew_status input_open_file(const input_source *source, int *fd, smew_error *err) {
+    *fd = is_standard_input(source) ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                    : open(source->path, O_RDONLY | O_CLOEXEC);
+    if (*fd < 0) return err_errno(err, "could not open \"%s\"", source->name);
+    fcntl(*fd, F_SETPIPE_SZ, PIPE_BYTES); /* if it is a pipe */
+    return SMEW_OK;
+}
+
 static smew_status open_stream(input *in, smew_error *err) {
     if (in->options.encoding) {
         in->converter = iconv_open("UTF-8", in->options.encoding);
@@ -248,12 +262,9 @@ static smew_status open_stream(input *in, smew_error *err) {
     }
     if (!in->source->path) return SMEW_OK;
     struct stat file;
-    in->fd = is_standard_input(in->source) ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                           : open(in->source->path, O_RDONLY | O_CLOEXEC);
-    if (in->fd < 0 || fstat(in->fd, &file)) return err_errno(err, "could not open \"%s\"", in->source->name);
-    in->may_block = !S_ISREG(file.st_mode);
-    if (S_ISFIFO(file.st_mode)) fcntl(in->fd, F_SETPIPE_SZ, PIPE_BYTES);
-    return SMEW_OK;
+    smew_status rc = input_open_file(in->source, &in->fd, err);
+    in->may_block = !rc && (fstat(in->fd, &file) || !S_ISREG(file.st_mode));
+    return rc;
 }
 
 smew_status input_open(const input_source *source, const input_options *options, input **out,

@@ -14,6 +14,8 @@ typedef struct {
     str bytes;
     input_reader *read;
     void *context;
+    bool
+        is_polled; /* `read` gives SMEW_BUSY while it has nothing, and is asked again unless the load stops */
 } input_source;
 
 typedef struct {
@@ -26,6 +28,9 @@ typedef struct input input;
 
 /* Checks that the source can be read, and gives its size as stored, or 0 if that is not known. */
 SMEW_CHECKED smew_status input_measure(const input_source *source, uint64_t *size, smew_error *err);
+
+/* Opens a source that has a path, for its bytes as they are stored. *fd is -1 after a failure. */
+SMEW_CHECKED smew_status input_open_file(const input_source *source, int *fd, smew_error *err);
 
 /* Whether a source that starts with these bytes would be decompressed. */
 bool input_is_compressed(str head);

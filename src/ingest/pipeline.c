@@ -148,7 +148,7 @@ static void free_worker(void *worker) {
     shred_output_free(&w->output);
 }
 
-static smew_status measure_sources(const ingest_request *request, load_run *run, smew_error *err) {
+smew_status ingest_measure(const ingest_request *request, load_run *run, smew_error *err) {
     uint64_t total = 0;
     bool is_known = true;
     for (size_t i = 0; i < request->source_count; i++) {
@@ -190,7 +190,7 @@ smew_status ingest_shred(const ingest_request *request, uint32_t max_depth, cons
         p.options.format = otlp_json_format(request->otlp);
         p.options.explode_count -= 2; /* the format knows the way from a resource to its records */
     }
-    if (!rc) rc = measure_sources(request, run, err);
+    if (!rc) rc = ingest_measure(request, run, err);
     if (!rc) rc = relay_run(&steps, &p, run->threads, &run->cancelled, err);
     if (!rc) rc = faults_end_load(&p.faults, err);
     if (rc == (request->otlp ? SMEW_INVALID : SMEW_LIMIT) && p.slicer.envelope &&

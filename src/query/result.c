@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "query/remote.h"
 #include "store/db.h"
 
 static smew_status describe_columns(query_result *result, smew_error *err) {
@@ -57,6 +58,7 @@ static smew_status fetch_chunk(query_result *result, smew_error *err) {
 }
 
 smew_status query_result_skip(query_result *result, smew_error *err) {
+    if (result->remote) return result->remote->next(result->remote, result, false, err);
     int64_t started_at = clock_micros();
     smew_status rc = fetch_chunk(result, err);
     result->fetch_micros += clock_micros() - started_at;
@@ -66,6 +68,7 @@ smew_status query_result_skip(query_result *result, smew_error *err) {
 }
 
 smew_status query_result_next(query_result *result, smew_error *err) {
+    if (result->remote) return result->remote->next(result->remote, result, true, err);
     arena_reset(&result->chunk_memory);
     smew_status rc = query_result_skip(result, err);
     for (size_t i = 0; !rc && result->rows && i < result->column_count; i++)

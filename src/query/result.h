@@ -29,6 +29,7 @@ typedef struct query_result {
     duckdb_result source;
     duckdb_data_chunk chunk;
     query_link *link;
+    struct query_remote *remote; /* gives the chunks, in place of those three */
     uint64_t fetched_rows;
     int64_t fetch_micros;
     void (*when_freed)(void *owner, const struct query_result *result);

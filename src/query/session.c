@@ -4,6 +4,7 @@
 #include "query/guard/guard.h"
 #include "query/procedure.h"
 #include "query/raw_transforms.h"
+#include "query/remote.h"
 #include "query/session_internal.h"
 #include "store/lake/lake.h"
 
@@ -26,7 +27,7 @@ smew_status query_session_open(store *s, query_session **out, smew_error *err) {
 }
 
 void query_session_close(query_session *session) {
-    if (!session) return;
+    if (!session || session->remote) return free(session);
     caster_free(session->link.caster);
     functions_leave(session);
     if (session->visit.number) {
@@ -69,10 +70,14 @@ duckdb_connection query_lend_connection(query_session *session) {
 
 void query_interrupt(query_session *session) {
     session->run.cancelled = true;
-    duckdb_interrupt(session->con);
+    if (session->remote)
+        session->remote->interrupted = true;
+    else
+        duckdb_interrupt(session->con);
 }
 
 smew_status query_fetch(query_session *session, sqlbuf *sql, arena *a, db_rows *out, smew_error *err) {
+    if (session->remote) return remote_fetch(session->remote, sql, a, out, err);
     begin_visit(session);
     smew_status rc = db_query(session->con, sql, a, out, err);
     if (rc) session->link.has_failed = true;
@@ -166,6 +171,7 @@ smew_status session_close_statement(query_statement *s, smew_status rc, smew_err
 }
 
 smew_status query_run(query_session *session, str statement, query_result **out, smew_error *err) {
+    if (session->remote) return remote_run(session->remote, statement, out, err);
     query_statement s;
     session_open_statement(session, &s);
     smew_status rc = read_statement(&s, statement, err);

@@ -15,6 +15,7 @@ typedef struct {
 } query_definitions;
 
 struct query_session {
+    struct query_remote *remote; /* if set, nothing else is */
     store *store;
     duckdb_connection con;
     query_rights rights;

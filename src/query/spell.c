@@ -162,7 +162,8 @@ void values_put_json(buf *out, const query_values *values, size_t row) {
         if (values->kind == VALUES_SPELT) buf_put(out, '"');
         values->write(out, values, row);
         if (values->kind == VALUES_SPELT) buf_put(out, '"');
-    } else if (values->kind == VALUES_NUMBER) {
+    } else if (values->kind == VALUES_NUMBER || values->kind == VALUES_BOOLEAN ||
+               values->kind == VALUES_NESTED) {
         buf_append(out, stored_text(values, row));
     } else if (values->kind != VALUES_JSON || !json_put_compact(out, stored_text(values, row))) {
         json_put_string(out, stored_text(values, row)); /* a JSON column from a file may hold anything */

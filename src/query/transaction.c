@@ -1,8 +1,10 @@
 /* transaction.c: whether the caller is in a transaction. DuckDB's C API does not say, so the session follows
  * the statements, and asks only when in doubt. As in DuckDB, every failure aborts a transaction. */
+#include "query/remote.h"
 #include "query/session_internal.h"
 
 query_transaction query_transaction_state(const query_session *session) {
+    if (session->remote) return session->remote->transaction;
     if (!session->in_transaction) return QUERY_IDLE;
     return session->link.has_failed ? QUERY_ABORTED : QUERY_IN_TRANSACTION;
 }

@@ -34,7 +34,7 @@ struct query_values {
     /* Private: the current chunk. */
     const void *data;
     const uint64_t *validity;
-    const str *cast; /* set if the caster spelt this chunk */
+    const str *cast; /* set if the caster, or a server, spelt this chunk */
 };
 
 static inline bool values_is_null(const query_values *values, size_t row) {

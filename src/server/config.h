@@ -18,11 +18,17 @@ typedef enum {
 #define SERVER_DEFAULT_STOP_SECONDS 10
 #define SERVER_DEFAULT_MAINTAIN_SECONDS 60
 
+struct local_job;
+
 typedef struct {
     store_options store;
     store *borrowed_store; /* if set, the server neither opens, locks nor reopens a database */
 
-    const char *addresses[LISTENER_COUNT]; /* if all are NULL, every kind listens on its default port */
+    /* Does what a command asks for on the local socket. Without it there is no such socket. */
+    smew_status (*run_job)(struct local_job *job, smew_error *err);
+
+    /* If all are NULL and the store is not borrowed, every kind listens on its default port. */
+    const char *addresses[LISTENER_COUNT];
     const char *tls_certificate, *tls_key; /* paths of PEM files */
 
     const char *token; /* one with every right, beside those in the token file */

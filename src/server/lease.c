@@ -33,8 +33,7 @@ smew_status lease_take_now(server *s, server_lease *out, smew_error *err) {
     return take(&s->leases, 0, out, err);
 }
 
-smew_status lease_take_session(server *s, query_rights rights, int fd, server_lease *out, smew_error *err) {
-    query_access access = {rights, rights == QUERY_RIGHTS_OWNER ? 0 : s->config.query_seconds * 1000};
+static smew_status take_session(server *s, query_access access, int fd, server_lease *out, smew_error *err) {
     smew_status rc = lease_take(s, out, err);
     if (!rc) rc = query_session_open_as(out->store, access, &out->session, err);
     if (rc) {
@@ -44,6 +43,15 @@ smew_status lease_take_session(server *s, query_rights rights, int fd, server_le
     out->watch = (server_watch){.fd = fd, .session = out->session};
     watch_add(&s->watches, &out->watch);
     return SMEW_OK;
+}
+
+smew_status lease_take_session(server *s, query_rights rights, int fd, server_lease *out, smew_error *err) {
+    query_access access = {rights, rights == QUERY_RIGHTS_OWNER ? 0 : s->config.query_seconds * 1000};
+    return take_session(s, access, fd, out, err);
+}
+
+smew_status lease_take_local_session(server *s, int fd, server_lease *out, smew_error *err) {
+    return take_session(s, (query_access){.rights = QUERY_RIGHTS_ALL}, fd, out, err);
 }
 
 /* A client can put these words in an error, which costs the keeper one needless look. */

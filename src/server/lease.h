@@ -22,6 +22,9 @@ SMEW_CHECKED smew_status lease_take(server *s, server_lease *out, smew_error *er
 SMEW_CHECKED smew_status lease_take_session(server *s, query_rights rights, int fd, server_lease *out,
                                             smew_error *err);
 
+/* The same for a command on the local socket: all of a client's rights, and no time limit. */
+SMEW_CHECKED smew_status lease_take_local_session(server *s, int fd, server_lease *out, smew_error *err);
+
 SMEW_CHECKED smew_status lease_take_now(server *s, server_lease *out, smew_error *err); /* never waits */
 
 /* Call it with any failure under a lease, so that a broken database is noticed at once. */

@@ -27,7 +27,7 @@ static void fill_defaults(server_config *c) {
     if (!c->query_seconds) c->query_seconds = SERVER_DEFAULT_QUERY_SECONDS;
     if (!c->stop_seconds) c->stop_seconds = SERVER_DEFAULT_STOP_SECONDS;
     if (!c->maintain_seconds) c->maintain_seconds = SERVER_DEFAULT_MAINTAIN_SECONDS;
-    bool has_address = false;
+    bool has_address = c->borrowed_store != NULL;
     for (size_t i = 0; i < LISTENER_COUNT; i++) has_address |= c->addresses[i] != NULL;
     for (size_t i = 0; i < LISTENER_COUNT && !has_address; i++) c->addresses[i] = "127.0.0.1";
 }
@@ -61,6 +61,7 @@ static smew_status start(server *s, smew_error *err) {
     if (!rc) rc = watch_start(&s->watches, err);
     if (!rc) rc = lease_open_database(s, err);
     if (!rc && !c->no_auth) rc = tokens_open(c->store.path, c->token, &s->tokens, err);
+    if (!rc) host_start(s);
     if (!rc && !c->borrowed_store) rc = keeper_start(s, err);
     for (server_endpoint *e = s->endpoints; !rc && e < s->endpoints + LISTENER_COUNT; e++)
         if (e->fd >= 0) rc = e->kind->start(e, err);
@@ -103,6 +104,7 @@ smew_status server_stop(server *s, smew_error *err) {
     if (!s) return SMEW_OK;
     server_endpoint *end = s->endpoints + LISTENER_COUNT;
     s->is_stopping = true;
+    host_quiesce(&s->local);
     for (server_endpoint *e = s->endpoints; e < end; e++)
         if (e->state) e->kind->quiesce(e);
     /* New clients are refused at once, and not left in the backlog. */
@@ -114,6 +116,7 @@ smew_status server_stop(server *s, smew_error *err) {
     outwait_requests(s, CLOCK_SECOND); /* so that an interrupted query can say why it ended */
     for (server_endpoint *e = s->endpoints; e < end; e++)
         if (e->state) e->kind->stop(e);
+    host_stop(&s->local);
     keeper_stop(&s->keeper);
     smew_status rc = lease_close_database(s, err);
     watch_stop(&s->watches);

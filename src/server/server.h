@@ -4,6 +4,7 @@
 #include "server/keeper.h"
 #include "server/kind.h"
 #include "server/lease.h"
+#include "server/local/host.h"
 #include "server/metrics.h"
 #include "server/tls.h"
 #include "server/tokens.h"
@@ -12,6 +13,7 @@
 struct server {
     server_config config; /* with the defaults filled in */
     server_endpoint endpoints[LISTENER_COUNT];
+    local_host local;
     token_store *tokens; /* NULL with no_auth */
     server_tls tls;
     lease_desk leases;

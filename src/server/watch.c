@@ -9,13 +9,16 @@
 
 #define ROUND (50 * CLOCK_MILLISECOND)
 
-static bool has_gone(int fd) { return fd >= 0 && poll(&(struct pollfd){fd, POLLRDHUP, 0}, 1, 0) > 0; }
+static bool has_given_up(const server_watch *watch) {
+    short events = watch->stops_at_input ? POLLIN : POLLRDHUP;
+    return watch->fd >= 0 && poll(&(struct pollfd){watch->fd, events, 0}, 1, 0) > 0;
+}
 
 static void look_at(const server_watch *watch, watch_alarm alarm, int64_t now) {
     bool is_late = watch->deadline && now > watch->deadline;
     if (watch->fd >= 0 && (is_late || (watch->session && alarm == WATCH_HANG_UP)))
         shutdown(watch->fd, SHUT_RDWR);
-    if (!watch->session || (alarm == WATCH_CALM && !has_gone(watch->fd))) return;
+    if (!watch->session || (alarm == WATCH_CALM && !has_given_up(watch))) return;
     if (watch->cancelled) *watch->cancelled = true;
     query_interrupt(watch->session);
 }

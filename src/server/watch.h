@@ -4,12 +4,13 @@
 #pragma once
 #include "query/session.h"
 
-/* Set the first four members, and leave them alone while it is on the list. */
+/* Set the first five members, and leave them alone while it is on the list. */
 typedef struct server_watch {
     int fd;                 /* the client's socket, or -1 */
     int64_t deadline;       /* by clock_micros; 0 for none */
     query_session *session; /* or NULL */
     atomic_bool *cancelled; /* set whenever the session is interrupted; may be NULL */
+    bool stops_at_input;    /* any byte from the client interrupts the session */
 
     bool is_listed;
     struct server_watch *previous, *next;

@@ -9,7 +9,8 @@
 /* How a load runs. Other threads may read the counters and set `cancelled` while it does. */
 typedef struct {
     unsigned threads;
-    bool is_alone; /* the database is open for this load only, so its settings may be tuned */
+    bool is_alone;         /* the database is open for this load only, so its settings may be tuned */
+    bool needs_own_commit; /* a writer merges it with no other load, so its changes are its own */
     atomic_bool cancelled;
     atomic_bool is_writing; /* the input has all been read */
     /* DuckDB may call a commit interrupted that has in fact happened. So whoever sets `cancelled` reads this
