@@ -241,7 +241,8 @@ smew_sql_class smew_sql_classify(smew_sql_dialect dialect, const char *text, siz
     X(COLUMN_DEFINITION, "$*") /* NAME TYPE? CLAUSE*: "NOT NULL", "DEFAULT" expr... */ \
     X(CONSTRAINT, "$t $*") /* "PRIMARY KEY", "CHECK"...; or "CONSTRAINT": NAME? and the same as a CLAUSE */ \
     X(CREATE_VIEW, "$t $*") /* CLAUSE+ PATH LIST? CLAUSE+ QUERY CLAUSE? */ \
-    X(CREATE_MACRO, "$t $*") /* CLAUSE+ PATH, and an ITEM for each overload: ARGUMENTS CLAUSE, expr or QUERY */
+    X(CREATE_MACRO, "$t $*") /* CLAUSE+ PATH, and an ITEM for each overload: ARGUMENTS CLAUSE, expr or QUERY */ \
+    X(STATEMENT, "$t $*") /* DuckDB's ALTER, DROP, USE and the like: CLAUSEs, with a PATH or TABLE for each object */
 // clang-format on
 #define SMEW_SQL_ENUMERATE(name, format) SMEW_SQL_NODE_##name,
 typedef enum { SMEW_SQL_NODE_KINDS(SMEW_SQL_ENUMERATE) SMEW_SQL_NODE_KIND_COUNT } smew_sql_node_kind;

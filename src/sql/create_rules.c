@@ -1,4 +1,4 @@
-/* create_rules.c: the grammar of CREATE TABLE, CREATE VIEW and CREATE MACRO. pattern.h has the notation.
+/* create_rules.c: the grammar of CREATE, and of DuckDB's ALTER. pattern.h has the notation.
  * Braces around a lone keyword, as in {AS} query, keep what follows it a child of the statement. */
 #include "sql/pattern.h"
 
@@ -106,7 +106,7 @@ const sql_rule sql_create_rules[] = {
     {"unique", IN_POSTGRESQL_FAMILY, INLINE "UNIQUE [NULLS DISTINCT | NULLS NOT DISTINCT]"},
     {"deferral", IN_POSTGRESQL_FAMILY, INLINE
      "DEFERRABLE | NOT DEFERRABLE | INITIALLY DEFERRED | INITIALLY IMMEDIATE"},
-    {"sequence_option", IN_POSTGRESQL, INLINE
+    {"sequence_option", IN_POSTGRESQL_FAMILY, INLINE
      "AS type | CACHE signed | CYCLE | NO CYCLE | INCREMENT [BY] signed | MAXVALUE signed | MINVALUE signed | "
      "NO MAXVALUE | NO MINVALUE | OWNED BY path | SEQUENCE NAME path | START [WITH] signed | "
      "RESTART [[WITH] signed]"},
@@ -135,6 +135,27 @@ const sql_rule sql_create_rules[] = {
      "CREATE [OR REPLACE] [temporary] {MACRO | FUNCTION} [IF NOT EXISTS] object {macro}+"},
     {"macro", IN_DUCKDB, AS(ITEM) "^([{macro_parameter}+]) {{AS TABLE} query | {AS} expr}"},
     {"macro_parameter", IN_DUCKDB, AS(ITEM) "label [type] [:= expr]"},
+    {"object_type", IN_DUCKDB, INLINE
+     "TABLE | VIEW | MACRO TABLE | MACRO | FUNCTION | SCHEMA | SEQUENCE | INDEX | TYPE"},
+    {"create_other", IN_DUCKDB, INLINE
+     "CREATE [OR REPLACE] [temporary] {SCHEMA [IF NOT EXISTS] object | "
+     "SEQUENCE [IF NOT EXISTS] object [sequence_option]* | "
+     "TYPE [IF NOT EXISTS] object {AS ENUM {query | ([{string}+])} | AS type} | "
+     "{UNIQUE INDEX | INDEX} [IF NOT EXISTS] [name] ON table [USING name] ({indexed}+) "
+     "[WITH storage_options] [where]}"},
+    {"indexed", IN_DUCKDB, AS(ITEM) "expr [ASC | DESC] [NULLS FIRST | NULLS LAST]"},
+    {"alter", IN_DUCKDB, INLINE
+     "ALTER TABLE [IF EXISTS] object {alteration}+ | {ALTER VIEW | ALTER SCHEMA} [IF EXISTS] object RENAME TO object | "
+     "ALTER SEQUENCE [IF EXISTS] object {RENAME TO object | sequence_option [sequence_option]*}"},
+    {"alteration", IN_DUCKDB, AS(ITEM)
+     "ADD {constraint | [COLUMN] [IF NOT EXISTS] added_column} | "
+     "DROP [CONSTRAINT | COLUMN] [IF EXISTS] column [CASCADE | RESTRICT] | "
+     "ALTER [COLUMN] column {SET DEFAULT expr | DROP DEFAULT | SET NOT NULL | DROP NOT NULL | "
+     "{SET DATA TYPE | SET TYPE | TYPE} [type] [COLLATE path] [USING expr]} | "
+     "RENAME TO object | RENAME [COLUMN] column TO text_name | "
+     "SET PARTITIONED BY ({expr}+) | SET SORTED BY ({indexed}+) | RESET PARTITIONED BY | RESET SORTED BY | "
+     "{SET | RESET} storage_options"},
+    {"added_column", IN_DUCKDB, AS(COLUMN_DEFINITION) "{untyped_column | column type} [column_option]*"},
     {0},
 };
 // clang-format on
