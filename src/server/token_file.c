@@ -122,11 +122,15 @@ static bool parse_heading(str line, token_salt *out) {
            read_hex(line, out->bytes, sizeof out->bytes);
 }
 
+query_rights token_rights_named(str name) {
+    for (query_rights rights = QUERY_RIGHTS_INGEST; rights <= QUERY_RIGHTS_ALL; rights++)
+        if (str_equal(name, str_of(query_rights_name(rights)))) return rights;
+    return QUERY_RIGHTS_NONE;
+}
+
 static bool parse_token(str line, named_token *out) {
     if (!copy_plain(take_word(&line), out->name, sizeof out->name)) return false;
-    str rights = take_word(&line);
-    for (query_rights r = QUERY_RIGHTS_INGEST; r <= QUERY_RIGHTS_ALL; r++)
-        if (str_equal(rights, str_of(query_rights_name(r)))) out->rights = r;
+    out->rights = token_rights_named(take_word(&line));
     return out->rights && copy_plain(take_word(&line), out->created, sizeof out->created) &&
            read_hex(line, &out->verifier, sizeof out->verifier);
 }

@@ -24,6 +24,8 @@ typedef struct {
     buf tokens; /* named_token */
 } token_list;
 
+query_rights token_rights_named(str name); /* QUERY_RIGHTS_NONE unless a token can have them */
+
 /* "smew_" and 256 random bits, with a NUL after them. */
 SMEW_CHECKED smew_status token_generate(char out[TOKEN_TEXT_BYTES], smew_error *err);
 SMEW_CHECKED smew_status token_generate_salt(token_salt *out, smew_error *err);
