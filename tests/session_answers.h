@@ -36,6 +36,7 @@ static void answer(query_session *session, str statement) {
         buf_printf(&scratch, "%s\n%s", err.message, err.hint);
         buf_append(&out, STR(",\"error\":"));
         json_put_string(&out, buf_str(&scratch));
+        if (rc == SMEW_DENIED) buf_append(&out, STR(",\"denied\":true"));
     }
     printf("%s}\n", buf_cstr(&out));
     fflush(stdout);

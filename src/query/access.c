@@ -1,19 +1,33 @@
 #include "query/access.h"
 
 #include "query/guard/allowed.h"
+#include "query/guard/guard.h"
 #include "query/session_internal.h"
+#include "query/settings.h"
 
 const char *query_rights_name(query_rights rights) {
     static const char *const names[] = {"none", "ingest", "read", "all", "owner"};
     return names[rights];
 }
 
+/* A type, a collation or a path can make DuckDB load an extension, and no check could foresee them all. */
+static smew_status admit_client(query_session *session, query_access access, smew_error *err) {
+    session->rights = access.rights;
+    smew_status rc = guard_open(session->store, access, &session->guard, err);
+    if (rc) return rc;
+    query_statement s = {.session = session};
+    bool loads_extensions = db_true(settings_read(&s, "autoload_known_extensions"));
+    arena_free(&s.memory);
+    if (!loads_extensions) return SMEW_OK;
+    return db_run_text(session->con, "SET GLOBAL autoload_known_extensions = false", err);
+}
+
 smew_status query_session_open_as(store *s, query_access access, query_session **out, smew_error *err) {
     smew_status rc = query_session_open(s, out, err);
     if (rc) return rc;
     query_session *session = *out;
-    session->rights = access.rights;
-    if (access.time_limit_ms) {
+    if (access.rights != QUERY_RIGHTS_OWNER) rc = admit_client(session, access, err);
+    if (!rc && access.time_limit_ms) {
         sqlbuf sql = {0};
         sqlbuf_format(&sql, "SET SESSION max_execution_time = $d", (int64_t)access.time_limit_ms);
         rc = db_run(session->con, &sql, err);
@@ -21,6 +35,19 @@ smew_status query_session_open_as(store *s, query_access access, query_session *
     if (rc) query_session_close(session);
     if (rc) *out = NULL;
     return rc;
+}
+
+/* The lock stops a session's own settings too, unless they are listed. */
+static void put_settings(sqlbuf *sql) {
+    buf names = {0};
+    buf_append(&names, STR("max_execution_time max_streaming_buffer_size enable_profiling"));
+    guard_list_settings(&names);
+    sql->text.failed |= names.failed;
+    sqlbuf_raw(sql, "SET allowed_configs = [");
+    str rest = buf_str(&names);
+    for (bool more = true; more;) sqlbuf_format(sql, "$s,", str_take_until(&rest, ' ', &more));
+    sqlbuf_raw(sql, "];");
+    buf_free(&names);
 }
 
 /* DuckDB follows links before it compares paths, so /proc/self/fd/ admits only files that have no name. */
@@ -44,10 +71,8 @@ smew_status query_lock_engine(store *s, smew_error *err) {
     if (rc) return rc;
     sqlbuf sql = {0};
     rc = put_folders(session->con, &sql, err);
-    sqlbuf_raw(
-        &sql, "SET allowed_configs = ['max_execution_time', 'max_streaming_buffer_size', 'enable_profiling'");
-    for (const char *const *name = guard_settings; *name; name++) sqlbuf_format(&sql, ", $s", str_of(*name));
-    sqlbuf_raw(&sql, "]; SET autoload_known_extensions = false; SET allow_community_extensions = false; "
+    put_settings(&sql);
+    sqlbuf_raw(&sql, "SET autoload_known_extensions = false; SET allow_community_extensions = false; "
                      "SET enable_external_access = false; SET lock_configuration = true");
     if (!rc) rc = db_run(session->con, &sql, err);
     sqlbuf_free(&sql);

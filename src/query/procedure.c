@@ -25,6 +25,8 @@ static const query_procedure *find_procedure(str name) {
     return NULL;
 }
 
+bool procedures_include(str name) { return find_procedure(name) != NULL; }
+
 static size_t count_fields(const function_field *fields) {
     size_t count = 0;
     while (fields[count].name) count++;

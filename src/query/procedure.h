@@ -27,4 +27,6 @@ extern const query_procedure raw_optimize_procedure, raw_project_procedure, raw_
 /* Runs the statement's direct calls in the order of its text, and rewrites it. */
 SMEW_CHECKED smew_status procedures_run(query_statement *s, smew_error *err);
 
+bool procedures_include(str name);
+
 str procedure_count_cell(query_statement *s, uint64_t count);

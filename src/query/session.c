@@ -28,6 +28,7 @@ smew_status query_session_open(store *s, query_session **out, smew_error *err) {
 
 void query_session_close(query_session *session) {
     if (!session || session->remote) return free(session);
+    guard_free(session->guard);
     caster_free(session->link.caster);
     functions_leave(session);
     if (session->visit.number) {
@@ -54,6 +55,7 @@ static void forget_result(void *owner, const query_result *result) {
     query_session *session = owner;
     adapt_end_result(session, result);
     session->has_result = false;
+    guard_end_reading(session);
     end_visit_if_idle(session);
 }
 
@@ -155,6 +157,8 @@ void session_open_statement(query_session *session, query_statement *s) {
 smew_status session_close_statement(query_statement *s, smew_status rc, smew_error *err) {
     rc = transaction_end_statement(s, rc, err);
     adapt_close_statement(s, rc);
+    guard_note_statement(s);
+    if (!s->result) guard_end_reading(s->session);
     query_definitions *definitions = &s->session->definitions;
     definitions->are_allowed = false;
     buf_free(&definitions->list);

@@ -20,9 +20,11 @@ struct query_session {
     duckdb_connection con;
     query_rights rights;
     struct query_server_host *server_host; /* NULL where raw_serve cannot run */
+    struct query_guard *guard;             /* NULL for the owner */
     query_link link;
     load_run
         run; /* `cancelled` outlasts DuckDB's own flag, which each step clears: parse, prepare, execute */
+    bool is_reading;     /* in a transaction of the guard's, for one statement */
     bool in_transaction; /* the caller's */
     bool zone_may_have_changed;
     adapt_session adapt;

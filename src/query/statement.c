@@ -69,7 +69,8 @@ static smew_status start_as_typed(query_session *session, const char *sql, bool 
  * the exception, because its failure would abort a transaction. */
 static smew_status start(query_statement *s, const char *sql, bool may_stream, query_result **out,
                          smew_error *err) {
-    bool looks_first = (s->is_atomic || s->session->in_transaction) && strcasestr(sql, "PIVOT");
+    bool looks_first =
+        (s->is_atomic || s->session->in_transaction || s->session->is_reading) && strcasestr(sql, "PIVOT");
     smew_status rc = looks_first ? SMEW_OK : start_as_typed(s->session, sql, may_stream, out, err);
     if (!looks_first && (!rc || !dotted_may_cure(err))) return rc;
     str quoted = str_of(sql);

@@ -81,7 +81,7 @@ smew_status transaction_explain(query_statement *s, smew_error *err) {
 smew_status query_begin(query_statement *s, smew_error *err) {
     if (s->is_atomic) return SMEW_OK;
     s->is_atomic = true;
-    s->owns_transaction = !s->session->in_transaction;
+    s->owns_transaction = !s->session->in_transaction && !s->session->is_reading;
     return s->owns_transaction ? db_run_text(s->con, "BEGIN", err) : SMEW_OK;
 }
 

@@ -158,6 +158,7 @@ bool store_is_unwritten(const store *s) {
 void store_close(store *s) {
     if (!s) return;
     if (s->annex.writers) s->annex.close_writers(s->annex.writers);
+    if (s->annex.guard) s->annex.close_guard(s->annex.guard);
     if (store_is_unwritten(s)) store_remove_if_new(s);
     if (s->watch && !s->is_read_only) voucher_file_write(&s->vouchers, s->watch, s->database);
     workload_close(s->workload);

@@ -52,7 +52,10 @@ SMEW_CHECKED smew_status store_check_format(duckdb_connection con, str catalog, 
 /* What the layer above keeps for the whole database. The store frees `state` once DuckDB has closed. */
 typedef struct {
     pthread_mutex_t lock;
-    void *state; /* from malloc */
+    void *state;                    /* from malloc */
+    _Atomic unsigned owner_changes; /* the owner's statements that may have changed a macro; needs no lock */
+    void *guard;
+    void (*close_guard)(void *guard);
     void *writers;
     void (*close_writers)(void *writers); /* called first, while the database is still open */
 } store_annex;

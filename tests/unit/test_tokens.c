@@ -11,7 +11,7 @@
 #define SCRAM_NONCE "r=rOprNGfwEbeRWgbNEkqO%hvYDpWUa2RaTCAfuxFIlj)hNlF$k0"
 #define SCRAM_MESSAGE                                                                                        \
     STR("n=user,r=rOprNGfwEbeRWgbNEkqO," SCRAM_NONCE ",s=W22ZaJ0SNY7soEsUEjb6gQ==,i=4096,c="                 \
-                                                     "biws," SCRAM_NONCE)
+        "biws," SCRAM_NONCE)
 #define SCRAM_HEADING "smew-tokens 1 4096 5b6d99689d12358eeca04b141236fa81\n"
 
 typedef struct {

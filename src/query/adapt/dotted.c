@@ -8,6 +8,7 @@
 
 #include "base/suggest.h"
 #include "query/adapt/dotted_names.h"
+#include "query/guard/guard.h"
 
 enum {
     MOST_PROBES = 2000,
@@ -50,7 +51,7 @@ static outcome read_error(resolver *r, const char *message) {
     str kept = arena_copy(&r->d.memory, excerpt ? str_between(message, excerpt) : str_of(message));
     outcome found = {kept.ptr ? kept.ptr : "", NULL};
     const char *line = excerpt ? strchr(excerpt, ':') : NULL;
-    size_t number = starts(line, ": /*") ? strtoul(line + strlen(": /*"), NULL, 10) : SIZE_MAX;
+    size_t number = line && starts(line, ": /*") ? strtoul(line + strlen(": /*"), NULL, 10) : SIZE_MAX;
     if (number < dotted_names_count(&r->d)) found.at = dotted_names_at(&r->d, number);
     return found;
 }
@@ -66,7 +67,10 @@ static outcome probe(resolver *r) {
     duckdb_prepared_statement prepared = NULL;
     outcome found = {0};
     dotted_names_write_trial(&r->d, &sql);
-    if (duckdb_prepare(r->statement->con, buf_cstr(&sql.text), &prepared))
+    smew_error refusal;
+    if (guard_check_variant(r->statement, str_of(buf_cstr(&sql.text)), &refusal))
+        found = read_error(r, refusal.message);
+    else if (duckdb_prepare(r->statement->con, buf_cstr(&sql.text), &prepared))
         found = read_error(r, duckdb_prepare_error(prepared));
     duckdb_destroy_prepare(&prepared);
     r->d.memory.failed |= sql.text.failed;
@@ -275,6 +279,7 @@ smew_status dotted_resolve(query_statement *s, str *sql, smew_error *err) {
         str copy =
             str_equal(buf_str(&quoted.text), *sql) ? *sql : arena_copy(&s->memory, buf_str(&quoted.text));
         if (quoted.text.failed || !copy.ptr) rc = err_no_memory(err);
+        if (!rc && copy.ptr != sql->ptr) rc = guard_check_variant(s, copy, err);
         if (!rc) *sql = copy;
     }
     sqlbuf_free(&quoted);
