@@ -1,5 +1,5 @@
 # The front of the build. Each target installs what it lacks; CMake does the rest.
-PYTEST = /usr/bin/python3 -m pytest
+PYTEST = /usr/bin/python3 -m pytest --numprocesses auto
 FUZZ_SECONDS ?= 60
 export PYTHONDONTWRITEBYTECODE = 1
 
