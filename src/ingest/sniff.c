@@ -72,7 +72,8 @@ void sniff_hint_not_json(str line, smew_error *err) {
     for (const char *separator = ",;\t"; *separator; separator++)
         has_separator |= memchr(line.ptr, *separator, line.len) != NULL;
     if (starts_as_json)
-        err_hint(err, "JSON needs double quotes around keys and text, and commas between values.");
+        err_hint(err,
+                 "JSON needs double quotes around keys and text, and no comma before a closing bracket.");
     else if (has_brace)
         err_hint(
             err,

@@ -41,19 +41,11 @@ static const char *skip_gap(exploder *e, const char *p) {
     }
 }
 
-/* p is at a closing bracket, after a comma. */
-static const char *close_after_comma(exploder *e, const char *p) {
-    const char *after = json_close_after_comma(e->json, p);
-    explode_note_repair(e, str_between(p, after));
-    return after;
-}
-
 static const char *read_elements(exploder *e, const char *p, unsigned level, unsigned nesting,
                                  uint32_t outer) {
     p = skip_gap(e, p + 1);
     if (*p == ']') return p + 1;
     for (;; p = skip_gap(e, p + 1)) {
-        if (*p == ']') return close_after_comma(e, p);
         if (!(p = read_element(e, p, level, nesting + 1, outer))) return NULL;
         p = skip_gap(e, p);
         if (*p == ']') return p + 1;
@@ -91,7 +83,6 @@ const char *explode_members(exploder *e, const char *p, bool at_start, unsigned 
         p = skip_gap(e, p + at_start);
         if (*p == '}') return p + 1;
         if (!at_start) p = *p == ',' ? skip_gap(e, p + 1) : json_fail(e->json, p, "expected ',' or '}'");
-        if (p && *p == '}') return close_after_comma(e, p);
         if (p) p = read_member(e, p, level, nesting, stop);
         if (p) continue;
         e->json->builder->cells.len = pushed;

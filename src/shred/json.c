@@ -175,10 +175,6 @@ static const char *compact_value(compactor *c, const char *p, unsigned nesting) 
         p = drop_space(c, p);
         if (*p == close) return p + 1;
         if (*p != ',') return json_fail(r, p, is_object ? "expected ',' or '}'" : "expected ',' or ']'");
-        const char *next = p[1] == '"' ? p + 1 : json_skip_space(r, p + 1);
-        if (*next != close) continue;
-        replace(c, p, next);
-        return json_close_after_comma(r, next);
     }
 }
 

@@ -24,14 +24,6 @@ static inline const char *json_fail(json_reader *r, const char *at, const char *
 
 const char *json_too_deep(json_reader *r, const char *at);
 
-#define JSON_SPARE_COMMA "a comma has nothing after it"
-
-/* Takes the closing bracket at p, which follows a comma, as a repair. */
-static inline const char *json_close_after_comma(json_reader *r, const char *p) {
-    r->repair = JSON_SPARE_COMMA;
-    return p + 1;
-}
-
 static inline bool json_is_space(char c) { return c == ' ' || c == '\n' || c == '\r' || c == '\t'; }
 
 /* The end of the comment at p, or p if there is none. One that may go on past the input ends there. */

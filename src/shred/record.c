@@ -51,7 +51,7 @@ static const char *read_array(json_reader *r, const char *start, unsigned nestin
     uint32_t kinds = 0;
     bool has_wide_integer = false;
     const char *p = json_skip_space(r, start + 1);
-    while (*p != ']') {
+    while (*p != ']' || kinds) {
         if (*p == '{' || *p == '[' || !buf_reserve(elements, sizeof(shred_value))) {
             kinds |= 1 << KIND_JSON;
             break;
@@ -65,7 +65,6 @@ static const char *read_array(json_reader *r, const char *start, unsigned nestin
         if (*p == ']') break;
         if (*p != ',') return json_fail(r, p, "expected ',' or ']'");
         p = json_skip_space(r, p + 1);
-        if (*p == ']') r->repair = JSON_SPARE_COMMA;
     }
 
     shred_kind kind = list_kind(kinds, has_wide_integer);
@@ -135,7 +134,6 @@ static const char *read_members(json_reader *r, const char *p, shred_node *objec
             p += node->quoted.len + 1;
             if (*p <= '/' && *p != '"') p = json_skip_space(r, p);
         } else {
-            if (*p == '}') return json_close_after_comma(r, p);
             if (!(p = learn_key(r, p, object, guesses))) return NULL;
             node = guesses[0];
         }

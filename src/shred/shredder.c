@@ -331,7 +331,8 @@ static const char *step_streamed(shredder *s, const char *p) {
     if (*p != ']' && *p != ',')
         return expect == SHRED_EXPECT_SEPARATOR ? step_without_comma(s, p) : step_value(s, p, NULL);
     if (expect == SHRED_EXPECT_ELEMENT)
-        add_reject(s, (shred_reject){.record = {p, 1}, .reason = JSON_SPARE_COMMA, .stored = true});
+        add_reject(
+            s, (shred_reject){.record = {p, 1}, .reason = "a comma has no element after it", .stored = true});
     if (*p == ']') {
         s->state.arrays &= ~(1u << s->state.level);
         s->state.expect = SHRED_EXPECT_SEPARATOR;

@@ -105,7 +105,7 @@ def is_json(line):
 
 
 def spoil(line, r):
-    """Cuts or garbles the line until it is no JSON. A comment or a last comma would be repaired, so none is made."""
+    """Cuts or garbles the line until it is no JSON. A comment is no damage, so none is made."""
     while True:
         at = r.randrange(1, len(line))
         spoilt = r.choice(
@@ -120,7 +120,7 @@ def spoil(line, r):
             ]
         ).strip(" ")
         outside_strings = re.sub(r'"(\\.|[^"\\])*"', "", spoilt)
-        if spoilt and not is_json(spoilt) and not re.search(r"/[/*]|, *[]}]", outside_strings) and "\\ud" not in spoilt:
+        if spoilt and not is_json(spoilt) and not re.search(r"/[/*]", outside_strings) and "\\ud" not in spoilt:
             return spoilt.lstrip("\ufeff") or "x"
 
 
@@ -154,7 +154,7 @@ def break_document(text, r):
         try:
             parse(broken := "\n".join(lines).rstrip())
         except ValueError:
-            if not is_json(broken) and not re.search(r",\s*[]}]", broken):
+            if not is_json(broken):
                 return broken
 
 

@@ -13,10 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     shred_pin pin = {.column = STR("p"), .type = {(data[1] & 15) % COLUMN_SCALAR_COUNT, data[1] & 16}};
     pin.type.list &= pin.type.scalar != COLUMN_JSON;
     shredding how = {
-        .shred = {.explode = path,
-                  .explode_count = data[0] & 3,
-                  .max_depth = data[0] & 4 ? 2 : SHRED_DEFAULT_MAX_DEPTH,
-                  .whole_bytes = data[0] & 8 ? 24 : 200},
+        .shred = {path, data[0] & 3, data[0] & 4 ? 2 : SHRED_DEFAULT_MAX_DEPTH, data[0] & 8 ? 24 : 200},
         .plan = {.max_columns = data[0] & 16 ? 3 : 100,
                  .keep_types = data[0] & 32,
                  .pins = &pin,

@@ -18,10 +18,7 @@ static const char *const inputs[] = {
 
 static shredding options_for(unsigned variant) {
     static const str path[] = {{"a", 1}, {"b", 1}};
-    return (shredding){.shred = {.explode = path,
-                                 .explode_count = variant % 3,
-                                 .max_depth = SHRED_DEFAULT_MAX_DEPTH,
-                                 .whole_bytes = variant / 3 % 2 ? 24 : 4096},
+    return (shredding){.shred = {path, variant % 3, SHRED_DEFAULT_MAX_DEPTH, variant / 3 % 2 ? 24 : 4096},
                        .plan = {.max_columns = 100},
                        .first_slice = SIZE_MAX};
 }
