@@ -71,7 +71,7 @@ for group in "$@"; do
     build) apt_install gcc libc6-dev cmake ninja-build pkg-config libzstd-dev libisal-dev libxxhash-dev libedit-dev libjansson-dev libssl-dev libmicrohttpd-dev libnghttp2-dev ;;
     duckdb) fetch_duckdb ;;
     test)
-        apt_install libcmocka-dev python3-pytest python3-pytest-xdist python3-hypothesis zstd
+        apt_install libcmocka-dev python3-pytest python3-pytest-xdist zstd
         apt_install curl openssl python3-grpcio python3-h2 python3-prometheus-client
         # The -core package has the server's program and no system service.
         apt_install libpg-query-dev mariadb-server-core python3-pymysql
