@@ -2,7 +2,7 @@
 
 from measure import Bench
 
-FILTER = 'SELECT count(*), avg("http.duration_ms") FROM events WHERE "user.id" = 4242'
+FILTER = "FROM events WHERE session = '1e2feb89414c343c'"  # the first record's
 GROUPS = 'SELECT service, "http.status", count(*), max("http.duration_ms") FROM events GROUP BY ALL'
 POINT = 'SELECT "http.status", "user.plan" FROM events WHERE id = 4242'
 

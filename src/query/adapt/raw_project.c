@@ -27,8 +27,10 @@ smew_status projection_find_target(query_statement *s, str argument, store_table
     usage all;
     smew_status rc = query_resolve_target(s, argument, &name, err);
     if (!rc) rc = table_find(s->con, name, &s->memory, table, err);
-    if (!rc && !table->exists)
+    if (!rc && !table->exists) {
         rc = err_set(err, SMEW_INVALID, -1, "the table \"%.*s\" does not exist", STR_ARG(argument));
+        err_hint(err, "For a view, name the table under it.");
+    }
     if (!rc) rc = usage_read(s->store, s->con, &s->memory, &all, err);
     if (rc) return rc;
     *used = (usage){all.entries, 0};

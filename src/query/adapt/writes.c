@@ -9,7 +9,7 @@ typedef enum { REACHES_NOTHING, REACHES_NAMED_TABLE, REACHES_EVERYTHING } reach;
 
 /* What the words of a statement show. */
 typedef struct {
-    bool has_nested_change, has_update, has_own_schema, has_analyze, runs_hidden_sql;
+    bool has_nested_change, has_update, has_own_schema, runs_hidden_sql;
     smew_sql_token direction; /* of COPY */
 } clues;
 
@@ -35,7 +35,6 @@ static clues read_clues(str text, const smew_sql_class *head) {
             found.has_update |= smew_sql_token_is(token, "UPDATE") ||
                                 (smew_sql_token_is(token, "REPLACE") && smew_sql_token_is(before, "OR") &&
                                  head->kind != SMEW_SQL_CREATE);
-            found.has_analyze |= token.text < head->verb.text && TOKEN_IS(token, "ANALYZE", "ANALYSE");
             if (head->kind == SMEW_SQL_COPY && !depth && !found.direction.text &&
                 TOKEN_IS(token, "FROM", "TO"))
                 found.direction = token;
@@ -105,6 +104,12 @@ static reach reach_of(query_statement *s, const smew_sql_class *head, const clue
     return is_sure && !is_named(head->schema, STR("_smew")) ? found : REACHES_EVERYTHING;
 }
 
+/* EXPLAIN does with ANALYZE, which its options can spell in several ways. */
+static bool may_run_inner(const query_statement *s) {
+    return s->head.kind != SMEW_SQL_PREPARE &&
+           tokens_peek(query_lex(query_text_after(s, s->head.verb))).text != s->text.ptr + s->head.inner;
+}
+
 smew_status writes_mark(query_statement *s, smew_error *err) {
     adapt_session *a = adapt_of(s);
     smew_sql_class head = s->head;
@@ -118,10 +123,10 @@ smew_status writes_mark(query_statement *s, smew_error *err) {
     bool updates = c.has_update || (head.kind == SMEW_SQL_EXECUTE && a->has_prepared_update);
     a->has_aggregate_macro |= defines_aggregate(s, &head);
     if (changes == REACHES_NOTHING) return SMEW_OK;
-    if (s->head.inner && !c.has_analyze) {
+    if (s->head.inner) {
         a->has_prepared_change = true;
         a->has_prepared_update |= updates;
-        return SMEW_OK;
+        if (!may_run_inner(s)) return SMEW_OK;
     }
     watch *w = store_watch(s->store);
     str table = changes == REACHES_NAMED_TABLE ? query_unquote(s, head.name) : WATCH_EVERY_TABLE;
