@@ -294,6 +294,19 @@ def test_after_another_program_changed_the_file(projected, smew, ending):
     assert projected.run(QUERY) == [["a", "3", "8", "1", "5"]]
 
 
+def test_in_a_server(projected, serve):
+    projected.close()
+    server = serve()
+    assert server.get("/v1/tables").status == 200
+    assert [row[1] for row in server.rows(QUERY)] == [1002, 1001]
+    server.insert("t", {"k": "b"})
+    assert [row[1] for row in server.rows(QUERY)] == [2, 2]
+    server.rows("CALL raw_project('t')")
+    assert "t__proj" in server.rows(f"EXPLAIN {QUERY}")[0][1]
+    assert server.rows("CALL raw_optimize('t')") == [["t", '"k"', 4, "full"]]
+    assert server.rows("SELECT calls FROM _smew.queries WHERE digest LIKE 'SELECT k%'") == [[5]]
+
+
 def test_after_a_crash_or_a_restore(projected, smew):
     projected.close()
     shutil.copy(smew.db, smew.folder / "backup")
