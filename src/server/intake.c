@@ -4,7 +4,7 @@
 #include "ingest/transform.h"
 #include "ingest/writers.h"
 
-enum { PARALLEL_BYTES = 4 << 20 };
+enum { SMALL_BYTES = 4 << 10, SMALL_SLICE = 4 * SMALL_BYTES, PARALLEL_BYTES = 4 << 20 };
 
 intake_fault intake_fault_of(const smew_error *err) {
     switch (err->code) {
@@ -55,6 +55,7 @@ smew_status intake_store(server *s, str table, str transform_name, str body, ing
     input_source source = {.name = "payload", .bytes = body};
     request.sources = &source;
     request.source_count = 1;
+    if (body.len <= SMALL_BYTES) request.slice_bytes = SMALL_SLICE; /* the usual buffer takes 1 MiB */
     request.memory_limit = store_memory_limit(lease.store);
 
     if (memory.failed) rc = err_no_memory(err);

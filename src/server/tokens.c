@@ -104,7 +104,7 @@ smew_status tokens_open(const char *database, const char *given, token_store **o
     token_store *t = *out = malloc(sizeof *t);
     if (!t) return err_no_memory(err);
     *t = (token_store){.lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP,
-                       .own = {TOKEN_OWN_NAME, QUERY_RIGHTS_ALL},
+                       .own = {TOKEN_OWN_NAME, .rights = QUERY_RIGHTS_ALL},
                        .seen_fd = -1};
     smew_status rc = start(t, database, given, err);
     if (rc) tokens_close(t);

@@ -202,6 +202,34 @@ def test_a_bad_record_is_a_partial_success(server, channel):
     assert warning[1] == 0 and b"mended" in warning[2]
 
 
+def test_failures_that_would_recur_are_not_retried(smew, serve):
+    reader = smew.run("token", "create", "reader", "--rights", "read").stdout.strip()
+    server = serve("--max-body", "100000B", listeners=BOTH)
+    server.insert("first", {"n": 1})
+    large = spans("x" * 100_000)
+    with connect(server) as channel:
+        for body, options, status, code, cause in [
+            (spans("cut")[:-1], {}, 400, Code.INVALID_ARGUMENT, "protobuf"),
+            (spans("a"), {"headers": {"x-rawduck-table": "_smew.t"}}, 400, Code.INVALID_ARGUMENT, "smew's own"),
+            (large, {}, 413, Code.RESOURCE_EXHAUSTED, "limit of 100000"),
+            (spans("a"), {"token": None}, 401, Code.UNAUTHENTICATED, "no bearer token"),
+            (large * 30, {"token": "wrong"}, 401, Code.UNAUTHENTICATED, "token is wrong"),
+            (spans("a"), {"token": reader}, 403, Code.PERMISSION_DENIED, '"ingest"'),
+        ]:
+            failure = call(channel, body, **options).exception()
+            assert failure.code() == code and cause in failure.details()
+            assert "grpc-status-details-bin" not in dict(failure.trailing_metadata())
+            reply = server.post("/v1/traces", body, **{**options, "headers": PROTOBUF | options.get("headers", {})})
+            assert (reply.status, reply.headers["Content-Type"]) == (status, "application/x-protobuf")
+            assert decode(reply.body) == {1: code.value[0], 2: failure.details().encode()}
+        assert call(channel, large, compression=grpc.Compression.Gzip).code() == Code.RESOURCE_EXHAUSTED
+        assert call(channel, b"", path="/grpc.health.v1.Health/Check").code() == Code.UNIMPLEMENTED
+    for body in '{"resourceSpans":[', "nope", json.dumps(export_of("logs", {"eventName": "misplaced"})):
+        reply = server.post("/v1/traces", body)
+        assert reply.status == 400 and reply.json["message"], body
+    assert [table["name"] for table in server.get("/v1/tables").json["tables"]] == ["first"]
+
+
 @pytest.mark.threads
 def test_overload_asks_for_a_retry_after_a_delay(serve):
     server = serve("--max-body-memory", "1000B", listeners=BOTH)

@@ -18,7 +18,7 @@ from serving import raw_socket, read_to_end, wait_until
 
 OWNERS = {"project": {"name": "default"}, "organization": {"name": "default"}}
 FORMATS = ["application/json", "application/x-ndjson", "text/csv"]
-FAILS_LATE = "SELECT CASE WHEN range < 900000 THEN range ELSE error('a \"late\"\nfault') END AS n FROM range(1000000)"
+FAILS_LATE = "SELECT CASE WHEN range < 400000 THEN range ELSE error('a \"late\"\nfault') END AS n FROM range(1000000)"
 
 
 def refusal(reply, status):
@@ -197,6 +197,15 @@ def test_a_result_has_rawducks_types_and_spelling(server):
     assert [twice["data"][0][column["name"]] for column in twice["meta"]] == [1, 2]
 
 
+def test_statistics_count_what_was_read(smew, serve):
+    smew.run("sql", "CREATE TABLE t AS SELECT hash(range) AS n FROM range(300000)")
+    server = serve()
+    result = server.query("SELECT count(*) FROM t WHERE n % 2 = 0").json
+    assert (result["rows"], result["statistics"]["rows_read"]) == (1, 300_000)
+    assert result["statistics"]["bytes_read"] > 2_000_000 and 0 < result["statistics"]["elapsed"] < 120
+    assert "Total Time" in str(server.query("EXPLAIN ANALYZE SELECT count(*) FROM t").json["data"])
+
+
 def test_statements_that_write(server):
     created = server.query("CREATE TABLE t (n INT);").json
     assert (created["meta"], created["data"], created["rows"]) == ([], [], 0)
@@ -206,6 +215,15 @@ def test_statements_that_write(server):
     assert server.rows("BEGIN; INSERT INTO t VALUES (3); COMMIT; FROM t -- the last gives the result") == [[1], [3]]
     assert "no COMMIT" in refusal(server.query("BEGIN; INSERT INTO t VALUES (4)"), 400)
     assert server.rows("FROM t") == [[1], [3]]
+
+
+def test_requests_share_no_session(server):
+    connection = server.connect()
+    assert server.query("CREATE TEMP TABLE mine AS SELECT 1", connection=connection).status == 200
+    assert server.query("SET TimeZone = 'Asia/Tokyo'", connection=connection).status == 200
+    refusal(server.query("FROM mine", connection=connection), 400)
+    zone = server.query("SELECT TIMESTAMPTZ '2026-01-01 00:00:00+00' AS t", connection=connection)
+    assert zone.json["data"] == [{"t": "2026-01-01 00:00:00+00"}]
 
 
 def test_a_bad_query_is_a_400_that_names_its_cause(server):

@@ -49,6 +49,28 @@ def test_every_route_but_health_needs_the_token(server):
     assert server.get("/v1/tables", token=None, headers={"authorization": f"bearer  {TOKEN} "}).json["tables"] == []
 
 
+def test_a_token_has_only_its_rights_and_loses_them_when_revoked(smew, serve):
+    tokens = {rights: make_token(smew, rights) for rights in ("ingest", "read", "all")}
+    server = serve()
+    for rights, token in tokens.items():
+        for route, needed in ROUTES.items():
+            assert call(server, *route, token=token).status == (200 if rights in (needed, "all") else 403), route
+    assert server.query("DELETE FROM t", token=tokens["read"]).status == 403
+    assert server.rows("SELECT count(*) FROM t") == [[2]]
+
+    connection = server.connect()
+    assert server.get("/v1/tables", token=tokens["read"], connection=connection).status == 200
+    assert server.get("/v1/tables", token=None, connection=connection).status == 401
+    smew.run("token", "revoke", "reader")
+    assert server.get("/v1/tables", token=tokens["read"], connection=connection).status == 401
+
+
+def test_sql_from_the_network_reaches_no_file_and_starts_no_listener(server, smew):
+    secret = smew.write("secret.json", '{"a":1}')
+    for sql in f"FROM '{secret}'", f"CALL raw_ingest_file('t', '{secret}')", "CALL raw_serve(port := 0)":
+        assert server.query(sql).status == 403, sql
+
+
 def test_the_start_up_lines_work_when_pasted_and_show_no_token(smew, serve):
     folder = smew.folder / "it's $HOME"
     folder.mkdir()

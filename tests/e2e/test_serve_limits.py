@@ -3,13 +3,15 @@
 import gzip
 import http.client
 import json
+import os
+import resource
 import select
 import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from serving import ENDLESS, TOKEN, raw_socket, read_to_end, wait_until
+from serving import ENDLESS, TOKEN, Client, raw_socket, read_to_end, wait_until
 
 pytestmark = pytest.mark.threads
 
@@ -176,6 +178,28 @@ def test_a_stop_under_load_stores_exactly_what_was_acknowledged(server, smew):
         assert smew.rows("FROM t ORDER BY ALL") == [row for stored in clients for row in stored]
 
 
+def test_a_full_disk_is_a_503_and_a_fatal_error_reopens_the_database(server, smew):
+    server.insert("t", {"n": 1})
+    unread = begin_query(server, "FROM range(10_000_000_000)")
+    await_requests(server, 1)
+    limits = resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (100_000, limits[1]))
+    reply = server.post("/v1/tables/t", {"n": 2, "noise": os.urandom(100_000).hex()})
+    assert (reply.status, reply.headers["Retry-After"]) == (503, "1")
+    assert "File too large" in wait_until(lambda: server.events("request"), "the log")[0]["error"]
+    server.insert("t", {"n": 3})
+
+    assert server.query("CHECKPOINT").status == 503  # after which DuckDB refuses everything
+    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, limits)
+    wait_until(lambda: server.events("database_reopened"), "the reopening")
+    assert server.events("database_failed") and server.metric("reopenings_total") == 1
+    with pytest.raises((http.client.IncompleteRead, ConnectionError)):
+        unread.getresponse().read()
+    server.insert("t", {"n": 4})
+    assert server.rows("FROM t") == [[1], [3], [4]]
+    assert server.rows("SELECT value FROM duckdb_settings() WHERE name = 'lock_configuration'") == [["true"]]
+
+
 def test_tables_are_maintained_in_the_background(serve, smew):
     smew.run("ingest", smew.write("t.json", '{"at":"2999-01-01T00:00:00"}'), "--engine", "parquet")
     smew.run("maintain", "t", "--retain", "30d", "--time-column", "at")
@@ -205,6 +229,32 @@ def shell(smew):
     yield running
     running.process.kill()
     running.process.communicate()
+
+
+def test_the_shell_starts_and_stops_servers_on_its_own_database(shell, smew):
+    assert shell.ask("CALL raw_serve_stop()") == {"stopped": False}
+    started = shell.ask(f"CALL raw_serve(port := 0, token := '{TOKEN}')")
+    assert started == {"host": "127.0.0.1", "port": started["port"], "auth": True}
+    client = Client(started["port"], TOKEN)
+    client.insert("t", {"n": 1})
+    assert client.get("/v1/tables", token=None).status == 401
+    assert shell.ask("FROM t") == {"n": 1}
+
+    file = smew.write("mine.json", '{"n":2}')
+    assert shell.ask(f"FROM '{file}'") == {"n": 2}
+    assert client.query(f"FROM '{file}'").status == client.query("CALL raw_serve_stop()").status == 403
+
+    with raw_socket(shell.ask("CALL raw_serve_grpc(port := 0)")["port"]) as link:
+        assert link.recv(9)[3] == 4  # HTTP/2's SETTINGS
+    for name in "raw_serve_stop", "raw_serve_grpc_stop":
+        assert [shell.ask(f"CALL {name}()")["stopped"] for _ in range(2)] == [True, False]
+
+    started = shell.ask("CREATE SCHEMA s; CALL raw_serve(port := 0, async := true, ingest_prefix := 's')")
+    client = Client(started["port"], (smew.folder / "test.duckdb.token").read_text().strip())
+    assert client.get("/v1/tables", token=None).status == 401
+    assert client.insert("t", {"n": 3}) == {"table": "t", "queued": True}
+    assert "HTTP server stopped" in shell.process.communicate()[1] and shell.process.returncode == 0
+    assert smew.rows("FROM s.t") == [[3]]
 
 
 def test_raw_serve_refuses_what_it_cannot_do(smew):

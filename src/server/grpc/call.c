@@ -16,7 +16,8 @@ static const char *const paths[OTLP_SIGNAL_COUNT] = {[OTLP_NONE] = "",
                                                      [OTLP_METRICS] = SERVICE("metrics.v1.Metrics")};
 
 void grpc_call_init(grpc_call *call, server *s) {
-    *call = (grpc_call){.server = s, .started = clock_micros(), .body = {&s->bodies, s->config.max_body}};
+    *call = (grpc_call){
+        .server = s, .started = clock_micros(), .body = {&s->bodies, .limit = s->config.max_body}};
 }
 
 void grpc_call_fail(grpc_call *call, rpc_code code, const char *message) {

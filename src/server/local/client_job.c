@@ -46,7 +46,8 @@ static smew_status read_source(attendant *a, size_t index, size_t room, smew_err
 
 static void give_input(attendant *a, message_reader *in) {
     size_t index = message_take_number(in, SIZE_MAX), room = message_take_number(in, SIZE_MAX);
-    if (in->is_damaged |= index >= a->job->source_count) return;
+    in->is_damaged |= index >= a->job->source_count;
+    if (in->is_damaged) return;
     smew_error err;
     a->input.len = 0;
     smew_status rc = read_source(a, index, room < LONGEST_INPUT ? room : LONGEST_INPUT, &err);
