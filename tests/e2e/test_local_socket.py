@@ -5,6 +5,7 @@ import json
 import os
 import random
 import re
+import resource
 import signal
 import socket
 import stat
@@ -114,6 +115,12 @@ def test_sql_gives_the_same_in_every_format(twins):
         assert "03:04:05" in twins.run("sql", script, "--format", *options).stdout
 
 
+def test_settings_and_plans_are_the_same(twins):
+    assert "12:04:05" in twins.run("sql", f"SET TimeZone = 'Asia/Tokyo'; {EVERY_TYPE}", "--format", "json").stdout
+    assert "SUM" in twins.run("sql", "EXPLAIN SELECT sum(id) FROM events").stdout.upper()
+    assert "user.name" in twins.run("sql", "SHOW TABLES; DESCRIBE events").stdout
+
+
 def test_scripts_transactions_and_errors_are_the_same(twins):
     twins.write(
         "make.sql", "CREATE TABLE t (n INT);\nBEGIN; INSERT INTO t VALUES (1), (2); COMMIT;\nBEGIN; DELETE FROM t;"
@@ -206,7 +213,8 @@ def test_loads_beside_each_other_get_their_own_receipts(smew, server):
 def test_sql_on_files_is_refused_with_advice(smew, server):
     smew.write("a.csv", "n\n1\n")
     for statement in ("FROM read_csv('a.csv')", "COPY (SELECT 1) TO 'b.csv'"):
-        assert "stop the server" in smew.run("sql", statement, status=1).stderr
+        refusal = smew.run("sql", statement, status=1).stderr
+        assert "while a server holds the database, SQL may not" in refusal and "stop the server" in refusal
     assert not (smew.folder / "b.csv").exists()
 
 
@@ -279,6 +287,19 @@ def test_a_stop_waits_for_a_load_but_not_for_an_idle_session(smew, serve):
         server.wait()
         assert b"rolled back" in idle.communicate(b"COMMIT;", timeout=60)[1]
     assert [table["table"] for table in json.loads(smew.run("describe", "--format", "json").stdout)] == ["events"]
+
+
+def test_an_idle_session_does_not_hold_up_a_reopening(smew, server):
+    server.insert("t", {"n": 1})
+    with running(smew, "sql", "--format", "ndjson") as idle:
+        assert tell(idle, "BEGIN; SELECT 1") == [1]
+        limits = resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE)
+        resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (100_000, limits[1]))
+        assert "File too large" in smew.run("sql", "CHECKPOINT", status=1).stderr
+        resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, limits)
+        wait_until(lambda: server.events("database_reopened"), "the reopening")
+        assert b"rolled back" in idle.communicate(b"COMMIT;", timeout=60)[1]
+    assert smew.rows("FROM t") == [[1]]
 
 
 def test_the_progress_bar_follows_the_server(smew, server):
