@@ -218,8 +218,8 @@ static smew_status try_vouchers(query_statement *s, const watch_ticket *tickets,
     const smew_sql_statement *parsed = adapt_parse(s, s->text);
     const smew_sql_node *query = parsed ? parsed->tree : NULL;
     if (NODE_IS(query, EXPLAIN)) query = CHILD(query, QUERY);
-    const smew_sql_node *select = NODE_IS(query, QUERY) ? CHILD(query, SELECT) : NULL,
-                        *table = find_only_table(select);
+    if (!NODE_IS(query, QUERY)) return SMEW_OK;
+    const smew_sql_node *select = CHILD(query, SELECT), *table = find_only_table(select);
     store_name place;
     smew_status rc = table ? adapt_find_place(s, &place, err) : SMEW_OK;
     for (size_t i = 0; table && !rc && !s->result && i < count; i++) {
