@@ -8,6 +8,8 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 add_compile_definitions(_GNU_SOURCE SMEW_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla -Werror)
+# Rows of tables leave their last members zero, which only clang takes for a slip.
+add_compile_options($<$<C_COMPILER_ID:Clang>:-Wno-missing-field-initializers>)
 
 # Assertions stay on in every build: a broken invariant must not become a wrong value on disk.
 set(SMEW_SANITIZE "" CACHE STRING "address (with undefined), thread, or fuzzer (clang only)")
