@@ -209,6 +209,7 @@ static smew_status drop_table(query_statement *s, smew_error *err) {
     table_job job;
     smew_status rc = query_begin(s, err);
     if (!rc) rc = find_table(s, &s->head, &job, err);
+    if (!rc && job.table.exists) rc = catalog_drop_projection(s->con, &job.table.name, err);
     if (rc || !job.table.exists || !job.table.has_own_schema) return rc;
     if (is_parquet(&job)) {
         smew_sql_lexer lexer = after_name(&s->head);
@@ -258,6 +259,18 @@ smew_status tables_drop(query_statement *s, smew_error *err) {
     if (smew_sql_token_is(s->head.object_type, "TABLE")) return drop_table(s, err);
     return smew_sql_token_is(s->head.object_type, "SCHEMA") ? drop_schema(s, err)
                                                             : tables_refuse_change(s, err);
+}
+
+/* CREATE OR REPLACE makes another table, which must not inherit the old one's retention or options. */
+smew_status tables_replace(query_statement *s, smew_error *err) {
+    if (!changes_named_table(&s->head)) return SMEW_OK;
+    table_job job;
+    smew_status rc = query_begin(s, err);
+    if (!rc) rc = find_table(s, &s->head, &job, err);
+    if (rc || !job.table.exists || !job.table.has_own_schema) return rc;
+    rc = query_give_text(s, err);
+    if (!rc) rc = catalog_drop_projection(s->con, &job.table.name, err);
+    return rc ? rc : catalog_forget(s->con, &job.table.name, false, err);
 }
 
 /* The notes follow the table, or a later one of the old name would inherit its retention. */

@@ -81,6 +81,13 @@ smew_status plan_add_stored(shred_plan *plan, const shred_column *stored, const 
     return plan_status(plan, err);
 }
 
+void plan_reserve_name(shred_plan *plan, str name) {
+    if (column_named(plan, name)) return;
+    shred_column *holder = arena_alloc(&plan->fields.memory, 1, sizeof *holder);
+    if (holder) holder->role = ROLE_RESERVED;
+    plan->fields.memory.failed |= !holder || !lookup_add(&plan->names, NULL, folded(plan, name), holder);
+}
+
 /* An object is kept whole unless some of its members already have columns. */
 static bool is_kept_whole(const shred_field *field) {
     if (field->column && field->column->holds_objects && !field->column->is_unclaimed) return true;

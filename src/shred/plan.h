@@ -121,6 +121,9 @@ static inline bool plan_is_split_map(const shred_field *field) {
 SMEW_CHECKED smew_status plan_add_stored(shred_plan *plan, const shred_column *stored, const str *path,
                                          size_t path_len, smew_error *err);
 
+/* Keeps new columns from taking a name. A failure shows in plan_columns. */
+void plan_reserve_name(shred_plan *plan, str name);
+
 SMEW_CHECKED smew_status plan_columns(shred_plan *plan, const shred_plan_options *options, smew_error *err);
 
 /* Adds a ROLE_PRESENCE column for a written one. NULL if out of memory. */

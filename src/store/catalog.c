@@ -343,3 +343,20 @@ smew_status catalog_rename(duckdb_connection con, const store_name *name, str ne
     smew_status rc = catalog_forget(con, &(store_name){name->catalog, name->schema, new_name}, false, err);
     return rc ? rc : change_notes(con, name, true, new_name, err);
 }
+
+smew_status catalog_drop_projection(duckdb_connection con, const store_name *name, smew_error *err) {
+    arena scratch = {0};
+    sqlbuf sql = {0};
+    db_rows found;
+    sqlbuf_format(&sql,
+                  "SELECT table_name FROM duckdb_tables() WHERE database_name = $s AND schema_name = $s "
+                  "AND table_name = $s || '" PROJECTION_SUFFIX "' AND comment ^@ '" PROJECTION_COMMENT "'",
+                  name->catalog, name->schema, name->name);
+    smew_status rc = db_query(con, &sql, &scratch, &found, err);
+    if (!rc && found.rows) {
+        sqlbuf_format(&sql, "DROP TABLE $i.$i.$i", name->catalog, name->schema, found.cells[0]);
+        rc = db_run(con, &sql, err);
+    }
+    arena_free(&scratch);
+    return rc;
+}

@@ -65,3 +65,10 @@ SMEW_CHECKED smew_status catalog_forget(duckdb_connection con, const store_name 
                                         smew_error *err);
 SMEW_CHECKED smew_status catalog_rename(duckdb_connection con, const store_name *name, str new_name,
                                         smew_error *err);
+
+#define PROJECTION_SUFFIX "__proj"
+#define PROJECTION_COMMENT "smew projection by " /* and the group set */
+
+/* A projection holds its table's values, so it must go when those are meant to be gone. */
+SMEW_CHECKED smew_status catalog_drop_projection(duckdb_connection con, const store_name *name,
+                                                 smew_error *err);

@@ -131,6 +131,16 @@ static bool changes_notes(const shred_plan *plan) {
     return plan->has_new_map;
 }
 
+/* Other readers take a partition's folder for a column, which would hide a field of that name. */
+static void reserve_partition_name(loader *l) {
+    const table_partitioning *by = &l->table.partitioning;
+    buf name = {0};
+    buf_printf(&name, "%.*s%s", STR_ARG(by->column), table_partition_suffix(by));
+    plan_reserve_name(&l->plan, buf_str(&name));
+    l->plan.fields.memory.failed |= name.failed;
+    buf_free(&name);
+}
+
 static smew_status make_plan(loader *l, const load_request *request, table_options options, bool *is_stale,
                              smew_error *err) {
     shred_pin *pins;
@@ -139,6 +149,7 @@ static smew_status make_plan(loader *l, const load_request *request, table_optio
         options.max_columns, options.keep_types, pins, request->pin_count, is_wide, l};
     if (!rc && l->table.exists)
         rc = catalog_add_columns(&l->found->listing, &l->memory, &l->plan, is_stale, err);
+    if (l->table.partitioning.seconds) reserve_partition_name(l);
     if (!rc) rc = rows_survey(l->rows, &l->plan, err);
     if (!rc) rc = recheck_untyped(l, err);
     if (!rc) rc = plan_columns(&l->plan, &plan_options, err);

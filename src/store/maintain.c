@@ -123,6 +123,7 @@ static smew_status expire(const table_job *job, void *context, smew_error *err) 
     rc = buf_status(&sql.text, err);
     if (!rc) rc = engine_of(&job->table)->delete_rows(job, &filter, &e->rows, err);
     if (e->rows) watch_mark(store_watch(job->store), job->con, WATCH_CHANGE, job->table.name.name);
+    if (!rc && e->rows) rc = catalog_drop_projection(job->con, &job->table.name, err);
     sqlbuf_free(&sql);
     if (rc) return rc;
     sqlbuf_format(&sql, "DELETE FROM $i._smew.rejects", job->table.name.catalog);

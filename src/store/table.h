@@ -18,6 +18,11 @@ typedef struct {
     int64_t seconds; /* 0 for none, or one of those above */
 } table_partitioning;
 
+/* After the column's name, in a partition's folder. */
+static inline const char *table_partition_suffix(const table_partitioning *by) {
+    return by->seconds == PARTITION_DAY ? "_day" : "_hour";
+}
+
 typedef struct {
     store_name name;
     engine_kind engine;

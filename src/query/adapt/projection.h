@@ -6,9 +6,7 @@
 #pragma once
 #include "query/adapt/usage.h"
 #include "query/statement.h"
-
-#define PROJECTION_SUFFIX "__proj"
-#define PROJECTION_COMMENT "smew projection by " /* and the group set */
+#include "store/catalog.h"
 
 store_name projection_name(arena *a, const store_name *table);
 

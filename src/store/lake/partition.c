@@ -15,7 +15,7 @@ str partition_folder(const table_partitioning *by, str table_folder, int64_t key
     time_t start = key == PARTITION_NO_TIME ? 0 : key * by->seconds;
     buf_printf(&path, "%.*s/", STR_ARG(table_folder));
     table_put_path_text(&path, by->column);
-    buf_append(&path, is_daily ? STR("_day=") : STR("_hour="));
+    buf_printf(&path, "%s=", table_partition_suffix(by));
     if (key == PARTITION_NO_TIME || !gmtime_r(&start, &utc)) {
         buf_append(&path, STR("__HIVE_DEFAULT_PARTITION__"));
     } else {
