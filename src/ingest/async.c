@@ -126,7 +126,8 @@ static void *run_flusher(void *argument) {
     return NULL;
 }
 
-smew_status writers_flush(store *s, uint64_t *tables, uint64_t *rows, smew_error *err) {
+/* With no name, every table. */
+static smew_status flush_named(store *s, str name, uint64_t *tables, uint64_t *rows, smew_error *err) {
     writers_desk *desk;
     *tables = *rows = 0;
     smew_status rc = writers_desk_of(s, &desk, err);
@@ -134,7 +135,9 @@ smew_status writers_flush(store *s, uint64_t *tables, uint64_t *rows, smew_error
     buf waiting = {0}; /* listed first, since the desk's order changes meanwhile */
     pthread_mutex_lock(&desk->lock);
     for (table_writer *w = desk->writers; w; w = w->next) {
-        if (!w->async_loads.len || !buf_reserve(&waiting, sizeof w)) continue;
+        if (!w->async_loads.len || (name.ptr && !str_equal_fold(name, w->name.name)) ||
+            !buf_reserve(&waiting, sizeof w))
+            continue;
         buf_write(&waiting, &w, sizeof w);
         w->users++;
     }
@@ -149,6 +152,21 @@ smew_status writers_flush(store *s, uint64_t *tables, uint64_t *rows, smew_error
     pthread_mutex_unlock(&desk->lock);
     buf_free(&waiting);
     return rc;
+}
+
+smew_status writers_flush(store *s, uint64_t *tables, uint64_t *rows, smew_error *err) {
+    return flush_named(s, (str){0}, tables, rows, err);
+}
+
+smew_status writers_settle(store *s, str name, bool changes_tables, smew_error *err) {
+    uint64_t tables, rows;
+    writers_desk *desk;
+    smew_status rc = flush_named(s, name, &tables, &rows, err);
+    if (rc || !changes_tables || (rc = writers_desk_of(s, &desk, err))) return rc;
+    pthread_mutex_lock(&desk->lock);
+    for (table_writer *w = desk->writers; w; w = w->next) w->max_depth = 0;
+    pthread_mutex_unlock(&desk->lock);
+    return SMEW_OK;
 }
 
 void async_close(writers_desk *desk) {
@@ -284,7 +302,12 @@ static smew_status open_and_replay(const store_options *options, store **out, sm
     writers_desk *desk;
     smew_status rc = store_open(options, out, err);
     if (rc || options->read_only || !store_path(*out) || !journal_exists(options->path)) return rc;
-    rc = writers_desk_of(*out, &desk, err);
+    if (store_is_unwritten(*out)) {
+        rc = err_set(err, SMEW_INVALID, -1, "\"%s.journal\" belongs to a database that is no longer there",
+                     options->path);
+        err_hint(err, "Put that database back, or remove the journal to start a new one.");
+    }
+    if (!rc) rc = writers_desk_of(*out, &desk, err);
     if (!rc) rc = journal_replay(options->path, replay_entry, desk, err);
     if (!rc) return SMEW_OK;
     err_prefix(err, "could not store the async inserts that an earlier run accepted: ");

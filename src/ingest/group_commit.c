@@ -5,7 +5,7 @@
 #include "base/relay.h"
 #include "ingest/writers_internal.h"
 
-enum { FIRST_PAUSE_US = 1000, LONGEST_PAUSE_US = 100000 };
+enum { FIRST_PAUSE_US = 1000, LONGEST_PAUSE_US = 100000, MOST_MEMORY_FAILURES = 300 };
 
 typedef struct {
     table_writer *writer;
@@ -80,6 +80,9 @@ static void commit_group(turn *t, waiting_load **loads, size_t count) {
         commit_group(t, loads + count / 2, count - count / 2);
         return;
     }
+    /* DuckDB's memory may be with a query just now. */
+    if (rc == SMEW_LIMIT && loads[0]->sequence && ++loads[0]->memory_failures < MOST_MEMORY_FAILURES)
+        is_own_fault = false;
     if (is_own_fault && loads[0]->sequence) rc = async_reject(t->writer, loads[0], &err);
     if (rc && (!is_own_fault || loads[0]->sequence)) {
         t->setback = rc;

@@ -35,9 +35,12 @@ struct journal {
     bool is_syncing;
 };
 
+/* Beside the file itself, so that every path to the database finds the same journal. */
 static char *folder_of(const char *database) {
-    char *folder;
-    return asprintf(&folder, "%s.journal", database) < 0 ? NULL : folder;
+    char *folder, *real = realpath(database, NULL);
+    if (asprintf(&folder, "%s.journal", real ? real : database) < 0) folder = NULL;
+    free(real);
+    return folder;
 }
 
 journal *journal_new(const char *database, uint64_t last_sequence) {

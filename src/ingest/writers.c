@@ -243,6 +243,15 @@ static void leave_queue(writers_desk *desk, uint64_t bytes) {
     pthread_mutex_unlock(&desk->lock);
 }
 
+static smew_status read_max_depth(table_writer *w, uint32_t *out, smew_error *err) {
+    table_options options;
+    pthread_mutex_lock(&w->desk->con_lock);
+    smew_status rc = store_check_load(w->desk->con, &(load_request){.table = w->name}, &options, err);
+    pthread_mutex_unlock(&w->desk->con_lock);
+    *out = options.max_depth;
+    return rc;
+}
+
 static smew_status load_through(table_writer *w, const writers_target *target, const ingest_request *request,
                                 load_run *run, ingest_receipt *receipt, smew_error *err) {
     uint64_t bytes = 0;
@@ -253,7 +262,9 @@ static smew_status load_through(table_writer *w, const writers_target *target, c
 
     bool is_async = target->is_async && w->is_in_default_catalog;
     store_rows rows = {0};
-    rc = ingest_shred(request, max_depth, store_spill_folder(w->desk->store), run, &rows, receipt, err);
+    if (!max_depth) rc = read_max_depth(w, &max_depth, err);
+    if (!rc)
+        rc = ingest_shred(request, max_depth, store_spill_folder(w->desk->store), run, &rows, receipt, err);
     bool is_taken = false;
     if (!rc && is_async) rc = async_accept(w, target, request, &rows, &is_taken, err);
     if (is_taken) return rc;

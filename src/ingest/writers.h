@@ -43,6 +43,11 @@ SMEW_CHECKED smew_status writers_store(store *s, const load_request *request, co
 /* Stores every async load that waits, and gives the number of tables and of rows. store_close does so too. */
 SMEW_CHECKED smew_status writers_flush(store *s, uint64_t *tables, uint64_t *rows, smew_error *err);
 
+/* Call it before a statement changes a table of this bare name. It stores the table's async loads, which
+ * were accepted first. With `changes_tables`, names may come to mean other tables, whose options are then
+ * read afresh. */
+SMEW_CHECKED smew_status writers_settle(store *s, str name, bool changes_tables, smew_error *err);
+
 /* Opens a database as store_open does, having first stored, each exactly once, the async loads that a
  * process which died left in its journal. Every edge opens databases with this. */
 SMEW_CHECKED smew_status writers_open_store(const store_options *options, store **out, smew_error *err);

@@ -24,7 +24,8 @@ typedef struct waiting_load {
     const store_rows *rows;
     load_run *run;
     store_changes *changes; /* NULL if nobody asks */
-    uint64_t sequence;      /* in the journal, or 0 */
+    unsigned memory_failures;
+    uint64_t sequence; /* in the journal, or 0 */
 
     /* The outcome, set by the turn's holder. */
     smew_status status;
@@ -40,7 +41,7 @@ typedef struct table_writer {
     bool is_in_default_schema, is_in_default_catalog;
     arena memory;
     size_t users;
-    uint32_t max_depth; /* as the table last had it */
+    uint32_t max_depth; /* as the table last had it; 0 if that must be read again */
 
     waiting_load *first, **end;
     size_t waiting, expected; /* in that queue; and there or in the last turn, when that ended */

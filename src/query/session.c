@@ -180,6 +180,7 @@ smew_status query_run(query_session *session, str statement, query_result **out,
     session_open_statement(session, &s);
     smew_status rc = read_statement(&s, statement, err);
     if (!rc) rc = transaction_admit(&s, err);
+    if (!rc) rc = tables_await_loads(&s, err);
     if (!rc) rc = guard_check(&s, err);
     if (!rc) rc = dispatch(&s, err);
     rc = session_close_statement(&s, rc, err);

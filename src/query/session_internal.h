@@ -55,6 +55,9 @@ SMEW_CHECKED smew_status session_close_statement(query_statement *s, smew_status
 /* Gives a hint to a failure that came of taking the schema ingest for a real one. */
 void ingest_schema_explain(const query_statement *s, smew_error *err);
 
+/* Stores the async loads of a table that the statement changes. Call it before any snapshot is taken. */
+SMEW_CHECKED smew_status tables_await_loads(query_statement *s, smew_error *err);
+
 /* Drops what the session kept for the caller's transaction. */
 void transaction_forget(query_session *session);
 

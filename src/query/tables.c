@@ -1,7 +1,8 @@
 /* tables.c: statements on a table whose engine or notes DuckDB knows nothing of. To DuckDB a Parquet table is
  * a view, so smew runs its DELETE and DROP, and says why the rest is refused. */
+#include "ingest/writers.h"
 #include "query/adapt/dotted.h"
-#include "query/statement.h"
+#include "query/session_internal.h"
 #include "store/catalog.h"
 #include "store/lake/lake.h"
 
@@ -122,6 +123,14 @@ static smew_status refuse_if_parquet(query_statement *s, const smew_sql_class *h
     table_job job;
     smew_status rc = find_table(s, head, &job, err);
     return rc || !is_parquet(&job) ? rc : refuse(&job, what, err);
+}
+
+/* Or an async load that was accepted before a DROP would make the table again. */
+smew_status tables_await_loads(query_statement *s, smew_error *err) {
+    smew_sql_kind kind = s->head.kind;
+    if (kind == SMEW_SQL_INSERT || !changes_named_table(&s->head)) return SMEW_OK;
+    return writers_settle(s->store, query_unquote(s, s->head.name),
+                          kind == SMEW_SQL_DROP || kind == SMEW_SQL_ALTER || kind == SMEW_SQL_CREATE, err);
 }
 
 smew_status tables_refuse_change(query_statement *s, smew_error *err) {

@@ -68,7 +68,13 @@ static smew_status resolve(duckdb_connection con, const str *parts, size_t count
     smew_status rc = db_query(con, &sql, a, &schemas, err);
     if (rc) return rc;
     *out = (store_name){.name = parts[count - 1]};
-    if (count > MOST_PARTS || !out->name.len || !match_schema(&schemas, parts, count - 1, out)) {
+    store_table plain = {.name.name = whole ? *whole : (str){0}};
+    /* A table with a dot in its name keeps that name when a schema is made that would fit it too. */
+    if (whole && count > 1 && match_schema(&schemas, parts, 0, &plain.name) &&
+        (rc = table_find(con, plain.name, a, &plain, err)))
+        return rc;
+    if (plain.exists || count > MOST_PARTS || !out->name.len ||
+        !match_schema(&schemas, parts, count - 1, out)) {
         if (!whole || !match_schema(&schemas, parts, 0, out)) return refuse_unplaced(parts, count, err);
         out->name = *whole;
     }

@@ -159,3 +159,39 @@ def test_a_damaged_journal_is_reported_and_kept(smew):
     journal.write_bytes(journal.read_bytes().replace(b'{"n":1}', b'{"n":7}'))
     assert "damaged" in smew.run("sql", "CREATE TABLE u (n INT)", status=1).stderr
     assert journal.exists()
+
+
+def test_a_journal_is_found_by_any_path_and_serves_only_its_own_database(smew):
+    smew.run("sql", "CREATE TABLE t (n BIGINT)")
+    (smew.folder / "link.duckdb").symlink_to(smew.db)
+    smew.env["SMEW_DB"] = "link.duckdb"
+    killed_with_async_loads(smew, """CALL raw_ingest('t', '{"n":1}');""")
+    smew.env["SMEW_DB"] = str(smew.db)
+    assert smew.rows("FROM t") == [[1]]
+
+    killed_with_async_loads(smew, """CALL raw_ingest('t', '{"n":2}');""")
+    smew.db.unlink()
+    assert "no longer there" in smew.run("sql", "CREATE TABLE u (n INT)", status=1).stderr
+
+
+def test_a_statement_comes_after_the_async_loads_before_it(smew):
+    loads = """CALL raw_ingest('gone', '{"n":1}'); CALL raw_ingest('t', '[{"n":1},{"n":2}]');"""
+    smew.run("sql", f"{ASYNC} {loads} DROP TABLE gone; DELETE FROM t WHERE n = 1")
+    assert smew.rows("SHOW TABLES") == [["t"]]
+    assert smew.rows("FROM t") == [[2]]
+
+
+def test_a_table_that_is_made_again_has_its_own_options(smew, server):
+    record = {"a": {"b": 1}}
+    smew.run("ingest", "-", "--table", "t", "--max-depth", "1", stdin=json.dumps(record))
+    assert server.query("DROP TABLE t").status == 200
+    server.insert("t", record)
+    assert server.records("FROM t") == [{"a.b": 1}]
+
+
+def test_later_names_do_not_divert_loads(server):
+    server.insert("logs.http", {"n": 1})
+    assert server.query("CREATE SCHEMA logs").status == 200
+    server.insert("logs.http", {"n": 2})
+    assert server.rows('FROM "logs.http"') == [[1], [2]]
+    assert server.query('CREATE TYPE "Json" AS INTEGER').status == 403

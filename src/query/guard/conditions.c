@@ -92,6 +92,20 @@ static smew_status require_free_name(settling *at, str name) {
                    "a client's macro may not take the name of the built-in function %s", name.ptr);
 }
 
+/* A type called JSON would take the real one's place in every load. */
+static smew_status require_free_type_name(settling *at, str name) {
+    sqlbuf sql = {0};
+    int64_t count;
+    sqlbuf_format(&sql,
+                  "SELECT count(*) FROM system.main.duckdb_types() WHERE database_name = 'system' AND "
+                  "lower(type_name) = lower($s)",
+                  name);
+    smew_status rc = db_number(at->statement->con, &sql, &count, at->err);
+    if (rc || !count) return rc;
+    return err_set(at->err, SMEW_DENIED, -1,
+                   "a client's type may not take the name of the built-in type %.*s", STR_ARG(name));
+}
+
 /* ---- Tables ---- */
 
 /* The statement's transaction has begun, so a table that is here now is here when it binds. */
@@ -148,6 +162,7 @@ static smew_status settle_one(settling *at, const guard_condition *condition) {
     switch (condition->kind) {
     case CONDITION_SAFE_MACRO: return require_safe_macro(at, condition->name);
     case CONDITION_FREE_NAME: return require_free_name(at, condition->name);
+    case CONDITION_FREE_TYPE_NAME: return require_free_type_name(at, condition->name);
     case CONDITION_NO_SECRET_SETTING: return require_no_secret_setting(at, condition->name);
     case CONDITION_NO_SECRET_PATH: return require_no_secret_path(at);
     default: return guard_needs_table(condition) ? require_table(at, condition) : SMEW_OK;

@@ -125,6 +125,12 @@ smew_status guard_read(guard_reading *r, str text) {
                           head.object_type.text ? " " : "", (int)head.object_type.length,
                           head.object_type.text ? head.object_type.text : "");
     smew_status rc = guard_require(r, rule->need, "run", str_of(smew_sql_kind_name(head.kind)));
+    if (!rc && head.kind == SMEW_SQL_CREATE && smew_sql_token_is(head.object_type, "TYPE") &&
+        head.name.text) {
+        size_t quotes = head.name.length > 1 && (*head.name.text == '"' || *head.name.text == '\'');
+        rc = guard_add_condition(r, CONDITION_FREE_TYPE_NAME,
+                                 (str){head.name.text + quotes, head.name.length - 2 * quotes}, STR(""));
+    }
     if (rc) return rc;
     if (head.inner) return read_wrapper(r, text, &head);
     if (head.kind == SMEW_SQL_EXPLAIN || head.kind == SMEW_SQL_PREPARE)

@@ -5,6 +5,7 @@
 typedef enum {
     CONDITION_SAFE_MACRO,        /* `name` is a macro, and every macro of that name would itself pass */
     CONDITION_FREE_NAME,         /* no function of DuckDB, smew or an extension has `name` */
+    CONDITION_FREE_TYPE_NAME,    /* no built-in type has `name` */
     CONDITION_TABLE,             /* `sql_name` is a table or a view */
     CONDITION_TABLE_IF_FILE,     /* the same, if there is a file called `name` */
     CONDITION_NO_SECRET_SETTING, /* of that `name`, or of any name if it is empty */

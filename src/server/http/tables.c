@@ -3,7 +3,6 @@
 
 #include "base/json_text.h"
 #include "base/lookup.h"
-#include "ingest/writers.h"
 #include "server/http/exchange.h"
 #include "server/intake.h"
 #include "store/usage.h"
@@ -122,13 +121,11 @@ static smew_status describe(http_exchange *x, server_lease *lease, smew_error *e
     return rc;
 }
 
-/* It goes through the session, which knows how each engine drops a table. Async loads that were accepted
- * before it are stored first, or they would make the table again. */
+/* It goes through the session, which knows how each engine drops a table. */
 static smew_status drop(http_exchange *x, server_lease *lease, smew_error *err) {
     store_name name;
-    uint64_t tables, rows;
     smew_status rc = resolve(x, query_connection(lease->session), &name, err);
-    if (!rc) rc = writers_flush(lease->store, &tables, &rows, err);
+
     if (rc) return rc;
     sqlbuf sql = {0};
     const char *text;
