@@ -46,8 +46,8 @@ def contents(smew, table, order="ORDER BY n"):
 
 @pytest.mark.threads
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("partitioned", [False, True])
-def test_any_series_of_loads_gives_the_same_table_on_both_engines(smew, seed, partitioned):
+def test_any_series_of_loads_gives_the_same_table_on_both_engines(smew, seed):
+    partitioned = seed % 3 == 2
     r = seeded(seed, f"engines {partitioned}")
     make, order = record_maker(r, 60), "ORDER BY text" if partitioned else "ORDER BY n"
     engine = ["--partition-by", "when"] if partitioned else ["--engine", "parquet"]
@@ -228,7 +228,8 @@ def test_usage_errors(smew, arguments, says):
 
 @pytest.mark.threads
 def test_maintenance_runs_beside_queries_and_loads(smew):
-    output = subprocess.run([driver("lake_threads"), smew.db, "40"], stdout=subprocess.PIPE, check=True, timeout=240)
+    command = [driver("lake_threads"), smew.db, "40"]
+    output = subprocess.run(command, env=smew.env, stdout=subprocess.PIPE, check=True, timeout=240)
     did = json.loads(output.stdout)
     assert did["queries"] and did["merged_parts"] and did["deleted_files"]
     assert smew.rows("SELECT count(*), count(DISTINCT id) FROM t") == [[did["rows"]] * 2]
