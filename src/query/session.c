@@ -59,6 +59,8 @@ static void forget_result(void *owner, const query_result *result) {
     end_visit_if_idle(session);
 }
 
+duckdb_connection query_bare_connection(const query_session *session) { return session->con; }
+
 duckdb_connection query_connection(query_session *session) {
     session->is_lent = true;
     begin_visit(session);

@@ -35,6 +35,9 @@ query_transaction query_transaction_state(const query_session *session);
  * reading, so from now on no Parquet file is deleted until the session closes. */
 duckdb_connection query_connection(query_session *session);
 
+/* The same, for a caller who makes visits of its own, and so may delete files: see store/visits.h. */
+duckdb_connection query_bare_connection(const query_session *session);
+
 /* The same for code that may write without marking the table in store/watch.h, as a user's may. No projection
  * is then read until the session closes. */
 duckdb_connection query_lend_connection(query_session *session);

@@ -4,7 +4,7 @@
 #include "store/lake/lake.h"
 #include "store/maintain.h"
 
-enum { SWEEP_PATIENCE_MS = 100 }; /* files that a long query holds wait for a later round */
+enum { SWEEP_PATIENCE_MS = 2000 }; /* files that a long query holds wait for a later round */
 
 static void report(server *s, str table, const smew_error *failure) {
     if (failure->code == SMEW_CANCELLED) return;
@@ -51,7 +51,8 @@ void maintenance_run(server *s) {
         server_watch canceller = {.fd = -1, .session = lease.session, .cancelled = &run.cancelled};
         watch_add(&s->watches, &canceller);
         rc = maintain_all(
-            s, &(table_job){.store = lease.store, .con = query_connection(lease.session), .run = &run}, &err);
+            s, &(table_job){.store = lease.store, .con = query_bare_connection(lease.session), .run = &run},
+            &err);
         watch_remove(&s->watches, &canceller);
         lease_end(s, &lease, NULL);
     }

@@ -266,3 +266,15 @@ def test_raw_serve_refuses_what_it_cannot_do(smew):
     ]:
         assert cause in smew.run("sql", sql, status=1).stderr
     assert smew.rows("SELECT typeof(port), auth FROM raw_serve(port := 0, no_auth := true)") == [["INTEGER", False]]
+
+
+def test_background_maintenance_merges_parts_and_deletes_the_old_ones(serve, smew):
+    for _ in range(2):
+        smew.run("ingest", "-", "--table", "t", "--engine", "parquet", stdin='{"id":1}\n' * 9000)
+    smew.run("ingest", "-", "--table", "t", stdin='{"id":1}')
+    server = serve("--maintain-every", "1")
+    wait_until(lambda: server.events("maintained"), "maintenance")
+    lake = smew.folder / "test.duckdb.lake"
+    wait_until(lambda: [path.suffix for path in sorted(lake.rglob("*"))] == ["", ".parquet"], "one part")
+    assert server.events("maintenance_failed") == []
+    assert smew.rows("SELECT sum(id)::BIGINT FROM t") == [[18001]]
