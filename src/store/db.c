@@ -42,7 +42,10 @@ smew_status db_fail(duckdb_result *result, smew_error *err) {
 
 smew_status db_appender_failure(duckdb_appender appender, smew_error *err) {
     duckdb_error_data cause = duckdb_appender_error_data(appender);
-    smew_status rc = fail(duckdb_error_data_error_type(cause), duckdb_error_data_message(cause), err);
+    const char *message = duckdb_error_data_message(cause);
+    if (message && strstr(message, "readonly database"))
+        message = "the database is open in read-only mode"; /* as INSERT says it */
+    smew_status rc = fail(duckdb_error_data_error_type(cause), message, err);
     duckdb_destroy_error_data(&cause);
     return rc;
 }

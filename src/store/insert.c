@@ -96,8 +96,6 @@ static void put_tuning_for_sparse_rows(sqlbuf *sql, const loader *l) {
 /* Parsing and planning an INSERT costs a small load more than its rows do. The appender holds all its
  * rows in memory, and computes nothing. */
 static bool can_append(const loader *l) {
-    smew_error ignored; /* callers know the refusal that an INSERT gets */
-    if (store_check_writable(l->store, &ignored)) return false;
     size_t count = plan_written_count(&l->plan);
     for (size_t i = 0; i < count; i++)
         if (plan_written(&l->plan, i)->role == ROLE_PRESENCE || loader_fits_in_sql(plan_written(&l->plan, i)))
