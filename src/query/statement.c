@@ -69,6 +69,10 @@ static smew_status start_as_typed(query_session *session, const char *sql, bool 
  * the exception, because its failure would abort a transaction. */
 static smew_status start(query_statement *s, const char *sql, bool may_stream, query_result **out,
                          smew_error *err) {
+    str renamed = str_of(sql);
+    if (dotted_quote_renamed(s, &renamed, err)) return err->code;
+    if (sql == s->text.ptr) s->text = renamed;
+    sql = renamed.ptr;
     bool looks_first =
         (s->is_atomic || s->session->in_transaction || s->session->is_reading) && strcasestr(sql, "PIVOT");
     smew_status rc = looks_first ? SMEW_OK : start_as_typed(s->session, sql, may_stream, out, err);

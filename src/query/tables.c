@@ -152,20 +152,36 @@ smew_status tables_refuse_wrapped_change(query_statement *s, smew_error *err) {
 
 /* Reads up to the end, or to a WHERE or RETURNING outside brackets, and gives the text without any comment
  * after it. */
-static str read_clause(smew_sql_lexer *lexer, smew_sql_token *token, bool *has_subquery) {
-    static const char *const queries[] = {"SELECT", "FROM", "VALUES", "TABLE"};
+static str read_clause(smew_sql_lexer *lexer, smew_sql_token *token) {
     const char *start = lexer->next, *end = start;
     for (int depth = 0; !ends_statement(*token = smew_sql_next_token(lexer)); end = lexer->next) {
         if (!depth && (smew_sql_token_is(*token, "WHERE") || smew_sql_token_is(*token, "RETURNING"))) break;
         depth += smew_sql_token_is(*token, "(") - smew_sql_token_is(*token, ")");
-        for (size_t i = 0; i < COUNT_OF(queries); i++) *has_subquery |= smew_sql_token_is(*token, queries[i]);
     }
     return str_between(start, end);
 }
 
+/* Notes a use of the whole row. Patterns of columns would also match those that the engine adds. */
+static smew_status read_row_uses(query_statement *s, const table_job *job, smew_sql_token alias,
+                                 row_filter *filter, smew_error *err) {
+    smew_sql_lexer lexer = query_lex(filter->condition);
+    str name = query_unquote(s, alias);
+    int depth = 0, query_depth = 0;
+    for (smew_sql_token token; !ends_statement(token = smew_sql_next_token(&lexer));) {
+        smew_sql_token next = tokens_peek(lexer);
+        depth += smew_sql_token_is(token, "(") - smew_sql_token_is(token, ")");
+        if (depth < query_depth) query_depth = 0;
+        if (!query_depth && TOKEN_IS(token, "SELECT", "FROM")) query_depth = depth;
+        if (!query_depth && smew_sql_token_is(token, "COLUMNS") && smew_sql_token_is(next, "("))
+            return refuse(job, "DELETE with COLUMNS(...)", err);
+        if (tokens_is_name(token) && !smew_sql_token_is(next, "."))
+            filter->may_use_row |= str_equal_fold(query_unquote(s, token), name);
+    }
+    return SMEW_OK;
+}
+
 /* [WITH ...] DELETE FROM name [[AS] alias] [USING ...] [WHERE ...], whose syntax DuckDB has checked. */
-static smew_status read_filter(query_statement *s, const table_job *job, sqlbuf *condition, row_filter *out,
-                               smew_error *err) {
+static smew_status read_filter(query_statement *s, const table_job *job, row_filter *out, smew_error *err) {
     smew_sql_lexer lexer = after_name(&s->head);
     smew_sql_token token = smew_sql_next_token(&lexer), alias = s->head.name;
     if (smew_sql_token_is(token, "AS")) token = smew_sql_next_token(&lexer);
@@ -176,15 +192,9 @@ static smew_status read_filter(query_statement *s, const table_job *job, sqlbuf 
     }
     *out = (row_filter){.ctes = str_between(s->text.ptr, s->head.verb.text),
                         .alias = {alias.text, alias.length}};
-    bool has_using = out->has_subquery = smew_sql_token_is(token, "USING");
-    if (has_using)
-        sqlbuf_format(condition, "EXISTS (FROM $q WHERE ", read_clause(&lexer, &token, &out->has_subquery));
-    bool has_where = smew_sql_token_is(token, "WHERE");
-    sqlbuf_format(condition, "($q)$q",
-                  has_where ? read_clause(&lexer, &token, &out->has_subquery) : STR("true"),
-                  has_using ? STR(")") : STR(""));
-    out->condition = buf_str(&condition->text);
-    return ends_statement(token) ? buf_status(&condition->text, err)
+    out->others = smew_sql_token_is(token, "USING") ? read_clause(&lexer, &token) : STR("");
+    out->condition = smew_sql_token_is(token, "WHERE") ? read_clause(&lexer, &token) : STR("true");
+    return ends_statement(token) ? read_row_uses(s, job, alias, out, err)
                                  : refuse(job, "DELETE ... RETURNING", err);
 }
 
@@ -197,20 +207,30 @@ static smew_status check_syntax(const query_statement *s, smew_error *err) {
     return rc;
 }
 
+static smew_status delete_as_typed(query_statement *s, const table_job *job, uint64_t *count,
+                                   smew_error *err) {
+    row_filter filter;
+    smew_status rc = check_syntax(s, err);
+    if (!rc) rc = read_filter(s, job, &filter, err);
+    return rc ? rc : engine_of(&job->table)->delete_rows(job, &filter, count, err);
+}
+
+/* Dotted names are looked for only after a failure, because binding a file's reader drains a pipe. */
 smew_status tables_delete(query_statement *s, smew_error *err) {
     if (!may_be_parquet(s, &s->head)) return SMEW_OK;
     table_job job;
     smew_status rc = query_begin(s, err);
     if (!rc) rc = find_table(s, &s->head, &job, err);
     if (rc || !is_parquet(&job)) return rc;
-    sqlbuf condition = {0};
-    row_filter filter;
-    uint64_t count;
-    rc = dotted_resolve_delete(s, &job.table.storage, err);
-    if (!rc) rc = check_syntax(s, err);
-    if (!rc) rc = read_filter(s, &job, &condition, &filter, err);
-    if (!rc) rc = engine_of(&job.table)->delete_rows(&job, &filter, &count, err);
-    sqlbuf_free(&condition);
+    uint64_t count = 0;
+    rc = dotted_shorten_delete(s, &job.table.name, err);
+    if (!rc) rc = delete_as_typed(s, &job, &count, err);
+    if (rc && dotted_may_cure(err)) {
+        const char *typed = s->text.ptr;
+        smew_status refusal = dotted_resolve_delete(s, &job.table.storage, err);
+        if (refusal) return refusal;
+        if (s->text.ptr != typed) rc = delete_as_typed(s, &job, &count, err);
+    }
     return rc ? rc : query_give_count(s, count, err);
 }
 

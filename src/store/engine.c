@@ -19,7 +19,8 @@ static smew_status delete_from_table(const table_job *job, const row_filter *fil
     int64_t deleted;
     sqlbuf_format(&sql, "$q DELETE FROM ", filter->ctes);
     table_put_name(&sql, &job->table.storage);
-    sqlbuf_format(&sql, " AS $q WHERE $q", filter->alias, filter->condition);
+    sqlbuf_format(&sql, " AS $q$q$q WHERE $q", filter->alias, filter->others.len ? STR(" USING ") : STR(""),
+                  filter->others, filter->condition);
     smew_status rc = db_number(job->con, &sql, &deleted, err);
     *count = (uint64_t)deleted;
     return rc;

@@ -14,11 +14,11 @@ typedef struct {
     store_table table;
 } table_job;
 
-/* The rows of `$ctes SELECT * FROM table AS $alias WHERE $condition`. Each is SQL that the caller trusts,
- * and `ctes` may be empty. */
+/* The rows of `$ctes DELETE FROM table AS $alias USING $others WHERE $condition`. Each is SQL that the caller
+ * trusts, and `ctes` and `others` may be empty. */
 typedef struct {
-    str ctes, alias, condition;
-    bool has_subquery;
+    str ctes, alias, others, condition;
+    bool may_use_row; /* as one value, by its alias */
 } row_filter;
 
 typedef struct {

@@ -119,7 +119,8 @@ static smew_status expire(const table_job *job, void *context, smew_error *err) 
     sqlbuf sql = {0};
     int64_t cutoff = times_now() - e->rule.seconds * 1000000;
     times_put_is_before(&sql, e->rule.column, type, cutoff);
-    row_filter filter = {.ctes = STR(""), .alias = STR("expiring"), .condition = buf_str(&sql.text)};
+    row_filter filter = {
+        .ctes = STR(""), .alias = STR("expiring"), .others = STR(""), .condition = buf_str(&sql.text)};
     rc = buf_status(&sql.text, err);
     if (!rc) rc = engine_of(&job->table)->delete_rows(job, &filter, &e->rows, err);
     if (e->rows) watch_mark(store_watch(job->store), job->con, WATCH_CHANGE, job->table.name.name);

@@ -216,13 +216,19 @@ static bool guess(resolver *r) {
     return has_guessed;
 }
 
+/* A guess stays only if it changes the outcome, and not into an error about itself. */
 static void drop_needless_guesses(resolver *r) {
     for (size_t i = 0; i < dotted_names_count(&r->d); i++) {
         dotted_name *name = dotted_names_at(&r->d, i);
         if (!name->is_guess) continue;
         dotted_reading guessed = name->reading;
+        bool is_wrong = says_missing(r, r->now, name);
         name->reading = (dotted_reading){0};
-        if (probe(r).message) name->reading = guessed;
+        outcome o = probe(r);
+        if (is_wrong || !o.message || (r->now.message && !strcmp(o.message, r->now.message)))
+            r->now = o;
+        else
+            name->reading = guessed;
     }
 }
 
@@ -240,7 +246,7 @@ static void search(resolver *r) {
         dotted_name *name = find_blamed(r);
         goes_on = name ? name->tries < MOST_TRIES && settle(r, name) : guess(r);
     }
-    if (!r->now.message) drop_needless_guesses(r);
+    drop_needless_guesses(r);
 }
 
 static smew_status judge(resolver *r, smew_error *err) {
@@ -267,35 +273,93 @@ static smew_status judge(resolver *r, smew_error *err) {
     return err->code;
 }
 
+static smew_status apply_readings(query_statement *s, dotted_names *d, str *sql, smew_error *err) {
+    sqlbuf quoted = {0};
+    dotted_names_write(d, &quoted);
+    str copy = str_equal(buf_str(&quoted.text), *sql) ? *sql : arena_copy(&s->memory, buf_str(&quoted.text));
+    smew_status rc = quoted.text.failed || d->memory.failed || !copy.ptr ? err_no_memory(err) : SMEW_OK;
+    if (!rc && copy.ptr != sql->ptr) rc = guard_check_variant(s, copy, err);
+    if (!rc) *sql = copy;
+    sqlbuf_free(&quoted);
+    return rc;
+}
+
 smew_status dotted_resolve(query_statement *s, str *sql, smew_error *err) {
     if (!memchr(sql->ptr, '.', sql->len)) return SMEW_OK;
     resolver r = {.statement = s, .d.text = *sql};
-    sqlbuf quoted = {0};
     dotted_names_find(&r.d);
     if (dotted_names_count(&r.d)) search(&r);
     smew_status rc = judge(&r, err);
-    if (!rc && r.probes > 1) {
-        dotted_names_write(&r.d, &quoted);
-        str copy =
-            str_equal(buf_str(&quoted.text), *sql) ? *sql : arena_copy(&s->memory, buf_str(&quoted.text));
-        if (quoted.text.failed || !copy.ptr) rc = err_no_memory(err);
-        if (!rc && copy.ptr != sql->ptr) rc = guard_check_variant(s, copy, err);
-        if (!rc) *sql = copy;
-    }
-    sqlbuf_free(&quoted);
+    if (!rc && r.probes > 1) rc = apply_readings(s, &r.d, sql, err);
     dotted_names_free(&r.d);
     return rc;
+}
+
+/* The binder gives no verdict here, so the column starts after the last part that could name a table. */
+smew_status dotted_quote_renamed(query_statement *s, str *sql, smew_error *err) {
+    if (!strcasestr(sql->ptr, "RENAME")) return SMEW_OK;
+    dotted_names d = {.text = *sql};
+    dotted_names_find(&d);
+    for (size_t i = 0; i < dotted_names_count(&d); i++) {
+        dotted_name *name = dotted_names_at(&d, i);
+        size_t from = name->count - 1;
+        if (!name->is_renamed) continue;
+        while (from && (from > MOST_QUALIFIERS || !dotted_names_is_loose(&d, name->parts[from - 1]))) from--;
+        if (from + 2 <= name->count) name->reading = (dotted_reading){from, name->count};
+    }
+    smew_status rc = apply_readings(s, &d, sql, err);
+    dotted_names_free(&d);
+    return rc;
+}
+
+static bool has_alias(str after_table) {
+    smew_sql_token next = tokens_peek(query_lex(after_table));
+    return tokens_is_name(next) && !TOKEN_IS(next, "WHERE", "USING", "RETURNING");
+}
+
+/* How many parts stand before the table's own name, in a name of one of its columns. */
+static size_t count_qualifiers(const dotted_name *name, const store_name *table) {
+    const str *parts = name->parts;
+    bool has_catalog = str_equal_fold(parts[0], table->catalog);
+    if (name->count > 3 && has_catalog && str_equal_fold(parts[1], table->schema) &&
+        str_equal_fold(parts[2], table->name))
+        return 2;
+    return name->count > 2 && (has_catalog || str_equal_fold(parts[0], table->schema)) &&
+           str_equal_fold(parts[1], table->name);
+}
+
+/* A subquery's name stays whole if another table there could answer to the short one. */
+smew_status dotted_shorten_delete(query_statement *s, const store_name *table, smew_error *err) {
+    enum { DELETE_SCOPE = 1 };
+    str after = query_text_after(s, s->head.name), verb = STR("DELETE ");
+    if (has_alias(after)) return SMEW_OK;
+    sqlbuf sql = {0};
+    sqlbuf_format(&sql, "$q$q", verb, after);
+    dotted_names d = {.text = buf_keep(&sql.text, &s->memory)};
+    if (s->memory.failed) return err_no_memory(err);
+    dotted_names_find(&d);
+    bool has_namesake = dotted_names_is_loose(&d, table->name);
+    const char *copied = d.text.ptr + verb.len;
+    sqlbuf_trusted(&sql, str_between(s->text.ptr, after.ptr));
+    for (size_t i = 0; i < dotted_names_count(&d); i++) {
+        const dotted_name *name = dotted_names_at(&d, i);
+        if (has_namesake && name->scope != DELETE_SCOPE) continue;
+        sqlbuf_trusted(&sql, str_between(copied, name->text.ptr));
+        copied = name->typed[count_qualifiers(name, table)].ptr;
+    }
+    sqlbuf_trusted(&sql, str_of(copied));
+    sql.text.failed |= d.memory.failed;
+    dotted_names_free(&d);
+    return query_rewrite(s, &sql, err);
 }
 
 smew_status dotted_resolve_delete(query_statement *s, const store_name *stand_in, smew_error *err) {
     const smew_sql_class *head = &s->head;
     smew_sql_token first = head->catalog.text ? head->catalog : head->schema.text ? head->schema : head->name;
     str after = query_text_after(s, head->name), table = str_between(first.text, after.ptr);
-    smew_sql_token next = tokens_peek(query_lex(after));
     sqlbuf sql = {0};
     table_put_name(&sql, stand_in);
-    if (!tokens_is_name(next) || TOKEN_IS(next, "WHERE", "USING", "RETURNING"))
-        sqlbuf_format(&sql, " AS $i", query_unquote(s, head->name));
+    if (!has_alias(after)) sqlbuf_format(&sql, " AS $i", query_unquote(s, head->name));
     str swapped = buf_keep(&sql.text, &s->memory);
     sqlbuf_format(&sql, "$q$q$q", query_text_before(s, first), swapped, after);
     str tried = buf_keep(&sql.text, &s->memory), quoted = tried;

@@ -15,3 +15,11 @@ SMEW_CHECKED smew_status dotted_resolve(query_statement *s, str *sql, smew_error
  */
 SMEW_CHECKED smew_status dotted_resolve_delete(query_statement *s, const store_name *stand_in,
                                                smew_error *err);
+
+/* Turns main.t.id into t.id in such a DELETE, whose table has only an alias when it runs. It rewrites
+ * s->text. */
+SMEW_CHECKED smew_status dotted_shorten_delete(query_statement *s, const store_name *table, smew_error *err);
+
+/* Quotes the dotted names in * RENAME (...), where DuckDB ignores an unknown one. *sql is as for
+ * dotted_resolve. */
+SMEW_CHECKED smew_status dotted_quote_renamed(query_statement *s, str *sql, smew_error *err);

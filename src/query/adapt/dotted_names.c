@@ -5,7 +5,7 @@
 /* The state inside one pair of brackets. */
 typedef struct {
     unsigned scope;
-    bool is_query, in_from, in_set, has_set_operator;
+    bool is_query, in_from, in_set, in_rename, has_set_operator;
     enum { NO_PIVOT, PIVOT_SOURCE, PIVOT_COLUMN, PIVOT_VALUES } pivot;
 } level;
 
@@ -59,13 +59,16 @@ static void add_name(finder *f, str text) {
         parts[count + i] = tokens_unquote(&d->memory, parts[i]);
     }
     bool is_assigned = f->now.in_set && TOKEN_IS(f->before, "SET", ",", "(") && TOKEN_IS(next, "=", ",", ")");
+    bool is_renamed =
+        (f->now.in_rename || smew_sql_token_is(f->before, "RENAME")) && smew_sql_token_is(next, "AS");
     dotted_name name = {text,
                         parts,
                         parts + count,
                         count,
                         path_count,
                         f->now.in_from ? 0 : f->now.scope,
-                        .is_assigned = is_assigned};
+                        .is_assigned = is_assigned,
+                        .is_renamed = is_renamed};
     buf_write(&d->names, &name, sizeof name);
 }
 
@@ -78,7 +81,7 @@ static bool read_name(finder *f, smew_sql_token first) {
         buf_write(&f->parts, &part, sizeof part);
         last = part;
     }
-    note_loose(f->found, last);
+    if (!f->now.in_rename) note_loose(f->found, last);
     if (last.ptr == first.text) return false;
     f->lexer = query_lex(str_between(last.ptr + last.len, end));
     if (!f->expects_table && !smew_sql_token_is(f->before, "."))
@@ -108,7 +111,8 @@ static void follow_clauses(finder *f, smew_sql_token token) {
     if (TOKEN_IS(token, "(", "[", "{")) {
         buf_write(&f->outer, now, sizeof *now);
         *now = (level){.scope = now->in_from ? 0 : now->scope,
-                       .in_set = now->in_set && TOKEN_IS(f->before, "SET", ",")};
+                       .in_set = now->in_set && TOKEN_IS(f->before, "SET", ","),
+                       .in_rename = smew_sql_token_is(f->before, "RENAME")};
     } else if (TOKEN_IS(token, ")", "]", "}") && f->outer.len) {
         f->outer.len -= sizeof *now;
         *now = BUF_ITEMS(f->outer, level)[BUF_COUNT(f->outer, level)];

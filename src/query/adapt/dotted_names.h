@@ -18,6 +18,7 @@ typedef struct {
     size_t path_count; /* one less if the last part is a function, as in http.route.upper() */
     unsigned scope;    /* names with the same one see the same tables; 0 if that is not known */
     bool is_assigned;  /* by UPDATE's SET */
+    bool is_renamed;   /* by a star's RENAME */
 
     /* The caller's. */
     dotted_reading reading;

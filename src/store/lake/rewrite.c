@@ -1,4 +1,4 @@
-/* rewrite.c: parts whose rows come from a query: sealing and DELETE. */
+/* rewrite.c: parts whose rows come from a query, and sealing. */
 #include <stdlib.h>
 #include <sys/stat.h>
 
@@ -124,56 +124,5 @@ smew_status lake_seal(lake_table *t, int64_t *rows, smew_error *err) {
     if (!rc) rc = db_run(t->job.con, &sql, err);
     sqlbuf_free(&sql);
     sqlbuf_free(&query);
-    return rc;
-}
-
-/* A subquery becomes a join, which may not keep the order. */
-static void put_kept_rows(sqlbuf *sql, str rows, const row_filter *filter) {
-    str number = STR("\"smew row number 6c1f0e\"");
-    if (filter->has_subquery)
-        sqlbuf_format(sql,
-                      "$q SELECT * EXCLUDE ($q) FROM (SELECT *, row_number() OVER () AS $q FROM ($q)) AS $q "
-                      "WHERE ($q)::BOOLEAN IS NOT TRUE ORDER BY $q",
-                      filter->ctes, number, number, rows, filter->alias, filter->condition, number);
-    else
-        sqlbuf_format(sql, "$q FROM ($q) AS $q WHERE ($q)::BOOLEAN IS NOT TRUE", filter->ctes, rows,
-                      filter->alias, filter->condition);
-}
-
-static smew_status delete_from_part(lake_table *t, const lake_part *part, const row_filter *filter,
-                                    uint64_t *count, smew_error *err) {
-    sqlbuf rows = {0}, sql = {0};
-    int64_t matches, kept = 0;
-    lake_put_rows(&rows, &t->schema, part, 1, t->root);
-    sqlbuf_format(&sql, "$q SELECT count(*) FROM ($q) AS $q WHERE $q", filter->ctes, sqlbuf_part(&sql, &rows),
-                  filter->alias, filter->condition);
-    smew_status rc = db_number(t->job.con, &sql, &matches, err);
-    if (!rc && matches && matches < part->rows) {
-        put_kept_rows(&sql, buf_str(&rows.text), filter);
-        rc = buf_status(&sql.text, err);
-        if (!rc) rc = lake_copy(t, buf_str(&sql.text), part, &kept, err);
-    }
-    if (!rc && matches) {
-        *count += (uint64_t)(part->rows - kept);
-        rc = lake_remove_part(t, part, err);
-    }
-    sqlbuf_free(&rows);
-    sqlbuf_free(&sql);
-    return !rc && t->job.run->cancelled ? err_set(err, SMEW_CANCELLED, -1, "interrupted") : rc;
-}
-
-/* The condition may read the table itself, so nothing that it can see changes before its last use. */
-smew_status lake_delete_rows(const table_job *job, const row_filter *filter, uint64_t *count,
-                             smew_error *err) {
-    lake_table t;
-    uint64_t staged = 0;
-    *count = 0;
-    smew_status rc = lake_open(&t, job, err);
-    for (size_t i = 0; i < t.part_count && !rc; i++)
-        rc = delete_from_part(&t, &t.parts[i], filter, count, err);
-    if (!rc) rc = engine_duckdb.delete_rows(job, filter, &staged, err);
-    if (!rc && t.removed.len) rc = lake_publish(&t, err);
-    *count += staged;
-    lake_close(&t);
     return rc;
 }

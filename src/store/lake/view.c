@@ -72,7 +72,8 @@ static void put_files(sqlbuf *sql, const lake_part *parts, size_t count, str roo
 }
 
 /* One list of files silently takes its first file's types, so each run of one version is read apart. */
-void lake_put_rows(sqlbuf *sql, const lake_schema *schema, const lake_part *parts, size_t count, str root) {
+static void put_rows(sqlbuf *sql, const lake_schema *schema, const lake_part *parts, size_t count, str root,
+                     bool has_place) {
     for (size_t from = 0, to = 0; from < count; from = to) {
         int64_t version = parts[from].version;
         while (to < count && parts[to].version == version) to++;
@@ -83,8 +84,20 @@ void lake_put_rows(sqlbuf *sql, const lake_schema *schema, const lake_part *part
             if (i) sqlbuf_raw(sql, ", ");
             put_column(sql, &schema->columns[i], changes_after(schema, &schema->columns[i], version));
         }
+        if (has_place)
+            sqlbuf_format(sql, ", (file_index::BIGINT + $d) * $d + file_row_number AS " LAKE_PLACE,
+                          (int64_t)from, LAKE_PART_PLACES);
         sqlbuf_raw(sql, " FROM read_parquet(");
         put_files(sql, parts + from, to - from, root);
         sqlbuf_raw(sql, ", hive_partitioning = false)");
     }
+}
+
+void lake_put_rows(sqlbuf *sql, const lake_schema *schema, const lake_part *parts, size_t count, str root) {
+    put_rows(sql, schema, parts, count, root, false);
+}
+
+void lake_put_placed_rows(sqlbuf *sql, const lake_schema *schema, const lake_part *parts, size_t count,
+                          str root) {
+    put_rows(sql, schema, parts, count, root, true);
 }
