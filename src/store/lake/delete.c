@@ -50,6 +50,17 @@ static void put_all_rows(sqlbuf *sql, const deletion *d) {
     }
 }
 
+/* DuckDB offers the place among the columns that an unknown name could mean. */
+static void hide_place(smew_error *err) {
+    static const char *const mentions[] = {", " LAKE_PLACE, LAKE_PLACE ", ",
+                                           "\nCandidate bindings: " LAKE_PLACE};
+    for (size_t i = 0; i < COUNT_OF(mentions); i++) {
+        char *at = strstr(err->message, mentions[i]);
+        size_t len = strlen(mentions[i]);
+        if (at) memmove(at, at + len, strlen(at + len) + 1);
+    }
+}
+
 /* A column with the alias's name stands for the whole row, as in to_json(t), and leaves the place out. */
 static smew_status find_matches(deletion *d, const row_filter *filter, smew_error *err) {
     lake_table *t = &d->table;
@@ -70,7 +81,9 @@ static smew_status find_matches(deletion *d, const row_filter *filter, smew_erro
     put_all_rows(&sql, d);
     sqlbuf_format(&sql, ")) AS $q$q$q\nWHERE $q\n) GROUP BY 1) ORDER BY 1", filter->alias,
                   filter->others.len ? STR(",\n") : STR(""), filter->others, filter->condition);
-    return db_query(t->job.con, &sql, &t->memory, &d->blocks, err);
+    smew_status rc = db_query(t->job.con, &sql, &t->memory, &d->blocks, err);
+    if (rc) hide_place(err);
+    return rc;
 }
 
 static int64_t block_start(const deletion *d, size_t block) {

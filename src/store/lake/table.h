@@ -71,7 +71,7 @@ void lake_put_rows(sqlbuf *sql, const lake_schema *schema, const lake_part *part
 
 /* The same with one more column, LAKE_PLACE: the part's index in `parts` times LAKE_PART_PLACES, plus the
  * row's index in the part. The files must have no column named file_index or file_row_number. */
-#define LAKE_PLACE "\"#8264015937\"" /* like no real name, so that DuckDB does not suggest it */
+#define LAKE_PLACE "\"#8264015937\""
 #define LAKE_PART_PLACES ((int64_t)1 << 32)
 void lake_put_placed_rows(sqlbuf *sql, const lake_schema *schema, const lake_part *parts, size_t count,
                           str root);
