@@ -7,13 +7,26 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    static store *s;
-    static query_session *session;
+static store *opened;
+static query_session *session;
+
+/* The leak check cannot follow pointers through DuckDB's own allocator. */
+static void close_session(void) {
+    query_session_close(session);
+    store_close(opened);
+}
+
+static void open_session(void) {
     smew_error err;
-    if (!s && (store_open(&(store_options){.path = ":memory:", .threads = 1}, &s, &err) ||
-               query_session_open_as(s, (query_access){QUERY_RIGHTS_ALL, 0}, &session, &err)))
+    if (store_open(&(store_options){.path = ":memory:", .threads = 1}, &opened, &err) ||
+        query_session_open_as(opened, (query_access){QUERY_RIGHTS_ALL, 0}, &session, &err) ||
+        atexit(close_session))
         abort();
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    if (!session) open_session();
+    smew_error err;
     str text = {(const char *)data, size};
     token_list list = {0};
     if (!token_list_parse(text, &list, &err) && !list.salt.iterations) abort();
