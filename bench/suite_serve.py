@@ -24,7 +24,7 @@ EVENTS = 100_000
 PEER_EVENTS = 3000
 
 
-@dataclass(order=True)
+@dataclass
 class Load:
     seconds: float
     p50: float
@@ -54,10 +54,11 @@ def span_batches(path: Path) -> Iterator[bytes]:
 
 
 @contextlib.contextmanager
-def serving(bench: Bench) -> Iterator[tuple[str, int]]:
+def serving(bench: Bench, *options: str) -> Iterator[tuple[str, int]]:
     """Gives the port and the process id of a server on a new database."""
     bench.clear()
     command = [str(bench.smew), "--db", "bench.duckdb", "serve", "--http", "127.0.0.1:0", "--token", TOKEN]
+    command += options
     with subprocess.Popen(command, cwd=bench.scratch, stderr=subprocess.PIPE, text=True) as server:
         try:
             welcome = "".join(itertools.takewhile(lambda line: line != "Ready.\n", server.stderr or []))
@@ -73,12 +74,12 @@ def post(bench: Bench, port: str, route: str, content_type: str, bodies: Path) -
     return Load(*map(float, output.split()))
 
 
-def median_load(bench: Bench, route: str, content_type: str, bodies: Path) -> Load:
-    loads = []
-    for _ in range(bench.rounds):
-        with serving(bench) as (port, _pid):
-            loads.append(post(bench, port, route, content_type, bodies))
-    return sorted(loads)[(len(loads) - 1) // 2]
+def mean_load(bench: Bench, route: str, content_type: str, bodies: Path) -> Load:
+    """The rounds go to one server, so that its checkpoints count. The p99 is the worst round's."""
+    with serving(bench) as (port, _pid):
+        loads = [post(bench, port, route, content_type, bodies) for _ in range(bench.rounds)]
+    seconds, p50 = statistics.mean(load.seconds for load in loads), statistics.median(load.p50 for load in loads)
+    return Load(seconds, p50, max(load.p99 for load in loads))
 
 
 def leaves(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -112,7 +113,7 @@ def report(what: str, count: int, load: Load) -> None:
 def run(bench: Bench) -> None:
     lines, bodies = event_bodies(bench)
     peer = statistics.median(transactions_a_second(bench, lines[:PEER_EVENTS]) for _ in range(bench.rounds))
-    load = median_load(bench, "/v1/tables/events", "application/json", bodies)
+    load = mean_load(bench, "/v1/tables/events", "application/json", bodies)
     print(f"\n- DuckDB, a transaction for each event: {peer:,.0f} a second")
     report(f"single events from {CONNECTIONS} connections", EVENTS, load)
     bench.target("times DuckDB's rate", EVENTS / load.seconds / peer, at_least=10)
@@ -122,6 +123,6 @@ def run(bench: Bench) -> None:
         f"traces in batches of {SPANS_IN_BATCH}",
         {"From a file": lambda: bench.run_smew("ingest", batches, "--transform", "otlp-traces")},
     )
-    load = median_load(bench, "/v1/traces", "application/x-protobuf", batches)
+    load = mean_load(bench, "/v1/traces", "application/x-protobuf", batches)
     report(f"spans over OTLP/HTTP from {CONNECTIONS} connections", RECORDS["traces"], load)
     bench.target("share of the rate from a file", from_file.wall / load.seconds, at_least=0.5)

@@ -1,4 +1,7 @@
-"""The server's memory over ten minutes of steady load."""
+"""The server's memory over ten minutes of steady load.
+
+DuckDB caches the blocks that it writes, up to its memory limit, so a low limit lets the cache fill early.
+"""
 
 import re
 import statistics
@@ -18,7 +21,7 @@ def resident_mb(pid: int) -> float:
 def run(bench: Bench) -> None:
     _, bodies = event_bodies(bench)
     samples = []
-    with serving(bench) as (port, pid):
+    with serving(bench, "--memory-limit", "64MB") as (port, pid):
         end = time.monotonic() + SECONDS
         while time.monotonic() < end:
             post(bench, port, "/v1/tables/events", "application/json", bodies)
