@@ -68,7 +68,7 @@ node_packages() {
 
 for group in "$@"; do
     case $group in
-    build) apt_install gcc libc6-dev cmake ninja-build pkg-config libzstd-dev libisal-dev libxxhash-dev libedit-dev libjansson-dev libssl-dev libmicrohttpd-dev libnghttp2-dev ;;
+    build) apt_install gcc libc6-dev cmake ninja-build pkg-config libzstd-dev libisal-dev libxxhash-dev libedit-dev libjansson-dev libssl-dev libmicrohttpd-dev libnghttp2-dev librdkafka-dev ;;
     duckdb) fetch_duckdb ;;
     test)
         apt_install libcmocka-dev python3-pytest python3-pytest-xdist zstd
