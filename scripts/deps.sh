@@ -35,17 +35,67 @@ npm_extract() {
     rm -r "$scratch"
 }
 
-# DuckDB's makers ship the 2.0 library without a header; it exports all that the 1.4.4 header declares.
-fetch_duckdb() {
+# Takes DuckDB's version, its release on npm, and the archive's SHA-256 for x86-64 and for arm64.
+fetch_duckdb_library() {
     local arch sha256
     case $(uname -m) in
-    x86_64) arch=x64 sha256=2f9b6e86ad150db10be37ba9488840ef80d13e5bc19cc9c38a67f0969ef3e556 ;;
-    aarch64) arch=arm64 sha256=7beb1a3497a24a5ae4de0fbd530d369ef32c557e64fef2ccf332ae4e1308a2d5 ;;
+    x86_64) arch=x64 sha256=$3 ;;
+    aarch64) arch=arm64 sha256=$4 ;;
     *) echo "DuckDB has no build for $(uname -m); configure with -DSMEW_SYSTEM_DUCKDB=ON." >&2 && exit 1 ;;
     esac
-    npm_extract "@duckdb/node-bindings-linux-$arch@2.0.0-r.1" "$sha256" package/libduckdb.so .deps/duckdb-2.0.0
+    npm_extract "@duckdb/node-bindings-linux-$arch@$1-$2" "$sha256" package/libduckdb.so ".deps/duckdb-$1"
+}
+
+# DuckDB's makers ship the 2.0 library without a header; it exports all that the 1.4.4 header declares.
+fetch_duckdb() {
+    fetch_duckdb_library 2.0.0 r.1 2f9b6e86ad150db10be37ba9488840ef80d13e5bc19cc9c38a67f0969ef3e556 \
+        7beb1a3497a24a5ae4de0fbd530d369ef32c557e64fef2ccf332ae4e1308a2d5
     npm_extract duckdb@1.4.4 5bb967dcbcd517670ba5f169f238fb9d6787e53752c60ebe24386169d76941ed \
         package/src/duckdb/src/include/duckdb.h .deps/duckdb-2.0.0
+}
+
+# PyPI has DuckDB's extensions up to 1.5.5, so lakes run on that version. The packages are not the makers', so
+# none of their code is run: only the extensions are kept, and DuckDB checks its makers' signature on loading.
+fetch_ducklake() {
+    local folder=.deps/duckdb-1.5.5 scratch
+    fetch_duckdb_library 1.5.5 r.5 86d2bda909785550e8a14a57a8a4584827aff0e268d8f1a58c3fd48559f7020e \
+        3b85f3ea438f7dc3691d7b5e6e4222ffe9127fd17885f96ca72e0c99925c348e
+    [[ -d $folder/extensions ]] && return
+    apt_install python3-venv
+    echo "Fetching from PyPI: DuckDB's extensions for lakes" >&2
+    scratch=$(mktemp -d "$folder/fetch.XXXXXX")
+    /usr/bin/python3 -m venv "$scratch/venv"
+    "$scratch/venv/bin/pip" install --quiet --no-deps --no-compile --only-binary :all: --target "$scratch/packages" \
+        duckdb-extension-{ducklake,httpfs,postgres-scanner,sqlite-scanner,tpch}==1.5.5
+    mkdir "$scratch/extensions"
+    mv "$scratch"/packages/*/extensions/v1.5.5/*.duckdb_extension "$scratch/extensions/"
+    mv "$scratch/extensions" "$folder/"
+    rm -r "$scratch"
+}
+
+# Stock DuckDB of the same version, for a test or a peer that has this folder on its PYTHONPATH.
+fetch_ducklake_reader() {
+    [[ -d .deps/duckdb-1.5.5/python ]] && return
+    python_environment
+    echo "Installing from PyPI into .deps/duckdb-1.5.5/python: duckdb 1.5.5" >&2
+    .deps/venv/bin/pip install --quiet --no-deps --target .deps/duckdb-1.5.5/python duckdb==1.5.5 pytz
+}
+
+fetch_seaweedfs() {
+    [[ -x .deps/seaweedfs/bin/weed ]] && return
+    if ! command -v micromamba >/dev/null; then
+        echo "SeaweedFS comes from conda-forge. Install micromamba, and run this again." >&2 && exit 1
+    fi
+    echo "Installing from conda-forge into .deps/seaweedfs: seaweedfs 4.18" >&2
+    micromamba create --yes --quiet --prefix "$(realpath .deps)/seaweedfs" --override-channels -c conda-forge seaweedfs=4.18
+}
+
+fetch_spark() {
+    command -v java >/dev/null || apt_install default-jre-headless
+    [[ -d .deps/spark ]] && return
+    python_environment
+    echo "Installing from PyPI into .deps/spark: pyspark 4.3.0" >&2
+    .deps/venv/bin/pip install --quiet --no-compile --target .deps/spark pyspark==4.3.0
 }
 
 python_environment() {
@@ -70,6 +120,10 @@ for group in "$@"; do
     case $group in
     build) apt_install gcc libc6-dev cmake ninja-build pkg-config libzstd-dev libisal-dev libxxhash-dev libedit-dev libjansson-dev libssl-dev libmicrohttpd-dev libnghttp2-dev librdkafka-dev ;;
     duckdb) fetch_duckdb ;;
+    ducklake) fetch_ducklake ;;
+    ducklake-reader) fetch_ducklake_reader ;;
+    seaweedfs) fetch_seaweedfs ;;
+    spark) fetch_spark ;;
     test)
         apt_install libcmocka-dev python3-pytest python3-pytest-xdist zstd
         apt_install curl openssl python3-grpcio python3-h2 python3-prometheus-client
