@@ -22,7 +22,7 @@ test:
 	SMEW=build/smew $(PYTEST) tests/sql tests/e2e
 
 interop:
-	@scripts/deps.sh build duckdb test python node
+	@scripts/deps.sh build duckdb test python node java
 	@$(call compile,build,,all tests)
 	SMEW=build/smew .deps/venv/bin/python -m pytest tests/interop
 

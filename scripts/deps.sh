@@ -116,6 +116,26 @@ node_packages() {
     (cd .deps/node && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error >/dev/null)
 }
 
+# Puts the jar of a Maven artifact in .deps/java, if it has the given SHA-256.
+maven_jar() {
+    local artifact=$1 sha256=$2 name=${1#*:} scratch
+    [[ -f .deps/java/${name/:/-}.jar ]] && return
+    command -v mvn >/dev/null || apt_install maven
+    echo "Fetching from Maven into .deps/java: $artifact" >&2
+    mkdir -p .deps/java
+    scratch=$(mktemp -d "$PWD/.deps/java/fetch.XXXXXX")
+    mvn --batch-mode --quiet dependency:copy -Dartifact="$artifact" -DoutputDirectory="$scratch" >&2
+    echo "$sha256  $(echo "$scratch"/*.jar)" | sha256sum --check --quiet
+    mv "$scratch"/*.jar .deps/java/
+    rmdir "$scratch"
+}
+
+java_clients() {
+    command -v javac >/dev/null || apt_install default-jdk-headless
+    maven_jar org.postgresql:postgresql:42.7.4 188976721ead8e8627eb6d8389d500dccc0c9bebd885268a3047180274a6031e
+    maven_jar com.mysql:mysql-connector-j:9.1.0 8776e2ebc46072c9a47ea59d98298c4273bd9f16a7b26b5dfa4744535aa26c62
+}
+
 for group in "$@"; do
     case $group in
     build) apt_install gcc libc6-dev cmake ninja-build pkg-config libzstd-dev libisal-dev libxxhash-dev libedit-dev libjansson-dev libssl-dev libmicrohttpd-dev libnghttp2-dev librdkafka-dev ;;
@@ -134,6 +154,7 @@ for group in "$@"; do
     fuzz) apt_install clang libclang-rt-dev ;;
     python) python_environment ;;
     node) node_packages ;;
+    java) java_clients ;;
     *) echo "Unknown group: $group" >&2 && exit 2 ;;
     esac
 done

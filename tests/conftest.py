@@ -1,5 +1,7 @@
+import subprocess
+
 import pytest
-from harness import Smew
+from harness import ROOT, Smew
 from serving import Server
 
 
@@ -25,3 +27,22 @@ def serve(smew):
 @pytest.fixture
 def server(serve):
     return serve()
+
+
+@pytest.fixture(scope="session")
+def java():
+    """Runs a one-file program of tests/interop/java/ with the JDBC drivers, and gives its output: java("A.java", url)."""
+
+    def run(name, *args):
+        quick_start = (
+            "-XX:TieredStopAtLevel=1",
+            "-XX:+UseSerialGC",
+            "-Dfile.encoding=UTF-8",
+            "-Dstdout.encoding=UTF-8",
+        )
+        command = ["java", *quick_start, "-cp", f"{ROOT}/.deps/java/*", ROOT / "tests/interop/java" / name]
+        done = subprocess.run([*command, *map(str, args)], capture_output=True, text=True, timeout=600, check=False)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    return run

@@ -8,6 +8,7 @@
 #include "server/metrics.h"
 #include "server/tls.h"
 #include "server/tokens.h"
+#include "server/wire.h"
 
 /* Listeners may read every member. Only the atomic ones change while it runs, and those behind a lock. */
 struct server {
@@ -18,6 +19,7 @@ struct server {
     server_tls tls;
     lease_desk leases;
     watch_list watches;
+    wire_registry wires;
     server_keeper keeper;
     body_budget bodies;
     server_metrics metrics;

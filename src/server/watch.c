@@ -18,7 +18,7 @@ static void look_at(const server_watch *watch, watch_alarm alarm, int64_t now) {
     bool is_late = watch->deadline && now > watch->deadline;
     if (watch->fd >= 0 && (is_late || (watch->session && alarm == WATCH_HANG_UP)))
         shutdown(watch->fd, SHUT_RDWR);
-    if (!watch->session || (alarm == WATCH_CALM && !has_given_up(watch))) return;
+    if (!watch->session || (alarm == WATCH_CALM && !watch->is_cancelling && !has_given_up(watch))) return;
     if (watch->cancelled) *watch->cancelled = true;
     query_interrupt(watch->session);
 }
@@ -80,5 +80,12 @@ void watch_raise(watch_list *list, watch_alarm alarm) {
     pthread_mutex_lock(&list->lock);
     list->alarm = alarm;
     pthread_cond_signal(&list->changed);
+    pthread_mutex_unlock(&list->lock);
+}
+
+void watch_cancel(watch_list *list, server_watch *watch, bool is_cancelling) {
+    pthread_mutex_lock(&list->lock);
+    watch->is_cancelling = is_cancelling;
+    if (is_cancelling) query_interrupt(watch->session);
     pthread_mutex_unlock(&list->lock);
 }

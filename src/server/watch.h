@@ -12,7 +12,7 @@ typedef struct server_watch {
     atomic_bool *cancelled; /* set whenever the session is interrupted; may be NULL */
     bool stops_at_input;    /* any byte from the client interrupts the session */
 
-    bool is_listed;
+    bool is_listed, is_cancelling;
     struct server_watch *previous, *next;
 } server_watch;
 
@@ -34,3 +34,6 @@ void watch_stop(watch_list *list); /* accepts a zeroed list */
 void watch_add(watch_list *list, server_watch *watch);
 void watch_remove(watch_list *list, server_watch *watch); /* accepts one that is not on the list */
 void watch_raise(watch_list *list, watch_alarm alarm);
+
+/* Interrupts the session now, and again at every round until this is called with false. */
+void watch_cancel(watch_list *list, server_watch *watch, bool is_cancelling);
