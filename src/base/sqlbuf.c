@@ -37,6 +37,11 @@ void sqlbuf_string(sqlbuf *b, str text) {
 void sqlbuf_template(sqlbuf *b, const char *template, ...) {
     va_list args;
     va_start(args, template);
+    sqlbuf_vtemplate(b, template, args);
+    va_end(args);
+}
+
+void sqlbuf_vtemplate(sqlbuf *b, const char *template, va_list args) {
     for (const char *p = template; *p; p++) {
         if (*p != '$' || !p[1] || !strchr("isdq", p[1])) {
             buf_put(&b->text, *p);
@@ -49,7 +54,6 @@ void sqlbuf_template(sqlbuf *b, const char *template, ...) {
         default: sqlbuf_trusted(b, va_arg(args, str)); break;
         }
     }
-    va_end(args);
 }
 
 str sqlbuf_part(sqlbuf *whole, const sqlbuf *part) {

@@ -2,6 +2,8 @@
  * Bind values where DuckDB takes a parameter; everything else goes through here, never snprintf.
  * A zeroed sqlbuf is ready to use. It keeps its first failure, and sqlbuf_finish reports it. */
 #pragma once
+#include <stdarg.h>
+
 #include "base/buf.h"
 
 typedef struct {
@@ -21,6 +23,7 @@ void sqlbuf_int(sqlbuf *b, int64_t value);
  * int64_t, and $q a str of trusted SQL. Any other $, as in $1, is kept. */
 #define sqlbuf_format(b, literal, ...) sqlbuf_template(b, "" literal, __VA_ARGS__)
 void sqlbuf_template(sqlbuf *b, const char *template, ...);
+void sqlbuf_vtemplate(sqlbuf *b, const char *template, va_list args);
 
 /* The text so far, to embed with $q. A failure in `part` passes to `whole`. */
 str sqlbuf_part(sqlbuf *whole, const sqlbuf *part);

@@ -25,6 +25,10 @@ typedef struct query_result {
     query_values *columns; /* each holds its part of the current chunk */
     size_t rows;           /* in the current chunk */
 
+    /* In a MySQL or PostgreSQL session: see dialect/type.h. */
+    const struct dialect_column *labels; /* one for each column */
+    uint64_t insert_id;                  /* the first auto-increment value that the statement stored, or 0 */
+
     /* Private. */
     duckdb_result source;
     duckdb_data_chunk chunk;

@@ -1,6 +1,7 @@
 #include <stdlib.h>
 
 #include "base/relay.h"
+#include "query/dialect/dialect.h"
 #include "query/guard/guard.h"
 #include "query/procedure.h"
 #include "query/raw_transforms.h"
@@ -28,6 +29,7 @@ smew_status query_session_open(store *s, query_session **out, smew_error *err) {
 
 void query_session_close(query_session *session) {
     if (!session || session->remote) return free(session);
+    dialect_close_session(session);
     guard_free(session->guard);
     caster_free(session->link.caster);
     functions_leave(session);
@@ -176,15 +178,20 @@ smew_status session_close_statement(query_statement *s, smew_status rc, smew_err
     return rc;
 }
 
+smew_status session_run_text(query_statement *s, str text, smew_error *err) {
+    smew_status rc = read_statement(s, text, err);
+    if (!rc) rc = transaction_admit(s, err);
+    if (!rc) rc = tables_await_loads(s, err);
+    if (!rc) rc = guard_check(s, err);
+    return rc ? rc : dispatch(s, err);
+}
+
 smew_status query_run(query_session *session, str statement, query_result **out, smew_error *err) {
     if (session->remote) return remote_run(session->remote, statement, out, err);
     query_statement s;
     session_open_statement(session, &s);
-    smew_status rc = read_statement(&s, statement, err);
-    if (!rc) rc = transaction_admit(&s, err);
-    if (!rc) rc = tables_await_loads(&s, err);
-    if (!rc) rc = guard_check(&s, err);
-    if (!rc) rc = dispatch(&s, err);
+    smew_status rc =
+        session->dialect ? dialect_run_text(&s, statement, err) : session_run_text(&s, statement, err);
     rc = session_close_statement(&s, rc, err);
     if (rc) query_result_free(s.result);
     *out = rc ? NULL : s.result;

@@ -21,6 +21,7 @@ struct query_session {
     query_rights rights;
     struct query_server_host *server_host; /* NULL where raw_serve cannot run */
     struct query_guard *guard;             /* NULL for the owner */
+    struct dialect_session *dialect;       /* NULL while it speaks DuckDB's SQL */
     query_link link;
     load_run
         run; /* `cancelled` outlasts DuckDB's own flag, which each step clears: parse, prepare, execute */
@@ -51,6 +52,9 @@ struct query_session {
 /* These bracket all that a caller asks for. Closing ends what query_begin began, and returns the outcome. */
 void session_open_statement(query_session *session, query_statement *s);
 SMEW_CHECKED smew_status session_close_statement(query_statement *s, smew_status rc, smew_error *err);
+
+/* Between those two: takes DuckDB's SQL through the guard and the handlers, and sets s->result. */
+SMEW_CHECKED smew_status session_run_text(query_statement *s, str text, smew_error *err);
 
 /* Gives a hint to a failure that came of taking the schema ingest for a real one. */
 void ingest_schema_explain(const query_statement *s, smew_error *err);
