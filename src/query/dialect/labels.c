@@ -9,7 +9,7 @@ smew_status dialect_label(query_statement *s, const dialect_column *columns, siz
     dialect_column *labels = arena_alloc(a, result->column_count, sizeof *labels);
     for (size_t i = 0; labels && i < result->column_count; i++) {
         query_values *values = &result->columns[i];
-        labels[i] = count == result->column_count ? columns[i] : (dialect_column){values->name};
+        labels[i] = count == result->column_count ? columns[i] : (dialect_column){.name = values->name};
         labels[i].name = values->name = arena_copy(a, labels[i].name);
         labels[i].table = arena_copy(a, labels[i].table);
         labels[i].origin = arena_copy(a, labels[i].origin);

@@ -24,7 +24,8 @@ dialect_expr dialect_expression(dialect_translator *t, const node *n) {
 }
 
 dialect_expr dialect_convert(dialect_translator *t, dialect_expr value, dialect_type to) {
-    return (dialect_expr){dialect_sql(t, "CAST($q AS $q)", value.sql, dialect_type_sql(to, &t->memory)), to};
+    return (dialect_expr){dialect_sql(t, "CAST($q AS $q)", value.sql, dialect_type_sql(to, &t->memory)),
+                          .type = to};
 }
 
 str dialect_template(dialect_translator *t, const char *template, ...) {

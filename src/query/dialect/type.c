@@ -5,39 +5,44 @@
 
 /* `name` is set where the kind's usual type in DuckDB is another. */
 static const dialect_type types[] = {
-    [DUCKDB_TYPE_BOOLEAN] = {DIALECT_BOOLEAN},
-    [DUCKDB_TYPE_TINYINT] = {DIALECT_TINYINT},
-    [DUCKDB_TYPE_SMALLINT] = {DIALECT_SMALLINT},
-    [DUCKDB_TYPE_INTEGER] = {DIALECT_INTEGER},
-    [DUCKDB_TYPE_BIGINT] = {DIALECT_BIGINT},
-    [DUCKDB_TYPE_UTINYINT] = {DIALECT_TINYINT, .is_unsigned = true},
-    [DUCKDB_TYPE_USMALLINT] = {DIALECT_SMALLINT, .is_unsigned = true},
-    [DUCKDB_TYPE_UINTEGER] = {DIALECT_INTEGER, .is_unsigned = true},
-    [DUCKDB_TYPE_UBIGINT] = {DIALECT_BIGINT, .is_unsigned = true},
-    [DUCKDB_TYPE_HUGEINT] = {DIALECT_DECIMAL, .precision = 38},
-    [DUCKDB_TYPE_UHUGEINT] = {DIALECT_DECIMAL, .precision = 38},
-    [DUCKDB_TYPE_DECIMAL] = {DIALECT_DECIMAL},
-    [DUCKDB_TYPE_FLOAT] = {DIALECT_FLOAT},
-    [DUCKDB_TYPE_DOUBLE] = {DIALECT_DOUBLE},
-    [DUCKDB_TYPE_VARCHAR] = {DIALECT_TEXT},
-    [DUCKDB_TYPE_ENUM] = {DIALECT_TEXT, .name = "ENUM"},
-    [DUCKDB_TYPE_BLOB] = {DIALECT_BLOB},
-    [DUCKDB_TYPE_UUID] = {DIALECT_UUID},
-    [DUCKDB_TYPE_DATE] = {DIALECT_DATE},
-    [DUCKDB_TYPE_TIME] = {DIALECT_TIME, .scale = DIALECT_ANY_SCALE},
-    [DUCKDB_TYPE_INTERVAL] = {DIALECT_INTERVAL},
-    [DUCKDB_TYPE_TIMESTAMP] = {DIALECT_TIMESTAMP, .scale = DIALECT_ANY_SCALE},
-    [DUCKDB_TYPE_TIMESTAMP_S] = {DIALECT_TIMESTAMP, .name = "TIMESTAMP_S"},
-    [DUCKDB_TYPE_TIMESTAMP_MS] = {DIALECT_TIMESTAMP, .scale = 3, .name = "TIMESTAMP_MS"},
-    [DUCKDB_TYPE_TIMESTAMP_NS] = {DIALECT_TIMESTAMP, .scale = DIALECT_ANY_SCALE, .name = "TIMESTAMP_NS"},
-    [DUCKDB_TYPE_TIMESTAMP_TZ] = {DIALECT_TIMESTAMPTZ, .scale = DIALECT_ANY_SCALE},
-    [TYPE_TIMESTAMP_TZ_NS] = {DIALECT_TIMESTAMPTZ, .scale = DIALECT_ANY_SCALE, .name = "TIMESTAMPTZ_NS"},
-    [TYPE_VARIANT] = {DIALECT_JSON, .name = "VARIANT"},
+    [DUCKDB_TYPE_BOOLEAN] = {.kind = DIALECT_BOOLEAN},
+    [DUCKDB_TYPE_TINYINT] = {.kind = DIALECT_TINYINT},
+    [DUCKDB_TYPE_SMALLINT] = {.kind = DIALECT_SMALLINT},
+    [DUCKDB_TYPE_INTEGER] = {.kind = DIALECT_INTEGER},
+    [DUCKDB_TYPE_BIGINT] = {.kind = DIALECT_BIGINT},
+    [DUCKDB_TYPE_UTINYINT] = {.kind = DIALECT_TINYINT, .is_unsigned = true},
+    [DUCKDB_TYPE_USMALLINT] = {.kind = DIALECT_SMALLINT, .is_unsigned = true},
+    [DUCKDB_TYPE_UINTEGER] = {.kind = DIALECT_INTEGER, .is_unsigned = true},
+    [DUCKDB_TYPE_UBIGINT] = {.kind = DIALECT_BIGINT, .is_unsigned = true},
+    [DUCKDB_TYPE_HUGEINT] = {.kind = DIALECT_DECIMAL, .precision = 38},
+    [DUCKDB_TYPE_UHUGEINT] = {.kind = DIALECT_DECIMAL, .precision = 38},
+    [DUCKDB_TYPE_DECIMAL] = {.kind = DIALECT_DECIMAL},
+    [DUCKDB_TYPE_FLOAT] = {.kind = DIALECT_FLOAT},
+    [DUCKDB_TYPE_DOUBLE] = {.kind = DIALECT_DOUBLE},
+    [DUCKDB_TYPE_VARCHAR] = {.kind = DIALECT_TEXT},
+    [DUCKDB_TYPE_ENUM] = {.kind = DIALECT_TEXT, .name = "ENUM"},
+    [DUCKDB_TYPE_BLOB] = {.kind = DIALECT_BLOB},
+    [DUCKDB_TYPE_UUID] = {.kind = DIALECT_UUID},
+    [DUCKDB_TYPE_DATE] = {.kind = DIALECT_DATE},
+    [DUCKDB_TYPE_TIME] = {.kind = DIALECT_TIME, .scale = DIALECT_ANY_SCALE},
+    [DUCKDB_TYPE_INTERVAL] = {.kind = DIALECT_INTERVAL},
+    [DUCKDB_TYPE_TIMESTAMP] = {.kind = DIALECT_TIMESTAMP, .scale = DIALECT_ANY_SCALE},
+    [DUCKDB_TYPE_TIMESTAMP_S] = {.kind = DIALECT_TIMESTAMP, .name = "TIMESTAMP_S"},
+    [DUCKDB_TYPE_TIMESTAMP_MS] = {.kind = DIALECT_TIMESTAMP, .scale = 3, .name = "TIMESTAMP_MS"},
+    [DUCKDB_TYPE_TIMESTAMP_NS] = {.kind = DIALECT_TIMESTAMP,
+                                  .scale = DIALECT_ANY_SCALE,
+                                  .name = "TIMESTAMP_NS"},
+    [DUCKDB_TYPE_TIMESTAMP_TZ] = {.kind = DIALECT_TIMESTAMPTZ, .scale = DIALECT_ANY_SCALE},
+    [TYPE_TIMESTAMP_TZ_NS] = {.kind = DIALECT_TIMESTAMPTZ,
+                              .scale = DIALECT_ANY_SCALE,
+                              .name = "TIMESTAMPTZ_NS"},
+    [TYPE_VARIANT] = {.kind = DIALECT_JSON, .name = "VARIANT"},
 };
 
 dialect_type dialect_type_of(duckdb_logical_type type, arena *a) {
     duckdb_type id = duckdb_get_type_id(type);
-    dialect_type found = id < COUNT_OF(types) && types[id].kind ? types[id] : (dialect_type){DIALECT_OTHER};
+    dialect_type found =
+        id < COUNT_OF(types) && types[id].kind ? types[id] : (dialect_type){.kind = DIALECT_OTHER};
     if (id == DUCKDB_TYPE_SQLNULL) {
         found.kind = DIALECT_UNTYPED;
     } else if (id == DUCKDB_TYPE_DECIMAL) {
