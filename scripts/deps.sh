@@ -136,6 +136,16 @@ java_clients() {
     maven_jar com.mysql:mysql-connector-j:9.1.0 8776e2ebc46072c9a47ea59d98298c4273bd9f16a7b26b5dfa4744535aa26c62
 }
 
+kafka_broker() {
+    cmp -s tests/interop/kafka/pom.xml .deps/kafka/pom.xml && return
+    command -v mvn >/dev/null || apt_install maven
+    echo "Fetching from Maven into .deps/kafka: Apache Kafka" >&2
+    rm -rf .deps/kafka
+    mvn --batch-mode --quiet --strict-checksums --file tests/interop/kafka/pom.xml dependency:copy-dependencies \
+        -DoutputDirectory="$PWD/.deps/kafka" >&2
+    cp tests/interop/kafka/pom.xml .deps/kafka/
+}
+
 for group in "$@"; do
     case $group in
     build) apt_install gcc libc6-dev cmake ninja-build pkg-config libzstd-dev libisal-dev libxxhash-dev libedit-dev libjansson-dev libssl-dev libmicrohttpd-dev libnghttp2-dev librdkafka-dev ;;
@@ -146,7 +156,7 @@ for group in "$@"; do
     spark) fetch_spark ;;
     test)
         apt_install libcmocka-dev python3-pytest python3-pytest-xdist zstd
-        apt_install curl openssl python3-grpcio python3-h2 python3-prometheus-client
+        apt_install curl openssl python3-grpcio python3-h2 python3-prometheus-client python3-confluent-kafka
         # The -core package has the server's program and no system service.
         apt_install libpg-query-dev mariadb-server-core python3-pymysql
         ;;
@@ -155,6 +165,7 @@ for group in "$@"; do
     python) python_environment ;;
     node) node_packages ;;
     java) java_clients ;;
+    kafka) kafka_broker ;;
     *) echo "Unknown group: $group" >&2 && exit 2 ;;
     esac
 done

@@ -59,7 +59,8 @@ static smew_status commit_with_retries(const turn *t, waiting_load **loads, size
     for (uint64_t pause = FIRST_PAUSE_US, waited = 0;;
          waited += pause, pause = pause < LONGEST_PAUSE_US ? 2 * pause : pause) {
         rc = try_commit(t->writer, loads, count, &changes, err);
-        if (rc != SMEW_BUSY || waited >= t->patience_ms * UINT64_C(1000)) break;
+        if (rc != SMEW_BUSY || loads[0]->request.companion || waited >= t->patience_ms * UINT64_C(1000))
+            break;
         changes_free(&changes);
         changes = (store_changes){0};
         retries++;

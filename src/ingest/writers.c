@@ -204,7 +204,7 @@ static smew_status wait_for_commit(table_writer *w, load_request request, const 
     }
     pthread_mutex_unlock(&w->desk->lock);
     pthread_cond_destroy(&load.woken);
-    if (load.status == SMEW_LIMIT)
+    if (load.status == SMEW_LIMIT && !request.companion)
         return err->code = SMEW_BUSY; /* DuckDB lacked memory, which queries give back */
     return load
         .status; // NOLINT(clang-analyzer-core.StackAddressEscape): a load that is done has left the queue

@@ -174,7 +174,7 @@ static smew_status add_stored(const str *row, const column_record *record, arena
     } else if (str_equal_fold(c.name, SHRED_EXTRA)) {
         c.role = ROLE_EXTRA;
     } else if (facts->is_recorded) {
-        c.is_pinned = record->is_pinned;
+        c.is_pinned = facts->was_pinned = record->is_pinned;
         c.is_user_made = record->is_user_made;
         c.holds_objects = record->is_map;
         if (record->is_untyped) c.stored.typing = c.stored.type.list ? TYPING_EMPTY_LISTS : TYPING_NONE;
@@ -316,7 +316,8 @@ static smew_status change_notes(duckdb_connection con, const store_name *name, b
     sqlbuf_format(&sql,
                   "SELECT table_name FROM duckdb_tables() WHERE database_name = $s AND schema_name = '_smew' "
                   "AND NOT table_name ^@ '" TABLE_STAGING_PREFIX "' AND contains(sql, 'schema_name VARCHAR') "
-                  "AND contains(sql, 'table_name VARCHAR') AND ($d = 1 OR table_name <> 'rejects')",
+                  "AND contains(sql, 'table_name VARCHAR') AND ($d = 1 OR table_name NOT IN ('rejects', "
+                  "'kafka_offsets'))",
                   name->catalog, (int64_t)with_rejects);
     smew_status rc = db_query(con, &sql, &scratch, &notes, err);
     for (size_t i = 0; !rc && i < notes.rows; i++) {

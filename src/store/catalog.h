@@ -28,7 +28,7 @@ SMEW_CHECKED smew_status catalog_read_options(duckdb_connection con, const store
 typedef struct {
     str default_sql; /* its ptr is NULL if there is no default */
     bool is_native;  /* smew infers this type by itself */
-    bool is_recorded;
+    bool is_recorded, was_pinned;
 } catalog_column;
 
 /* A table's columns as DuckDB has them, and as smew noted them. */
@@ -60,7 +60,8 @@ SMEW_CHECKED smew_status catalog_read_journal(duckdb_connection con, const store
 SMEW_CHECKED smew_status catalog_write_journal(duckdb_connection con, const store_name *name,
                                                uint64_t sequence, smew_error *err);
 
-/* These act on every table in _smew that has the columns schema_name and table_name. */
+/* These act on every table in _smew that has the columns schema_name and table_name. Kafka's offsets go
+ * with the rejects, since both may be there before their table. */
 SMEW_CHECKED smew_status catalog_forget(duckdb_connection con, const store_name *name, bool with_rejects,
                                         smew_error *err);
 SMEW_CHECKED smew_status catalog_rename(duckdb_connection con, const store_name *name, str new_name,

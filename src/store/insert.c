@@ -24,7 +24,11 @@ static void put_field(sqlbuf *sql, const loader *l, const shred_column *c, str s
     if (presence)
         sqlbuf_format(sql, "CASE WHEN NOT c$d THEN ($q)::$q ELSE ", (int64_t)presence->index,
                       facts->default_sql, plan_type_name(c));
-    if (loader_fits_in_sql(c))
+    if (l->stamp.len && str_equal_fold(c->name, l->stamp))
+        sqlbuf_raw(sql, "get_current_timestamp()");
+    else if (loader_adds_zone(c))
+        sqlbuf_format(sql, "make_timestamptz(epoch_us($q))", source);
+    else if (loader_fits_in_sql(c))
         retype_put_fitted(sql, source, c->foreign_type, c->is_pinned ? FIT_ROUNDS : FIT_AS_IS);
     else
         sqlbuf_trusted(sql, source);
@@ -98,7 +102,7 @@ static void put_tuning_for_sparse_rows(sqlbuf *sql, const loader *l) {
 static bool can_append(const loader *l) {
     size_t count = plan_written_count(&l->plan);
     for (size_t i = 0; i < count; i++)
-        if (plan_written(&l->plan, i)->role == ROLE_PRESENCE || loader_fits_in_sql(plan_written(&l->plan, i)))
+        if (plan_written(&l->plan, i)->role == ROLE_PRESENCE || plan_written(&l->plan, i)->foreign_type.ptr)
             return false;
     return count && l->rows->count * count <= MANY_CELLS / 4 && l->rows->count <= STORE_ROW_GROUP_ROWS &&
            !l->rows->spool.has_file;

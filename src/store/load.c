@@ -64,9 +64,9 @@ smew_status store_check_load(duckdb_connection con, const load_request *request,
 }
 
 bool load_requests_agree(const load_request *a, const load_request *b) {
-    return !a->pin_count && !b->pin_count && catalog_options_equal(a->options, b->options) &&
-           a->engine == b->engine && a->default_engine == b->default_engine && !a->partitioning.seconds &&
-           !b->partitioning.seconds;
+    return !a->pin_count && !b->pin_count && !a->companion && !b->companion &&
+           catalog_options_equal(a->options, b->options) && a->engine == b->engine &&
+           a->default_engine == b->default_engine && !a->partitioning.seconds && !b->partitioning.seconds;
 }
 
 static smew_status is_wide(void *context, const shred_column *c, bool *out, smew_error *err) {
@@ -124,7 +124,7 @@ static bool changes_notes(const shred_plan *plan) {
         const shred_column *c = plan_column(plan, i);
         const catalog_column *facts = c->owner;
         bool is_noted = facts && (facts->is_recorded || c->role != ROLE_FIELD);
-        if (c->is_dropped || c->pin ||
+        if (c->is_dropped || (c->pin && !(facts && facts->was_pinned)) ||
             (c->is_written && (!is_noted || plan_retypes(c) || c->typing != c->stored.typing)))
             return true;
     }
@@ -220,12 +220,14 @@ smew_status store_load(store *s, duckdb_connection con, const load_request *requ
                 .con = con,
                 .rows = rows,
                 .run = run,
+                .stamp = request->stamp,
                 .offer = {.rows = rows, .plan = &l.plan}};
     store_visit visit = {0};
     if (!request->in_transaction) visit_begin(store_visits(s), &visit);
     smew_status rc = feed_open(store_feeds(s), &l.offer, err);
     watch_mark(store_watch(s), con, WATCH_CHANGE, request->table.name);
     if (!rc && !request->in_transaction) rc = db_run_text(con, "BEGIN", err);
+    if (!rc && request->companion) rc = request->companion(request->context, con, err);
     if (!rc) rc = load(&l, request, changes, err);
     run->is_committing = !request->in_transaction;
     if (!rc && run->cancelled) rc = err_set(err, SMEW_CANCELLED, -1, "interrupted");

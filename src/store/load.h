@@ -20,6 +20,11 @@ typedef struct {
     engine_kind engine;         /* which an existing table must be on too */
     engine_kind default_engine; /* for a new table, when that is not given */
     table_partitioning partitioning;
+    str stamp; /* if set, a column pinned to TIMESTAMPTZ that takes the time of the write */
+    /* If set, runs first in the load's transaction. A writer tries such a load alone and only once, since
+     * only its owner can tell whether a commit that failed has in fact happened. */
+    smew_status (*companion)(void *context, duckdb_connection con, smew_error *err);
+    void *context;
 } load_request;
 
 /* Whether two loads into one table ask for the same, so that their rows can be stored as one. */

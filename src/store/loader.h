@@ -14,12 +14,19 @@ typedef struct loader {
     shred_plan plan;
     feed_offer offer;
     arena memory;
+    str stamp;            /* as in the request */
     bool sql_needs_extra; /* values that SQL converts will go to _extra */
 } loader;
 
+/* A TIMESTAMPTZ column whose values reach DuckDB as times in UTC. */
+static inline bool loader_adds_zone(const shred_column *c) {
+    return c->is_written && column_type_equal(c->type, (column_type){COLUMN_TIMESTAMP, false}) &&
+           str_equal(c->foreign_type, STR("TIMESTAMP WITH TIME ZONE"));
+}
+
 /* A column whose values reach DuckDB as JSON text, to be fitted to its foreign_type in SQL. */
 static inline bool loader_fits_in_sql(const shred_column *c) {
-    return c->is_written && c->role == ROLE_FIELD && c->foreign_type.ptr;
+    return c->is_written && c->role == ROLE_FIELD && c->foreign_type.ptr && !loader_adds_zone(c);
 }
 
 /* Runs a query for one number, and frees *sql. */

@@ -74,6 +74,7 @@ static smew_status settle_new_values(loader *l, shred_column *c, smew_error *err
     if (!c->foreign_type.ptr && c->is_user_made && !c->pin && plan_retypes(c))
         c->foreign_type = c->stored_type_name;
     if (!c->foreign_type.ptr) return SMEW_OK;
+    if (loader_adds_zone(c) && !(c->field->kinds & ~(1u << KIND_NULL | 1u << KIND_TIMESTAMP))) return SMEW_OK;
     column_type widened = c->type;
     int64_t misfits;
     c->type = json_type;

@@ -1,0 +1,20 @@
+<!-- The broker that the interop tests and the benchmark run. scripts/deps.sh copies its jars to .deps/kafka. -->
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>smew</groupId>
+  <artifactId>kafka-broker</artifactId>
+  <version>0</version>
+  <packaging>pom</packaging>
+  <dependencies>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka_2.13</artifactId>
+      <version>4.1.2</version>
+    </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-simple</artifactId>
+      <version>1.7.36</version>
+    </dependency>
+  </dependencies>
+</project>
