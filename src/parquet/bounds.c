@@ -14,11 +14,14 @@ static bounds exact_bounds(const void *min, const void *max, size_t size) {
 
 bounds bounds_of_range(int64_t min, int64_t max, size_t size) { return exact_bounds(&min, &max, size); }
 
-bounds bounds_of_doubles(const int64_t *bit_patterns, size_t count) {
+bounds bounds_of_reals(const int64_t *bit_patterns, size_t count, size_t size) {
     double min = INFINITY, max = -INFINITY;
     for (size_t i = 0; i < count; i++) {
         double value;
+        float narrow;
         memcpy(&value, bit_patterns + i, sizeof value);
+        memcpy(&narrow, bit_patterns + i, sizeof narrow);
+        if (size == sizeof narrow) value = narrow;
         /* Parquet keeps NaN out of bounds, and DuckDB, where NaN is the greatest number, would then
          * skip rows that match. No bounds at all is right for every reader. */
         if (isnan(value)) return (bounds){0};
@@ -27,7 +30,8 @@ bounds bounds_of_doubles(const int64_t *bit_patterns, size_t count) {
     }
     if (min == 0) min = -0.0;
     if (max == 0) max = 0.0;
-    return exact_bounds(&min, &max, sizeof(double));
+    if (size == sizeof(float)) return exact_bounds(&(float){(float)min}, &(float){(float)max}, size);
+    return exact_bounds(&min, &max, size);
 }
 
 static bool decimal_less(const char *a, const char *b) {

@@ -16,9 +16,9 @@ typedef struct {
     bounds_limit min, max;
 } bounds;
 
-/* `size` is that of the stored integer, 4 or 8. */
+/* `size` is that of the stored number. */
 bounds bounds_of_range(int64_t min, int64_t max, size_t size);
-bounds bounds_of_doubles(const int64_t *bit_patterns, size_t count);
+bounds bounds_of_reals(const int64_t *bit_patterns, size_t count, size_t size);
 
 /* Each text is a big-endian integer of 16 bytes. */
 bounds bounds_of_decimals(const str *decimals, size_t count);

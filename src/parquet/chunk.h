@@ -8,6 +8,14 @@ typedef struct chunk_encoder chunk_encoder;
 chunk_encoder *chunk_encoder_new(const parquet_schema *schema); /* NULL if memory runs out */
 void chunk_encoder_free(chunk_encoder *e);
 
-/* Appends the pages to `out` and describes them in `chunk`. */
-SMEW_CHECKED smew_status chunk_encode(chunk_encoder *e, column_type type, const column *pieces,
-                                      size_t piece_count, buf *out, format_chunk *chunk, smew_error *err);
+/* What the chunks of a row group append to. */
+typedef struct {
+    buf pages, extras;
+    buf entries; /* format_page_entry, if `lists_pages` */
+    bool lists_pages;
+} chunk_output;
+
+/* Appends one leaf of the pieces, and describes it in `chunk`. */
+SMEW_CHECKED smew_status chunk_encode(chunk_encoder *e, const parquet_leaf *leaf, const column *pieces,
+                                      size_t piece_count, chunk_output *out, format_chunk *chunk,
+                                      smew_error *err);

@@ -7,22 +7,26 @@
 
 #include <assert.h>
 
-levels_path levels_path_of(column_type type) {
-    levels_path path = {.depth = 1};
-    if (type.list) path.nodes[path.depth++] = (levels_node){.repetition = 1, .definition = 2};
-    return path;
+void levels_path_add(levels_path *path, bool is_required, int member) {
+    assert(path->depth < LEVELS_MAX_DEPTH);
+    unsigned above = path->depth ? path->nodes[path->depth - 1].definition + 1U : 0;
+    path->nodes[path->depth] =
+        (levels_node){(uint8_t)path->depth, (uint8_t)(above + !is_required), (int8_t)member, is_required};
+    path->depth++;
 }
 
-/* A piece with no list need not have a column of elements. */
-static const column *elements_of(const column *lists) {
+/* A piece with no list need not have a column of elements, nor one with no struct their members. */
+static const column *elements_of(const column *lists, levels_node node) {
     static const column none;
     if (!lists->count) return &none;
-    assert(lists->offsets[0] == 0 && lists->offsets[lists->count] == lists->children->slots);
-    return lists->children;
+    const column *elements = lists->children;
+    assert(lists->offsets[0] == 0 && lists->offsets[lists->count] == elements->slots);
+    if (node.member == LEVELS_NO_MEMBER) return elements;
+    return elements->slots ? &elements->children[node.member] : &none;
 }
 
 const column *levels_leaf(const levels_path *path, const column *piece) {
-    for (size_t depth = 1; depth < path->depth; depth++) piece = elements_of(piece);
+    for (size_t depth = 1; depth < path->depth; depth++) piece = elements_of(piece, path->nodes[depth]);
     return piece;
 }
 
@@ -51,11 +55,12 @@ typedef struct {
 static void seek(const levels_path *path, const column *c, uint32_t slot, cursor *cursors) {
     assert(path->depth >= 1 && path->depth <= LEVELS_MAX_DEPTH);
     for (size_t depth = 0; depth < path->depth; depth++) {
+        assert(!path->nodes[depth].is_required || c->count == c->slots);
         uint32_t value = values_before(c, slot);
         cursors[depth] = (cursor){c, path->nodes[depth], depth + 1 == path->depth, slot, value};
         if (cursors[depth].is_leaf) break;
         slot = value ? c->offsets[value] : 0;
-        c = elements_of(c);
+        c = elements_of(c, path->nodes[depth + 1]);
     }
 }
 
@@ -80,10 +85,10 @@ static void put_repetitions(levels_writer *w, uint32_t first, uint32_t rest, uin
 
 static void walk_leaf(levels_writer *w, cursor *leaf, uint32_t end, uint32_t repetition) {
     cursor at = *leaf;
-    uint32_t null = at.node.definition;
+    uint32_t null = at.node.definition - 1U;
     put_repetitions(w, repetition, at.node.repetition, end - at.slot);
     if (at.column->count == at.column->slots) {
-        rle_put(&w->definitions, null + 1, null + 1, end - at.slot);
+        if (at.node.definition) rle_put(&w->definitions, null + 1, null + 1, end - at.slot);
         leaf->slot = leaf->value = end;
         return;
     }
@@ -111,7 +116,7 @@ static void walk(levels_writer *w, cursor *at, uint32_t end, uint32_t repetition
         uint32_t nulls = next_present(at, end) - at->slot;
         if (nulls) {
             put_repetitions(w, repetition, at->node.repetition, nulls);
-            rle_put(&w->definitions, at->node.definition, at->node.definition, nulls);
+            rle_put(&w->definitions, at->node.definition - 1U, at->node.definition - 1U, nulls);
             at->slot += nulls;
             continue;
         }
@@ -124,8 +129,8 @@ static void walk(levels_writer *w, cursor *at, uint32_t end, uint32_t repetition
             continue;
         }
         /* Empty and full lists mix at random, so they share one path with no branch between them. */
-        uint32_t count = length + !length, empty = at->node.definition + 1U;
-        uint32_t definition = empty + (length != 0) * (child->node.definition + 1U - empty);
+        uint32_t count = length + !length, empty = at->node.definition;
+        uint32_t definition = empty + (length != 0) * (child->node.definition - empty);
         put_repetitions(w, repetition, child->node.repetition, count);
         rle_put(&w->definitions, definition, definition, count);
     }
@@ -136,7 +141,7 @@ void levels_start(levels_writer *w, const levels_path *path) {
     w->path = path;
     w->count = w->repetition_bytes.len = w->definition_bytes.len = 0;
     if (leaf.repetition) rle_start(&w->repetitions, &w->repetition_bytes, bits_needed(leaf.repetition));
-    rle_start(&w->definitions, &w->definition_bytes, bits_needed(leaf.definition + 1U));
+    if (leaf.definition) rle_start(&w->definitions, &w->definition_bytes, bits_needed(leaf.definition));
 }
 
 void levels_put_rows(levels_writer *w, const column *piece, uint32_t first_row, uint32_t end_row) {
@@ -156,7 +161,7 @@ static void append_with_length(rle_writer *levels, buf *page) {
 
 void levels_finish(levels_writer *w, buf *page) {
     if (w->path->depth > 1) append_with_length(&w->repetitions, page);
-    append_with_length(&w->definitions, page);
+    if (w->path->nodes[w->path->depth - 1].definition) append_with_length(&w->definitions, page);
 }
 
 void levels_free(levels_writer *w) {

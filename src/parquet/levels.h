@@ -5,12 +5,14 @@
 #include "base/column.h"
 #include "parquet/rle.h"
 
-enum { LEVELS_MAX_DEPTH = 2 };
+enum { LEVELS_MAX_DEPTH = 3, LEVELS_NO_MEMBER = -1 };
 
-/* A column on the path. All are optional; all but the last are lists. */
+/* A column on the path. All but the last are lists. A struct is always required, so it needs no node. */
 typedef struct {
     uint8_t repetition; /* of a slot that is not the first of its list */
-    uint8_t definition; /* of a NULL slot; a value or an empty list has one more */
+    uint8_t definition; /* of a value or an empty list; a NULL slot has one less */
+    int8_t member;      /* which of a struct's members it is, if the list above holds structs */
+    bool is_required;
 } levels_node;
 
 typedef struct {
@@ -18,7 +20,8 @@ typedef struct {
     size_t depth;
 } levels_path;
 
-levels_path levels_path_of(column_type type);
+/* Extends a path, which starts zeroed, by a field or by the elements of its last node. */
+void levels_path_add(levels_path *path, bool is_required, int member);
 
 /* The column that holds a piece's values. */
 const column *levels_leaf(const levels_path *path, const column *piece);

@@ -6,9 +6,40 @@
 #include "base/column.h"
 #include "base/error.h"
 
-typedef struct {
+/* How a field is stored, and which member of its `column` holds the values. */
+typedef enum {
+    PARQUET_TYPED, /* as `type` says; the elements of such a list are optional */
+    PARQUET_INT32, /* these five from `integers` */
+    PARQUET_UINT8,
+    PARQUET_UINT32,
+    PARQUET_UINT64,
+    PARQUET_UTC_NANOS,
+    PARQUET_FLOAT,  /* from `doubles` */
+    PARQUET_BINARY, /* these three from `texts`, which may be any bytes */
+    PARQUET_FIXED,
+    PARQUET_UUID,
+    PARQUET_LIST,  /* of its one child */
+    PARQUET_STRUCT /* of its children; only as the required element of a list */
+} parquet_kind;
+
+typedef enum {
+    PARQUET_DICTIONARY_IF_SMALLER,
+    PARQUET_DICTIONARY_ALWAYS, /* unless it outgrows a dictionary's limits */
+    PARQUET_DICTIONARY_NEVER
+} parquet_dictionary;
+
+typedef struct parquet_field {
     str name;
     column_type type;
+    parquet_kind kind;
+    bool is_required;
+    uint8_t fixed_size;                   /* of a PARQUET_FIXED */
+    const struct parquet_field *children; /* lists nest at most twice */
+    size_t child_count;
+
+    /* For a field without children. */
+    parquet_dictionary dictionary;
+    bool has_page_index, has_bloom_filter;
 } parquet_field;
 
 /* Must outlive the encoders and the writer that it is given to. */
@@ -19,6 +50,8 @@ typedef struct {
     /* The most bytes of values before compression, and the most rows and list elements, in a data page
      * of more than one row. 0 means 1 MiB. */
     uint32_t page_limit;
+
+    int zstd_level; /* 0 for the quickest that is worth its time */
 } parquet_schema;
 
 typedef struct parquet_encoder parquet_encoder;
@@ -33,6 +66,9 @@ void parquet_encoder_free(parquet_encoder *encoder);
  * A failure leaves the group as it was. */
 SMEW_CHECKED smew_status parquet_encode_column(parquet_encoder *encoder, const column *pieces,
                                                size_t piece_count, smew_error *err);
+
+/* The size before compression of the columns encoded so far, which becomes the group's total_byte_size. */
+uint64_t parquet_encoded_size(const parquet_encoder *encoder);
 
 /* Writes to `fd`, which may be a pipe and stays the caller's to sync and close. */
 SMEW_CHECKED smew_status parquet_writer_new(const parquet_schema *schema, int fd, parquet_writer **out,

@@ -22,7 +22,14 @@ static void put_field(thrift *t, int field, thrift_type type) {
 }
 
 void thrift_bool(thrift *t, int field, bool value) {
-    put_field(t, field, value ? THRIFT_TRUE : THRIFT_FALSE);
+    thrift_type type = value ? THRIFT_TRUE : THRIFT_FALSE;
+    put_field(t, field, type);
+    if (field == THRIFT_ITEM) buf_put(t->out, (char)type);
+}
+
+void thrift_byte(thrift *t, int field, int value) {
+    put_field(t, field, THRIFT_BYTE);
+    buf_put(t->out, (char)value);
 }
 
 void thrift_i32(thrift *t, int field, int32_t value) {

@@ -6,6 +6,7 @@
 typedef enum {
     THRIFT_TRUE = 1,
     THRIFT_FALSE = 2,
+    THRIFT_BYTE = 3,
     THRIFT_I32 = 5,
     THRIFT_I64 = 6,
     THRIFT_BINARY = 8,
@@ -22,7 +23,8 @@ typedef struct {
     int last_field[8]; /* of each open struct, since ids are written as differences */
 } thrift;
 
-void thrift_bool(thrift *t, int field, bool value); /* not for an item */
+void thrift_bool(thrift *t, int field, bool value);
+void thrift_byte(thrift *t, int field, int value);
 void thrift_i32(thrift *t, int field, int32_t value);
 void thrift_i64(thrift *t, int field, int64_t value);
 void thrift_binary(thrift *t, int field, str value);

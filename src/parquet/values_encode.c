@@ -7,13 +7,7 @@ static unsigned index_width(const values *v) { return bits_needed((v->stored.cou
 /* The most bits that a value takes, or 0 if that depends on the value. */
 static unsigned fixed_bits(const values *v) {
     if (v->encoding == FORMAT_RLE_DICTIONARY) return index_width(v);
-    switch (v->type) {
-    case FORMAT_BOOLEAN: return 1;
-    case FORMAT_INT32: return 32;
-    case FORMAT_FIXED_LEN_BYTE_ARRAY: return 128;
-    case FORMAT_BYTE_ARRAY: return 0;
-    default: return 64;
-    }
+    return v->type == FORMAT_BOOLEAN ? 1 : 8 * (unsigned)v->size;
 }
 
 size_t values_fitting(const values *v, size_t first, size_t bytes) {
@@ -70,13 +64,19 @@ static inline void put_texts(const str *texts, size_t count, bool with_lengths, 
     page->len += size;
 }
 
+static void put_low_halves(const int64_t *words, size_t count, buf *page) {
+    if (!buf_reserve(page, count * sizeof(int32_t))) return;
+    char *out = page->ptr + page->len;
+    for (size_t i = 0; i < count; i++) memcpy(out + i * sizeof(int32_t), words + i, sizeof(int32_t));
+    page->len += count * sizeof(int32_t);
+}
+
 static void put_plain(const values *v, size_t first, size_t count, buf *page) {
     if (!count) return;
     switch (v->type) {
     case FORMAT_BOOLEAN: put_booleans(v->stored.words + first, count, page); break;
     case FORMAT_INT32:
-        for (size_t i = first; i < first + count; i++) buf_write(page, v->stored.words + i, sizeof(int32_t));
-        break;
+    case FORMAT_FLOAT: put_low_halves(v->stored.words + first, count, page); break;
     case FORMAT_INT64:
     case FORMAT_DOUBLE: buf_write(page, v->stored.words + first, count * sizeof(int64_t)); break;
     case FORMAT_BYTE_ARRAY: put_texts(v->stored.texts + first, count, true, page); break;

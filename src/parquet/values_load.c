@@ -4,6 +4,8 @@
  * It is given up as soon as the values prove too varied, which for most such chunks is after a sixteenth
  * of them. Integers then get differences, ids get their lengths apart from their bytes, and the rest is
  * PLAIN. */
+#include <assert.h>
+
 #include "parquet/values.h"
 
 enum {
@@ -27,8 +29,15 @@ typedef struct {
     size_t max_bytes;
 } attempt;
 
-static bool attempt_start(values *v, attempt *a, size_t max_entries) {
+/* `worthwhile` is the most entries with which a dictionary would pay. The field may overrule it. */
+static bool attempt_start(values *v, attempt *a, size_t worthwhile, size_t max_entries) {
     *a = (attempt){.trial = v->count / 16 + 128, .max_bytes = DICTIONARY_MAX_BYTES};
+    if (v->field->dictionary == PARQUET_DICTIONARY_NEVER) return false;
+    if (v->field->dictionary == PARQUET_DICTIONARY_ALWAYS) {
+        worthwhile = v->count;
+        a->trial = SIZE_MAX;
+    }
+    max_entries = smaller(worthwhile, max_entries);
     return max_entries && buf_reserve(&v->indices, v->count * sizeof(uint32_t)) &&
            dictionary_reset(&v->dictionary, (uint32_t)max_entries);
 }
@@ -76,7 +85,7 @@ static void adopt_dictionary(values *v) {
 /* For values that are already gathered in v->stored. */
 static void try_dictionary(values *v, size_t max_entries) {
     attempt a;
-    if (attempt_start(v, &a, smaller(max_entries, DICTIONARY_MAX_ENTRIES)) && index_array(v, &a, v->stored))
+    if (attempt_start(v, &a, max_entries, DICTIONARY_MAX_ENTRIES) && index_array(v, &a, v->stored))
         adopt_dictionary(v);
 }
 
@@ -104,12 +113,11 @@ static bool codes_save_much(const values *v) {
 
 static bool index_texts(values *v) {
     attempt a;
-    if (attempt_start(v, &a, smaller(v->count / 2, DICTIONARY_MAX_ENTRIES)) && try_text_dictionary(v, &a))
-        return true;
+    if (attempt_start(v, &a, v->count / 2, DICTIONARY_MAX_ENTRIES) && try_text_dictionary(v, &a)) return true;
     size_t text_count = 0;
     for (size_t i = 0; i < leaf_count(v); i++) text_count += leaf_at(v, i)->text_count;
     if (text_count == v->count || !codes_save_much(v)) return false;
-    if (!attempt_start(v, &a, smaller(text_count, LARGE_DICTIONARY_MAX_ENTRIES))) return false;
+    if (!attempt_start(v, &a, text_count, LARGE_DICTIONARY_MAX_ENTRIES)) return false;
     a = (attempt){.trial = SIZE_MAX, .max_bytes = LARGE_DICTIONARY_MAX_BYTES};
     return try_text_dictionary(v, &a);
 }
@@ -129,14 +137,16 @@ static bool gather_texts(values *v) {
             longest = text.len > longest ? text.len : longest;
         }
     }
-    if (v->count >= IDS_MIN_COUNT && longest <= IDS_MAX_BYTES && longest - shortest <= longest / 4)
+    assert(!v->size || (shortest == v->size && longest == v->size));
+    if (!v->size && v->count >= IDS_MIN_COUNT && longest <= IDS_MAX_BYTES &&
+        longest - shortest <= longest / 4)
         v->encoding = FORMAT_DELTA_BYTE_ARRAY;
     return true;
 }
 
-static smew_status load_texts(values *v, bool may_cut_bounds, smew_error *err) {
+static smew_status load_texts(values *v, smew_error *err) {
     if (!index_texts(v) && !gather_texts(v)) return err_no_memory(err);
-    v->bounds = bounds_of_texts(v->stored.texts, v->stored.count, may_cut_bounds);
+    v->bounds = values_bounds(v, v->stored);
     return SMEW_OK;
 }
 
@@ -159,68 +169,97 @@ static smew_status load_decimals(values *v, smew_error *err) {
         }
     }
     try_dictionary(v, v->count / 2);
-    v->bounds = bounds_of_decimals(v->stored.texts, v->stored.count);
+    v->bounds = values_bounds(v, v->stored);
     return SMEW_OK;
 }
 
 static bool gather_words(values *v) {
     if (!buf_reserve(&v->words, v->count * sizeof(int64_t))) return false;
     int64_t *words = BUF_ITEMS(v->words, int64_t);
+    bool is_real = v->type == FORMAT_DOUBLE || v->type == FORMAT_FLOAT;
     v->stored.words = words;
     for (size_t i = 0; i < leaf_count(v); i++) {
         const column *leaf = leaf_at(v, i);
-        const void *source = v->type == FORMAT_DOUBLE ? (const void *)leaf->doubles : leaf->integers;
+        const void *source = is_real ? (const void *)leaf->doubles : leaf->integers;
         memcpy(words, source, leaf->count * sizeof(int64_t));
         words += leaf->count;
     }
     return true;
 }
 
-static smew_status load_doubles(values *v, smew_error *err) {
+static int64_t bits_as_float(int64_t bits_of_double) {
+    double value;
+    memcpy(&value, &bits_of_double, sizeof value);
+    uint32_t bits;
+    memcpy(&bits, &(float){(float)value}, sizeof bits);
+    return bits;
+}
+
+static smew_status load_reals(values *v, smew_error *err) {
     if (!gather_words(v)) return err_no_memory(err);
+    int64_t *words = BUF_ITEMS(v->words, int64_t);
+    if (v->type == FORMAT_FLOAT)
+        for (size_t i = 0, count = v->count; i < count; i++) words[i] = bits_as_float(words[i]);
     try_dictionary(v, v->count / 2);
-    v->bounds = bounds_of_doubles(v->stored.words, v->stored.count);
+    v->bounds = values_bounds(v, v->stored);
     return SMEW_OK;
+}
+
+/* Leaves each word as its 32 bits read with a sign. False if one does not fit them. */
+static bool narrow_words(values *v) {
+    uint64_t least = v->field->kind == PARQUET_UINT32 ? 0 : (uint64_t)INT32_MIN, lost = 0;
+    for (int64_t *word = BUF_ITEMS(v->words, int64_t), *end = word + v->count; word < end; word++) {
+        lost |= ((uint64_t)*word - least) >> 32;
+        *word = (int32_t)*word;
+    }
+    return !lost;
+}
+
+static uint64_t range_of(const values *v) {
+    uint64_t min = 0, max = 0;
+    memcpy(&min, v->bounds.min.bytes, v->size);
+    memcpy(&max, v->bounds.max.bytes, v->size);
+    return v->type == FORMAT_INT32 ? (uint32_t)(max - min) : max - min;
 }
 
 static smew_status load_integers(values *v, smew_error *err) {
     if (!gather_words(v)) return err_no_memory(err);
-    int64_t min = INT64_MAX, max = INT64_MIN;
-    for (const int64_t *word = v->stored.words, *end = word + v->count; word < end; word++) {
-        min = *word < min ? *word : min;
-        max = *word > max ? *word : max;
-    }
-    if (v->type == FORMAT_INT32 && (min < INT32_MIN || max > INT32_MAX))
-        return err_set(err, SMEW_LIMIT, -1, "a date is too far from 1970 for Parquet's 32 bits");
-    v->bounds = bounds_of_range(min, max, v->type == FORMAT_BOOLEAN ? 1 : v->type == FORMAT_INT32 ? 4 : 8);
+    if (v->type == FORMAT_INT32 && !narrow_words(v))
+        return err_set(err, SMEW_LIMIT, -1, "%s for Parquet's 32 bits",
+                       v->field->kind == PARQUET_TYPED ? "a date is too far from 1970"
+                                                       : "a number is too large");
+    v->bounds = values_bounds(v, v->stored);
     if (v->type == FORMAT_BOOLEAN) return SMEW_OK;
 
     /* Differences are small already, so a dictionary must be much smaller than the values, and, unless
      * it is tiny, than their range. */
     v->encoding = FORMAT_DELTA_BINARY_PACKED;
-    try_dictionary(v, smaller(v->count / 8, ((uint64_t)max - (uint64_t)min) / 8 + 256));
+    try_dictionary(v, smaller(v->count / 8, range_of(v) / 8 + 256));
     return SMEW_OK;
 }
 
-smew_status values_load(values *v, column_scalar scalar, const levels_path *path, const column *pieces,
-                        size_t piece_count, smew_error *err) {
+smew_status values_load(values *v, const parquet_leaf *stored, const column *pieces, size_t piece_count,
+                        smew_error *err) {
     v->count = v->leaves.len = 0;
     for (size_t i = 0; i < piece_count; i++) {
-        const column *leaf = levels_leaf(path, &pieces[i]);
+        const column *leaf = levels_leaf(&stored->path, &pieces[i]);
         if (leaf->count) buf_write(&v->leaves, &leaf, sizeof leaf);
         v->count += leaf->count;
     }
-    v->type = format_type_of(scalar);
+    v->field = stored->field;
+    v->type = format_type_of(v->field);
+    v->size = format_size_of(v->field);
     v->encoding = FORMAT_PLAIN;
     v->stored = (values_array){.count = v->count};
     v->bounds.known = false;
     if (v->leaves.failed) return err_no_memory(err);
     if (!v->count) return SMEW_OK;
     switch (v->type) {
-    /* A part of a JSON text is not JSON, as a bound must be. */
-    case FORMAT_BYTE_ARRAY: return load_texts(v, scalar != COLUMN_JSON, err);
-    case FORMAT_FIXED_LEN_BYTE_ARRAY: return load_decimals(v, err);
-    case FORMAT_DOUBLE: return load_doubles(v, err);
+    case FORMAT_BYTE_ARRAY: return load_texts(v, err);
+    case FORMAT_FIXED_LEN_BYTE_ARRAY:
+        return (v->field->kind == PARQUET_TYPED ? load_decimals : load_texts)(v, err);
+    case FORMAT_FLOAT:
+    case FORMAT_DOUBLE: return load_reals(v, err);
     default: return load_integers(v, err);
     }
 }

@@ -263,7 +263,7 @@ int main(int argc, char **argv) {
 
     maker m = {.seed = numbers[0]};
     arena names = {0};
-    parquet_field fields[FIELD_COUNT] = {{STR("text"), {COLUMN_VARCHAR, false}}};
+    parquet_field fields[FIELD_COUNT] = {{.name = STR("text"), .type = {COLUMN_VARCHAR, false}}};
     parquet_schema schema = {
         .fields = fields, .count = is_random ? FIELD_COUNT : 1, .page_limit = numbers[3]};
     if (is_random) name_random_fields(fields, &names);

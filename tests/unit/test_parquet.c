@@ -11,12 +11,15 @@ enum { ROWS = 20000 };
 
 static format_chunk encode_chunk(column_type type, const column *pieces, size_t count, uint32_t page_limit) {
     chunk_encoder *e = chunk_encoder_new(&(parquet_schema){.page_limit = page_limit});
-    buf out = {0};
+    parquet_field field = {.type = type};
+    parquet_leaf leaf;
+    leaves_of(&field, &leaf);
+    chunk_output out = {0};
     format_chunk chunk;
     smew_error err;
-    assert_int_equal(chunk_encode(e, type, pieces, count, &out, &chunk, &err), SMEW_OK);
-    assert_int_equal(chunk.compressed_size, out.len);
-    buf_free(&out);
+    assert_int_equal(chunk_encode(e, &leaf, pieces, count, &out, &chunk, &err), SMEW_OK);
+    assert_int_equal(chunk.compressed_size, out.pages.len);
+    buf_free(&out.pages);
     chunk_encoder_free(e);
     return chunk;
 }
@@ -69,7 +72,7 @@ static void billions_of_nulls_are_only_runs(void **state) {
 }
 
 static void assert_refused(column_type type, column piece, const char *message) {
-    parquet_schema schema = {.fields = &(parquet_field){STR("a.b"), type}, .count = 1};
+    parquet_schema schema = {.fields = &(parquet_field){.name = STR("a.b"), .type = type}, .count = 1};
     parquet_encoder *encoder;
     smew_error err;
     assert_int_equal(parquet_encoder_new(&schema, &encoder, &err), SMEW_OK);
@@ -103,7 +106,8 @@ static void what_parquet_cannot_hold_is_refused_by_name(void **state) {
     munmap(zeros, size + COLUMN_TEXT_PADDING);
 }
 
-static const parquet_schema one_integer = {&(parquet_field){{"n", 1}, {COLUMN_BIGINT, false}}, .count = 1};
+static const parquet_schema one_integer = {&(parquet_field){.name = {"n", 1}, .type = {COLUMN_BIGINT, false}},
+                                           .count = 1};
 
 /* Writes a small file through a pipe, with a group for each piece. */
 static size_t write_groups(const column *pieces, size_t count, char *file, size_t room) {

@@ -139,7 +139,9 @@ static void levels_place_nulls_and_empty_lists_from_any_row(void **state) {
     const column lists = {4, 3, (uint32_t[]){0, 2, 3}, .offsets = (uint32_t[]){0, 2, 2, 3}, &elements};
     const uint32_t repetitions[] = {0, 1, 0, 0, 0}, definitions[] = {3, 2, 0, 1, 3};
     const uint32_t levels_before[] = {0, 2, 3, 4, 5}, values_before[] = {0, 1, 1, 1, 2};
-    levels_path path = levels_path_of((column_type){COLUMN_BIGINT, true});
+    levels_path path = {0};
+    levels_path_add(&path, false, LEVELS_NO_MEMBER);
+    levels_path_add(&path, false, LEVELS_NO_MEMBER);
     static levels_writer w;
     for (uint32_t first = 0; first <= lists.slots; first++) {
         assert_int_equal(levels_before_row(&path, &lists, first).values, values_before[first]);
@@ -207,10 +209,10 @@ static void double_bounds_hold_both_zeros_and_give_way_to_nan(void **state) {
     (void)state;
     int64_t bits[2];
     memcpy(bits, ((double[]){0.0, NAN}), sizeof bits);
-    bounds b = bounds_of_doubles(bits, 1);
+    bounds b = bounds_of_reals(bits, 1, sizeof(double));
     assert_memory_equal(b.min.bytes, &(double){-0.0}, sizeof(double));
     assert_memory_equal(b.max.bytes, &(double){0.0}, sizeof(double));
-    assert_false(bounds_of_doubles(bits, 2).known);
+    assert_false(bounds_of_reals(bits, 2, sizeof(double)).known);
 }
 
 static void thrift_counts_field_ids_within_each_struct(void **state) {
