@@ -24,6 +24,7 @@ def main() -> int:
 
     args.data.mkdir(parents=True, exist_ok=True)
     bench = Bench(build / "smew", args.data.resolve(), build / "bench/scratch", args.rounds)
+    sys.path.append(str(BENCH.parent / "tests"))  # for the servers that the tests start
     for name in args.suites or names:
         print(f"\n## {name}", flush=True)
         bench.clear()

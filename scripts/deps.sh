@@ -20,6 +20,18 @@ apt_install() {
         apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+# Debian's package would create a cluster and run it as a service; a setting held for the install prevents that.
+postgresql_programs() {
+    local setting=/etc/postgresql-common/createcluster.d/smew.conf as_root=()
+    compgen -G '/usr/lib/postgresql/*/bin/postgres' >/dev/null && return
+    apt_install postgresql-common
+    command -v dpkg-query >/dev/null || return 0
+    ((EUID == 0)) || as_root=(sudo)
+    echo 'create_main_cluster = false' | "${as_root[@]}" install -D -m 644 /dev/stdin "$setting"
+    apt_install postgresql
+    "${as_root[@]}" rm "$setting"
+}
+
 # Unpacks one file of an npm package into a folder, if the archive has the given SHA-256.
 npm_extract() {
     local package=$1 sha256=$2 member=$3 folder=$4 scratch
@@ -148,7 +160,7 @@ kafka_broker() {
 
 for group in "$@"; do
     case $group in
-    build) apt_install gcc libc6-dev cmake ninja-build pkg-config libzstd-dev libisal-dev libxxhash-dev libedit-dev libjansson-dev libssl-dev libmicrohttpd-dev libnghttp2-dev librdkafka-dev ;;
+    build) apt_install gcc libc6-dev cmake ninja-build pkg-config libzstd-dev libisal-dev libxxhash-dev libedit-dev libjansson-dev libssl-dev libmicrohttpd-dev libnghttp2-dev librdkafka-dev libpq-dev libmariadb-dev ;;
     duckdb) fetch_duckdb ;;
     ducklake) fetch_ducklake ;;
     ducklake-reader) fetch_ducklake_reader ;;
@@ -157,8 +169,10 @@ for group in "$@"; do
     test)
         apt_install libcmocka-dev python3-pytest python3-pytest-xdist zstd
         apt_install curl openssl python3-grpcio python3-h2 python3-prometheus-client python3-confluent-kafka
+        apt_install curl openssl python3-grpcio python3-h2 python3-prometheus-client
+        postgresql_programs
         # The -core package has the server's program and no system service.
-        apt_install libpg-query-dev mariadb-server-core python3-pymysql
+        apt_install libpg-query-dev mariadb-server-core python3-pymysql python3-psycopg
         ;;
     lint) apt_install clang-format clang-tidy shellcheck ;;
     fuzz) apt_install clang libclang-rt-dev ;;

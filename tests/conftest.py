@@ -1,5 +1,6 @@
 import subprocess
 
+import databases
 import pytest
 from harness import ROOT, Smew
 from serving import Server
@@ -46,3 +47,27 @@ def java():
         return done.stdout
 
     return run
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    """Shared by all tests: take a database() of your own. A test that kills it must start() it again."""
+    with databases.Postgres() as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def mariadb_server():
+    """Shared like postgres_server."""
+    with databases.MariaDB() as started:
+        yield started
+
+
+@pytest.fixture
+def postgres(postgres_server):
+    return postgres_server.database()
+
+
+@pytest.fixture
+def mariadb(mariadb_server):
+    return mariadb_server.database()

@@ -1,13 +1,7 @@
 """The real parsers that smew's is held against: PostgreSQL's, as libpg_query, and a MariaDB server."""
 
-import contextlib
 import ctypes
-import getpass
 import re
-import subprocess
-import tempfile
-import time
-from pathlib import Path
 
 import pymysql
 
@@ -67,42 +61,3 @@ class MariaDB:
         except pymysql.MySQLError as error:
             return error.args[0]
         return self.cursor.fetchone()
-
-
-@contextlib.contextmanager
-def mariadb_server():
-    """An empty server that listens only on a socket in a private folder. It needs no system tables."""
-    with tempfile.TemporaryDirectory(prefix="smew-mariadb-") as name:
-        folder = Path(name)
-        (folder / "data/test").mkdir(parents=True)
-        command = [
-            "/usr/sbin/mariadbd",
-            "--no-defaults",
-            f"--datadir={folder}/data",
-            f"--socket={folder}/socket",
-            f"--tmpdir={folder}",
-            f"--user={getpass.getuser()}",
-            f"--log-error={folder}/log",
-            "--skip-networking",
-            "--skip-grant-tables",
-            "--skip-innodb",
-            "--default-storage-engine=MyISAM",
-            "--character-set-server=utf8mb4",
-        ]
-        with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
-            try:
-                with _connect(server, folder) as connection:
-                    yield MariaDB(connection)
-            finally:
-                server.kill()
-
-
-def _connect(server, folder):
-    deadline = time.monotonic() + 60
-    while True:
-        try:
-            return pymysql.connect(unix_socket=str(folder / "socket"), database="test")
-        except pymysql.OperationalError:
-            if server.poll() is not None or time.monotonic() > deadline:
-                raise RuntimeError(f"MariaDB did not start: {(folder / 'log').read_text()}") from None
-            time.sleep(0.05)

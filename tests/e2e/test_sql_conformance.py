@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 from harness import driver, sample
-from sql_references import PostgreSQL, mariadb_server
+from sql_references import MariaDB, PostgreSQL
 
 DIALECTS = ["mysql", "postgresql", "duckdb"]
 SERVER_DIALECTS = DIALECTS[:2]
@@ -21,9 +21,9 @@ INTRUDERS = [*",()+*=.1x", "'x'", "SELECT", "FROM", "WHERE", "AND", "NOT", "AS",
 
 
 @pytest.fixture(scope="module")
-def references():
-    with mariadb_server() as mariadb:
-        yield {"mysql": mariadb, "postgresql": PostgreSQL()}
+def references(mariadb_server):
+    with mariadb_server.database().connect() as connection:
+        yield {"mysql": MariaDB(connection), "postgresql": PostgreSQL()}
 
 
 def own_statements(dialect):
