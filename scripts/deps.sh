@@ -169,7 +169,6 @@ for group in "$@"; do
     test)
         apt_install libcmocka-dev python3-pytest python3-pytest-xdist zstd
         apt_install curl openssl python3-grpcio python3-h2 python3-prometheus-client python3-confluent-kafka
-        apt_install curl openssl python3-grpcio python3-h2 python3-prometheus-client
         postgresql_programs
         # The -core package has the server's program and no system service.
         apt_install libpg-query-dev mariadb-server-core python3-pymysql python3-psycopg
