@@ -40,6 +40,7 @@ void query_session_close(query_session *session) {
     adapt_close_session(session);
     duckdb_disconnect(&session->con);
     transaction_forget(session);
+    buf_free(&session->transaction.savepoints);
     free(session);
 }
 
@@ -186,14 +187,24 @@ smew_status session_run_text(query_statement *s, str text, smew_error *err) {
     return rc ? rc : dispatch(s, err);
 }
 
-smew_status query_run(query_session *session, str statement, query_result **out, smew_error *err) {
-    if (session->remote) return remote_run(session->remote, statement, out, err);
+smew_status session_give_result(query_statement *s, smew_status rc, query_result **out, smew_error *err) {
+    rc = session_close_statement(s, rc, err);
+    if (rc) query_result_free(s->result);
+    *out = rc ? NULL : s->result;
+    return rc;
+}
+
+smew_status session_run(query_session *session, str statement, query_result **out, smew_error *err) {
     query_statement s;
     session_open_statement(session, &s);
     smew_status rc =
         session->dialect ? dialect_run_text(&s, statement, err) : session_run_text(&s, statement, err);
-    rc = session_close_statement(&s, rc, err);
-    if (rc) query_result_free(s.result);
-    *out = rc ? NULL : s.result;
-    return rc;
+    return session_give_result(&s, rc, out, err);
+}
+
+smew_status query_run(query_session *session, str statement, query_result **out, smew_error *err) {
+    if (session->remote) return remote_run(session->remote, statement, out, err);
+    *out = NULL;
+    smew_status rc = transaction_make_ready(session, statement, err);
+    return rc ? rc : session_run(session, statement, out, err);
 }

@@ -31,6 +31,10 @@ typedef enum {
 
 query_transaction query_transaction_state(const query_session *session);
 
+/* With autocommit off, a MySQL session begins a transaction before a statement that uses a table. */
+void query_set_autocommit(query_session *session, bool is_on);
+bool query_autocommits(const query_session *session);
+
 /* For a caller who goes round the session. It stays the session's. smew cannot tell what such a caller is
  * reading, so from now on no Parquet file is deleted until the session closes. */
 duckdb_connection query_connection(query_session *session);

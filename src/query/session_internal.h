@@ -27,6 +27,11 @@ struct query_session {
         run; /* `cancelled` outlasts DuckDB's own flag, which each step clears: parse, prepare, execute */
     bool is_reading;     /* in a transaction of the guard's, for one statement */
     bool in_transaction; /* the caller's */
+    struct {
+        bool is_manual, is_read_only;
+        uint64_t writes; /* statements that succeeded in it, and may have written */
+        buf savepoints;
+    } transaction;
     bool zone_may_have_changed;
     adapt_session adapt;
 
@@ -53,7 +58,15 @@ struct query_session {
 void session_open_statement(query_session *session, query_statement *s);
 SMEW_CHECKED smew_status session_close_statement(query_statement *s, smew_status rc, smew_error *err);
 
-/* Between those two: takes DuckDB's SQL through the guard and the handlers, and sets s->result. */
+/* Closes the statement, and hands over its result unless it failed. */
+SMEW_CHECKED smew_status session_give_result(query_statement *s, smew_status rc, query_result **out,
+                                             smew_error *err);
+
+/* query_run, without the BEGIN or COMMIT that MySQL may imply. */
+SMEW_CHECKED smew_status session_run(query_session *session, str statement, query_result **out,
+                                     smew_error *err);
+
+/* In an open statement: takes DuckDB's SQL through the guard and the handlers, and sets s->result. */
 SMEW_CHECKED smew_status session_run_text(query_statement *s, str text, smew_error *err);
 
 /* Gives a hint to a failure that came of taking the schema ingest for a real one. */
@@ -64,6 +77,26 @@ SMEW_CHECKED smew_status tables_await_loads(query_statement *s, smew_error *err)
 
 /* Drops what the session kept for the caller's transaction. */
 void transaction_forget(query_session *session);
+
+/* Gives the caller's transaction a fresh start in DuckDB, which undoes all its writes. */
+void transaction_restart(query_session *session);
+
+/* Before a statement opens: lets a MySQL transaction go on after a failure, if no write was lost, and runs
+ * the BEGIN or COMMIT that the text implies. */
+SMEW_CHECKED smew_status transaction_make_ready(query_session *session, str text, smew_error *err);
+
+/* Whether a query holds a change, as in WITH x AS (INSERT ... RETURNING *) FROM x. */
+bool query_has_nested_write(const char *sql);
+
+/* What a prepared statement lends to each of its runs. */
+typedef struct query_binding {
+    const smew_sql_value *values;
+    size_t count;
+    duckdb_prepared_statement statement; /* DuckDB's, of `sql`; or NULL */
+    buf sql;
+} query_binding;
+
+SMEW_CHECKED smew_status prepared_bind(const query_binding *binding, smew_error *err);
 
 /* Refuses a statement that an aborted transaction cannot run. */
 SMEW_CHECKED smew_status transaction_admit(const query_statement *s, smew_error *err);

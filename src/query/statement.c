@@ -9,26 +9,51 @@ static smew_status fail(query_session *session, const char *message, smew_error 
     return err_set(err, SMEW_INVALID, -1, "%s", message ? message : "DuckDB gave no reason for a failure");
 }
 
-static smew_status start_stream(query_session *session, duckdb_extracted_statements parsed,
-                                duckdb_result *result, smew_error *err) {
-    duckdb_prepared_statement prepared = NULL;
+static smew_status start_prepared(query_session *session, duckdb_prepared_statement prepared, bool may_stream,
+                                  duckdb_result *result, smew_error *err) {
     duckdb_pending_result pending = NULL;
     smew_status rc = SMEW_OK;
-    if (duckdb_prepare_extracted_statement(session->con, parsed, 0, &prepared) || session->run.cancelled)
-        rc = fail(session, duckdb_prepare_error(prepared), err);
-    else if (duckdb_pending_prepared_streaming(prepared, &pending) || session->run.cancelled)
+    if ((may_stream ? duckdb_pending_prepared_streaming : duckdb_pending_prepared)(prepared, &pending) ||
+        session->run.cancelled)
         rc = fail(session, duckdb_pending_error(pending), err);
     else if (duckdb_execute_pending(pending, result))
         rc = db_fail(result, err);
     duckdb_destroy_pending(&pending);
+    return rc;
+}
+
+static smew_status start_stream(query_session *session, duckdb_extracted_statements parsed,
+                                duckdb_result *result, smew_error *err) {
+    duckdb_prepared_statement prepared = NULL;
+    smew_status rc =
+        duckdb_prepare_extracted_statement(session->con, parsed, 0, &prepared) || session->run.cancelled
+            ? fail(session, duckdb_prepare_error(prepared), err)
+            : start_prepared(session, prepared, true, result, err);
     duckdb_destroy_prepare(&prepared);
     return rc;
+}
+
+static smew_status start_bound(query_statement *s, const char *sql, bool may_stream, duckdb_result *result,
+                               smew_error *err) {
+    query_binding *binding = s->binding;
+    if (!binding->statement || !str_equal(buf_str(&binding->sql), str_of(sql))) {
+        duckdb_destroy_prepare(&binding->statement);
+        binding->sql.len = 0;
+        buf_append(&binding->sql, str_of(sql));
+        if (duckdb_prepare(s->con, sql, &binding->statement) || s->run->cancelled) {
+            smew_status rc = fail(s->session, duckdb_prepare_error(binding->statement), err);
+            duckdb_destroy_prepare(&binding->statement);
+            return rc;
+        }
+    }
+    smew_status rc = prepared_bind(binding, err);
+    return rc ? rc : start_prepared(s->session, binding->statement, may_stream, result, err);
 }
 
 /* A stream's transaction commits only at its last row, so one that the reader leaves early would undo the
  * write in WITH x AS (INSERT ... RETURNING *) FROM x. Such a statement runs to its end first, and so
  * does EXECUTE, which may stand for one. */
-static bool has_nested_write(const char *sql) {
+bool query_has_nested_write(const char *sql) {
     static const char *const verbs[] = {"INSERT", "UPDATE", "DELETE", "MERGE", "COPY", "TRUNCATE"};
     smew_sql_lexer lexer = smew_sql_lex(SMEW_SQL_DUCKDB, sql, strlen(sql));
     bool after_parenthesis = false;
@@ -56,11 +81,12 @@ static smew_status execute(query_session *session, const char *sql, bool may_str
     return rc;
 }
 
-static smew_status start_as_typed(query_session *session, const char *sql, bool may_stream,
-                                  query_result **out, smew_error *err) {
+static smew_status start_as_typed(query_statement *s, const char *sql, bool may_stream, query_result **out,
+                                  smew_error *err) {
     duckdb_result result = {0};
-    smew_status rc = execute(session, sql, may_stream, &result, err);
-    if (!rc) return query_result_adopt(result, &session->link, out, err);
+    smew_status rc = s->binding ? start_bound(s, sql, may_stream, &result, err)
+                                : execute(s->session, sql, may_stream, &result, err);
+    if (!rc) return query_result_adopt(result, &s->session->link, out, err);
     duckdb_destroy_result(&result);
     return rc;
 }
@@ -75,18 +101,18 @@ static smew_status start(query_statement *s, const char *sql, bool may_stream, q
     sql = renamed.ptr;
     bool looks_first =
         (s->is_atomic || s->session->in_transaction || s->session->is_reading) && strcasestr(sql, "PIVOT");
-    smew_status rc = looks_first ? SMEW_OK : start_as_typed(s->session, sql, may_stream, out, err);
+    smew_status rc = looks_first ? SMEW_OK : start_as_typed(s, sql, may_stream, out, err);
     if (!looks_first && (!rc || !dotted_may_cure(err))) return rc;
     str quoted = str_of(sql);
     smew_status refusal = dotted_resolve(s, &quoted, err);
     if (refusal || (rc && quoted.ptr == sql)) return refusal ? refusal : rc;
     if (sql == s->text.ptr) s->text = quoted;
-    return start_as_typed(s->session, quoted.ptr, may_stream, out, err);
+    return start_as_typed(s, quoted.ptr, may_stream, out, err);
 }
 
 /* More statements follow an atomic one on its connection, if only COMMIT, and would end its stream. */
 static smew_status give(query_statement *s, const char *sql, smew_error *err) {
-    bool may_stream = !s->is_atomic && s->head.kind != SMEW_SQL_EXECUTE && !has_nested_write(sql);
+    bool may_stream = !s->is_atomic && s->head.kind != SMEW_SQL_EXECUTE && !query_has_nested_write(sql);
     smew_status rc = start(s, sql, may_stream, &s->result, err);
     if (!rc && s->head.kind == SMEW_SQL_EXPLAIN && s->result->column_count) s->result->kind = QUERY_PLAN;
     return rc;

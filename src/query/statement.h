@@ -21,6 +21,7 @@ typedef struct {
     bool is_atomic, owns_transaction; /* set by query_begin */
     struct procedure_receipt *receipts;
     struct listing_rows *listings;
+    struct query_binding *binding; /* of a prepared statement */
     struct {
         str text; /* as it was given; it has no ptr if the statement is not counted */
         store_name place;

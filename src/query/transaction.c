@@ -64,6 +64,8 @@ smew_status transaction_control(query_statement *s, smew_error *err) {
     }
     session->in_transaction = s->head.kind == SMEW_SQL_BEGIN;
     session->link.has_failed = false;
+    session->transaction.is_read_only = strcasestr(s->text.ptr, "ONLY");
+    session->transaction.writes = session->transaction.savepoints.len = 0;
     transaction_forget(session);
     if (!is_lost) return SMEW_OK;
     return err_set(err, SMEW_INVALID, -1,
@@ -91,6 +93,42 @@ static void run_regardless(duckdb_connection con, const char *sql) {
     while (db_run_text(con, sql, &err) == SMEW_CANCELLED) continue;
 }
 
+void transaction_restart(query_session *session) {
+    run_regardless(session->con, "ROLLBACK");
+    run_regardless(session->con, session->transaction.is_read_only ? "BEGIN READ ONLY" : "BEGIN");
+    session->transaction.writes = 0;
+    transaction_forget(session);
+}
+
+static bool may_have_written(const query_statement *s) {
+    if (s->receipts || s->session->definitions.are_allowed) return true;
+    smew_sql_kind kind = s->head.kind;
+    if (kind == SMEW_SQL_EXPLAIN && s->head.inner)
+        kind =
+            smew_sql_classify(SMEW_SQL_DUCKDB, s->text.ptr + s->head.inner, s->text.len - s->head.inner).kind;
+    switch (kind) {
+    case SMEW_SQL_SELECT: return s->session->adapt.is_unwatched || query_has_nested_write(s->text.ptr);
+    case SMEW_SQL_EMPTY:
+    case SMEW_SQL_SHOW:
+    case SMEW_SQL_DESCRIBE:
+    case SMEW_SQL_SET:
+    case SMEW_SQL_RESET:
+    case SMEW_SQL_USE:
+    case SMEW_SQL_BEGIN:
+    case SMEW_SQL_SAVEPOINT:
+    case SMEW_SQL_RELEASE:
+    case SMEW_SQL_ROLLBACK:
+    case SMEW_SQL_PREPARE:
+    case SMEW_SQL_DEALLOCATE: return false;
+    default: return true;
+    }
+}
+
+/* Where DuckDB's own verdict is enough, a savepoint or a MySQL client may yet carry the transaction on. */
+static bool must_abort_engine(const query_statement *s) {
+    return !s->session->dialect || s->is_atomic || s->session->is_lent;
+}
+
 smew_status transaction_end_statement(query_statement *s, smew_status rc, smew_error *err) {
     if (s->owns_transaction) {
         if (!rc && s->run->cancelled) rc = err_set(err, SMEW_CANCELLED, -1, "interrupted");
@@ -99,7 +137,9 @@ smew_status transaction_end_statement(query_statement *s, smew_status rc, smew_e
     } else if (rc && s->session->in_transaction) {
         /* DuckDB may not have seen the failure, and others can reach its connection. */
         s->session->link.has_failed = true;
-        run_regardless(s->con, "SELECT system.main.error('a statement failed')");
+        if (must_abort_engine(s)) run_regardless(s->con, "SELECT system.main.error('a statement failed')");
+    } else if (s->session->in_transaction && s->session->dialect) {
+        s->session->transaction.writes += may_have_written(s);
     }
     return rc;
 }
