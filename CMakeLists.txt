@@ -35,6 +35,8 @@ pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(openssl REQUIRED IMPORTED_TARGET openssl)
 pkg_check_modules(microhttpd REQUIRED IMPORTED_TARGET libmicrohttpd)
 pkg_check_modules(nghttp2 REQUIRED IMPORTED_TARGET libnghttp2)
+pkg_check_modules(pq REQUIRED IMPORTED_TARGET libpq)
+pkg_check_modules(mariadb REQUIRED IMPORTED_TARGET libmariadb)
 
 # One library for each layer, from the folders under src/ that it names. The cores do not link
 # DuckDB, so an include that points up the layers does not build.

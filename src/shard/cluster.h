@@ -1,0 +1,28 @@
+/* cluster.h: all the backends and maps of a process, with its decision log and the thread that checks health
+ * and runs recovery. Any thread may use a cluster. */
+#pragma once
+#include "shard/map.h"
+
+typedef struct shard_cluster shard_cluster;
+
+typedef struct {
+    const char *const *urls, *const *maps; /* the values of --backend and --shard */
+    size_t url_count, map_count;
+    const char *log_path; /* NULL for none: no transaction can then write to two backends */
+
+    /* Told of what an operator should know, on any thread. May be NULL. */
+    void (*report)(const char *event, const char *backend, const char *detail);
+} shard_options;
+
+/* Checks the options, and reaches no backend. */
+SMEW_CHECKED smew_status cluster_open(const shard_options *options, shard_cluster **out, smew_error *err);
+void cluster_close(shard_cluster *cluster);
+
+size_t cluster_size(const shard_cluster *cluster);
+shard_backend *cluster_backend(shard_cluster *cluster, unsigned index);
+
+const shard_map *cluster_maps(const shard_cluster *cluster, size_t *count);
+const shard_map *cluster_find_map(const shard_cluster *cluster, str name); /* in any case; or NULL */
+
+/* Those of the set that speak the dialect. */
+shard_set cluster_speaking(const shard_cluster *cluster, shard_set set, smew_sql_dialect dialect);
