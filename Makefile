@@ -41,7 +41,7 @@ sanitize:
 	@$(call compile,build/asan,-DSMEW_SANITIZE=address,all tests)
 	ctest --test-dir build/asan --output-on-failure --parallel 2
 	SMEW=build/asan/smew $(PYTEST) tests/sql tests/e2e -m 'not unsanitized'
-	@$(call compile,build/tsan,-DSMEW_SANITIZE=thread,all)
+	@$(call compile,build/tsan,-DSMEW_SANITIZE=thread,all tests)
 	SMEW=build/tsan/smew $(PYTEST) tests/e2e -m threads
 
 bench: all

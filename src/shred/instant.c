@@ -4,7 +4,7 @@
 
 typedef enum { ZONE_NONE, ZONE_Z, ZONE_HH, ZONE_HHMM, ZONE_HH_MM } zone_form;
 enum { SPACE_BIT = 1, DIGITS_SHIFT = 1, ZONE_SHIFT = 5, MINUS_BIT = 1 << 8, MINUTES_SHIFT = 9 };
-enum { DAYS_PER_ERA = 146097, DAYS_TO_1970 = 719468 }; /* in eras of 400 years from March of the year 0 */
+enum { DAYS_PER_ERA = 146097 }; /* of 400 years */
 
 static const uint32_t nanos_per_digit[10] = {1000000000, 100000000, 10000000, 1000000, 100000,
                                              10000,      1000,      100,      10,      1};
@@ -26,19 +26,9 @@ static inline unsigned read_pair(const char *p) {
 }
 
 static inline bool read_date(const char *p, int64_t *days) {
-    static const uint8_t month_days[13] = {0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
     unsigned century = read_pair(p), year, month, day;
-    if (!read_three_pairs(p + 2, '-', &year, &month, &day) || century > 99 || month > 12 || day == 0)
-        return false;
-    year += century * 100;
-    if (year == 0) return false;
-    if (day > month_days[month] &&
-        !(month == 2 && day == 29 && year % 4 == 0 && (year % 100 || year % 400 == 0)))
-        return false;
-    year -= month <= 2;
-    unsigned day_of_year = (153 * (month > 2 ? month - 3 : month + 9) + 2) / 5 + day - 1;
-    *days = (int64_t)(year * 365 + year / 4 - year / 100 + year / 400 + day_of_year) - DAYS_TO_1970;
-    return true;
+    return read_three_pairs(p + 2, '-', &year, &month, &day) && century <= 99 &&
+           instant_days(century * 100 + year, month, day, days);
 }
 
 static int64_t offset_seconds(uint32_t spelling) {

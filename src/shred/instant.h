@@ -14,6 +14,8 @@
 
 enum { INSTANT_TEXT_MAX = 35, INSTANT_NANOS_SHIFT = 20 };
 
+enum { DAYS_TO_1970 = 719468 }; /* from March of the year 0 */
+
 #define INSTANT_MICROS_PER_DAY INT64_C(86400000000)
 
 /* A day before the year 1, which an offset can reach. */
@@ -27,6 +29,19 @@ static inline bool instant_fits_ns(int64_t micros) {
     return micros >= INSTANT_NS_FIRST && micros <= INSTANT_NS_LAST;
 }
 static inline int64_t instant_nanos(const shred_value *time) { return time->size >> INSTANT_NANOS_SHIFT; }
+
+/* Days since 1970. False if there is no such date. */
+static inline bool instant_days(unsigned year, unsigned month, unsigned day, int64_t *days) {
+    static const uint8_t month_days[13] = {0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
+    if (year == 0 || month > 12 || day == 0) return false;
+    if (day > month_days[month] &&
+        !(month == 2 && day == 29 && year % 4 == 0 && (year % 100 || year % 400 == 0)))
+        return false;
+    year -= month <= 2;
+    unsigned day_of_year = (153 * (month > 2 ? month - 3 : month + 9) + 2) / 5 + day - 1;
+    *days = (int64_t)(year * 365 + year / 4 - year / 100 + year / 400 + day_of_year) - DAYS_TO_1970;
+    return true;
+}
 
 /* A cheap test that most other strings fail. */
 static inline bool instant_is_likely(str text) {

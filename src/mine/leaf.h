@@ -1,0 +1,62 @@
+/* leaf.h: one template, and how a line compares with it. A template has a part for each field of its lines. A
+ * wildcard keeps the punctuation around it as tokens of their own, so "(7)," becomes "( <*> ),". */
+#pragma once
+#include "mine/cut.h"
+
+typedef struct {
+    str text;            /* a fixed field, or a wildcard's lead and trail end to end */
+    uint8_t lead, trail; /* of a wildcard */
+    uint8_t types;       /* of a wildcard: bit n for tag n, and LEAF_HOLDS_WORDS. 0 for a fixed part. */
+    bool is_statement;   /* of a fixed part: see words.h */
+} leaf_part;
+
+/* Has held a field that no mask took. It takes the bit of MINE_OVERFLOW, which is no slot's type. */
+enum { LEAF_HOLDS_WORDS = 1 << MINE_OVERFLOW };
+
+typedef struct mine_leaf {
+    uint64_t id;
+    uint32_t version;
+    str route; /* from the root of the tree, as index.h spells it */
+    struct mine_leaf *next, *next_changed;
+    bool is_changed;
+    size_t count;
+    leaf_part parts[];
+} mine_leaf;
+
+/* Lives in the arena. NULL if memory runs out. */
+mine_leaf *leaf_new(arena *a, const cut_field *fields, size_t count);
+
+typedef struct {
+    bool can_hold;       /* every wildcard's punctuation is there */
+    bool is_other_event; /* words differ that are unlikely to be values */
+    size_t matches;      /* fields that a wildcard takes, that are equal, or that are plainly values */
+    size_t equal;        /* fixed parts that would stay */
+    size_t differing, last_differing;
+} leaf_likeness;
+
+/* Unless `is_thorough`, it gives up, with can_hold false, once the line is plainly of another event. */
+leaf_likeness leaf_compare(const mine_leaf *leaf, cut_field *fields, bool is_thorough);
+
+static inline bool leaf_part_wraps(const leaf_part *part, str text) {
+    size_t lead = part->lead, trail = part->trail;
+    if (!part->text.len) return true;
+    if (text.len < lead + trail) return false;
+    for (size_t i = 0; i < lead + trail; i++)
+        if (part->text.ptr[i] != text.ptr[i < lead ? i : text.len - trail - lead + i]) return false;
+    return true;
+}
+
+static inline bool leaf_part_equals(const leaf_part *part, const cut_field *field) {
+    return field->tag == CUT_PLAIN && str_equal(part->text, field->text);
+}
+
+static inline uint8_t leaf_types_of(const cut_field *field) {
+    return field->tag == CUT_PLAIN ? 1 << MINE_STR | LEAF_HOLDS_WORDS : (uint8_t)(1 << field->tag);
+}
+
+/* Appends the tokens with a space between them. With `widened_by`, it is the text that taking those fields in
+ * would give, and `positions` gets a uint32_t for each token that would change. */
+void leaf_put_text(const mine_leaf *leaf, const cut_field *widened_by, buf *out, buf *positions);
+
+void leaf_save(const mine_leaf *leaf, buf *state);
+mine_leaf *leaf_restore(arena *a, str state); /* NULL if it is damaged, or the arena has failed */
