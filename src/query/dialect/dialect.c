@@ -1,4 +1,5 @@
 /* dialect.c: a statement's way through a MySQL or PostgreSQL session, and the cache of translations. */
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "query/dialect/state.h"
@@ -68,6 +69,35 @@ smew_sql_dialect query_dialect(const query_session *session) {
 
 uint64_t dialect_last_insert_id(const query_session *session) {
     return session->dialect ? session->dialect->last_insert_id : 0;
+}
+
+void dialect_count_found_rows(query_session *session, bool counts_found) {
+    if (session->dialect) session->dialect->counts_found_rows = counts_found;
+    dialect_forget(session);
+}
+
+/* DuckDB drops the minutes of UTC+05:30, but not those of GMT+05:30. */
+smew_status dialect_set_zone(query_statement *s, str zone, smew_error *err) {
+    str name = arena_copy(&s->memory, zone);
+    if (!name.ptr) return err_no_memory(err);
+    const char *sign =
+        name.ptr + (strncasecmp(name.ptr, "UTC", 3) && strncasecmp(name.ptr, "GMT", 3) ? 0 : 3);
+    const char *digits = sign + (*sign == '+' || *sign == '-');
+    char *end = NULL;
+    long hours = ascii_is_digit(*digits) ? strtol(digits, &end, 10) : 0;
+    bool is_posix =
+        query_dialect(s->session) == SMEW_SQL_POSTGRESQL && end && (*end == ':' || sign != name.ptr);
+    long minutes = end && *end == ':' && ascii_is_digit(end[1]) ? strtol(end + 1, &end, 10) : 0;
+    char offset[sizeof "GMT+00:00"];
+    if (end && !*end && hours < 24 && minutes < 60) {
+        snprintf(offset, sizeof offset, "GMT%c%02u:%02u", (*sign == '-') != is_posix ? '-' : '+',
+                 (unsigned)hours % 24, (unsigned)minutes % 60);
+        name = hours || minutes ? str_of(offset) : STR("UTC");
+    }
+    sqlbuf sql = {0};
+    sqlbuf_format(&sql, "SET SESSION TimeZone = $s", name);
+    s->session->zone_may_have_changed = true;
+    return db_run(s->con, &sql, err);
 }
 
 void *dialect_state(const query_session *session, const dialect_plugin *plugin) {

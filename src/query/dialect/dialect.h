@@ -12,6 +12,9 @@ smew_sql_dialect query_dialect(const query_session *session);
 /* What MySQL's LAST_INSERT_ID() gives. */
 uint64_t dialect_last_insert_id(const query_session *session);
 
+/* Has MySQL's UPDATE count the rows that it matched, and not only those that it changed. */
+void dialect_count_found_rows(query_session *session, bool counts_found);
+
 /* ---- Prepared statements. query_run does the same with a cache of recent texts. ---- */
 
 typedef struct {

@@ -12,7 +12,8 @@ typedef struct {
     str literal; /* the value of a string or a number that was typed as such; otherwise it has no ptr */
 
     /* Private. */
-    str exact;          /* of a DECIMAL whose `sql` is rounded: SQL for all its digits, as text */
+    str exact;          /* of a DECIMAL whose `sql` is rounded, or of a char(n): SQL for all its text */
+    str places;         /* of a DECIMAL whose scale differs from row to row: SQL for that scale */
     unsigned parameter; /* of an UNTYPED parameter */
     bool is_null;
 } dialect_expr;
@@ -21,6 +22,7 @@ typedef struct {
  *
  * `arguments` has a letter for each, to which it is converted by the dialect's rules: t text, i integer,
  * n any number, f double, b boolean, d date, s timestamp, j JSON, x bytes, a anything. A * repeats the last.
+ * call.c lists more.
  * `result` is the letter of the result's type, with i for INTEGER and l for BIGINT; or a digit, for that
  * argument's type; or ? to ask DuckDB. In `sql`, $1 to $9 are the arguments and $* is all of them. */
 typedef struct {
@@ -59,6 +61,9 @@ void dialect_forget(query_session *session);
 
 /* ---- For `statement` ---- */
 
+/* Sets the session's time zone to a name, or to an offset such as +02:00, which in PostgreSQL is west. */
+SMEW_CHECKED smew_status dialect_set_zone(query_statement *s, str zone, smew_error *err);
+
 /* Runs DuckDB's SQL through the guard and the handlers, and frees *sql. */
 SMEW_CHECKED smew_status dialect_give_sql(query_statement *s, sqlbuf *sql, smew_error *err);
 
@@ -78,9 +83,10 @@ typedef struct {
     size_t replacement_count;
     const dialect_type *parameters;
     size_t parameter_count;
-    /* A collation: SQL that makes a key of the text $1. Text is compared, sorted, grouped and made distinct
-     * by it, and LIKE compares both sides' `like_key`. NULL is by bytes. */
-    const char *text_key, *like_key;
+    /* SQL that makes a key of the text $1, whose type's `collation` is $2. Text is equal, grouped and
+     * distinct by `text_key`, and ordered by `order_key` or else by that. LIKE takes both sides' `like_key`.
+     * NULL is by bytes. */
+    const char *text_key, *order_key, *like_key;
 } dialect_options;
 
 /* Translates with no cache. `parsed` may be any statement in the session's dialect. *out lives in s->memory.

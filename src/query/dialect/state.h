@@ -9,6 +9,7 @@ typedef struct dialect_session {
     uint64_t serial;        /* of the last translation */
     uint64_t era;           /* dialect_forget ends one */
     uint64_t last_insert_id;
+    bool counts_found_rows;
     const dialect_plugin **plugins; /* those that serve the dialect, and then NULL */
     void **states;                  /* one for each */
     arena memory;

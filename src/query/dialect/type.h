@@ -31,12 +31,21 @@ typedef enum {
  * type, so a result or a subquery holds it as VARCHAR. */
 enum { DIALECT_ANY_SCALE = -1 };
 
+enum {
+    DIALECT_OID_JSON = 114,
+    DIALECT_OID_CHAR = 1042,
+    DIALECT_OID_VARCHAR = 1043,
+    DIALECT_OID_JSONB = 3802
+};
+
 typedef struct {
     dialect_kind kind;
     uint8_t dimensions; /* of an array of that kind; 0 for a single value */
     bool is_unsigned;
     uint8_t precision; /* DECIMAL */
-    int8_t scale;      /* DECIMAL: places. A time in MySQL: digits after the second, or DIALECT_ANY_SCALE */
+    int8_t scale;      /* DECIMAL: places. In MySQL also those that a time shows, or a DOUBLE unless 0 */
+    uint8_t collation; /* TEXT: a plugin's number for it, or 0 */
+    uint32_t length;   /* of a char(n) or varchar(n), or 0 */
     uint32_t oid;      /* PostgreSQL's type where the kind does not tell it (varchar, regclass), or 0 */
     const char *name;  /* as DuckDB spells it, where the kind does not tell that; may be NULL */
 } dialect_type;
@@ -65,5 +74,6 @@ str dialect_type_sql(dialect_type type, arena *a);
 
 static inline bool dialect_same_type(dialect_type a, dialect_type b) {
     return a.kind == b.kind && a.dimensions == b.dimensions && a.is_unsigned == b.is_unsigned &&
-           a.precision == b.precision && a.scale == b.scale && a.oid == b.oid && a.name == b.name;
+           a.precision == b.precision && a.scale == b.scale && a.oid == b.oid && a.name == b.name &&
+           a.length == b.length && a.collation == b.collation;
 }
