@@ -19,6 +19,7 @@ typedef struct mine_leaf {
     str route; /* from the root of the tree, as index.h spells it */
     struct mine_leaf *next, *next_changed;
     bool is_changed;
+    bool has_refused; /* to widen; the next such line starts a template, or its shape would never get one */
     size_t count;
     leaf_part parts[];
 } mine_leaf;

@@ -314,9 +314,11 @@ static choice choose(mine_tree *t, mine_leaf *first) {
         float score = (float)like.matches / (float)count;
         if (score < t->settings.similarity_threshold) {
             if (score >= t->settings.similarity_floor && score > c.nearest) c.nearest = score;
+        } else if (like.is_other_event) {
+            continue;
         } else if (!like.equal && has_fixed_part(leaf)) {
-            if (!c.degenerate && like.matches < count) c.degenerate = leaf;
-        } else if (!like.is_other_event && (!c.best || is_better(like, c.likeness))) {
+            if (!c.degenerate && !leaf->has_refused && like.matches < count) c.degenerate = leaf;
+        } else if (!c.best || is_better(like, c.likeness)) {
             c.best = leaf;
             c.likeness = like;
         }
@@ -329,6 +331,7 @@ static mine_leaf *place_line(mine_tree *t, mine_origin origin, uint64_t *next_id
     choice c = choose(t, index_find_line(&t->index, &t->settings, origin, t->fields, t->field_count));
     if (c.best) return c.best;
     if (c.degenerate) {
+        c.degenerate->has_refused = true;
         refuse_widening(t, c.degenerate, row);
         return NULL;
     }

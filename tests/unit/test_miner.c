@@ -63,6 +63,7 @@ static void values_share_a_template_and_events_do_not(void **state) {
                  {"peer 1.2.3.4 () left", "peer 1.2.3.4 (a.example.com) left", true},
                  {"peer 1.2.3.4 (a.example.com) left", "peer 1.2.3.4 () left", true},
                  {"the main pump 4 has started", "the main pump 4 has stopped", false},
+                 {"1 2 3 up", "1 2 3 down", false},
                  {"took 5 s to create the volume", "took 5 s to delete the volume", false},
                  {"moved from NEW to READY today", "moved from NEW to GONE today", false}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -108,11 +109,12 @@ static void the_zones_keep_what_they_must(void **state) {
     mine_row row = mine(&m, "door 4 closed");
     assert_true(row.template_id == 2 && row.keeps_body && !row.failure);
     assert_float_equal(row.confidence, 2.0F / 3 / 0.7F, 1e-6);
-    mine(&m, "1 2 3 up");
-    row = mine(&m, "1 2 3 down");
+    mine(&m, "1 2 3 red");
+    row = mine(&m, "1 2 3 blue");
     assert_int_equal(row.failure, MINE_DEGENERATE);
     assert_str_equal(row.events[0].reason,
                      "{\"would_be_template\":\"<*> <*> <*> <*>\",\"would_be_positions\":[3]}");
+    assert_int_equal(mine(&m, "1 2 3 blue").template_id, 4);
     assert_int_equal(mine(&m, "caf\xe9").failure, MINE_NOT_TEXT);
     assert_int_equal(mine(&m, " \t").failure, MINE_NO_TOKENS);
     mine_free(m.tree);
