@@ -135,6 +135,14 @@ static inline cut_field field_of(str text, unsigned seen) {
     return (cut_field){text, (uint8_t)tag, (uint8_t)lead, (uint8_t)(text.len - lead - core.len), 0};
 }
 
+/* Tells count:7 and user:bob from a pair that is all one value, such as nginx:latest or localhost:80. */
+static bool names_value(str name, str rest) {
+    size_t number = 0;
+    while (number < rest.len && class_of(rest.ptr[number]) & (DIGIT | DOT | DASH)) number++;
+    bool is_number = number && (number == rest.len || class_of(rest.ptr[number]) & (SPACE | TRAIL));
+    return is_number ? !str_equal(name, STR("localhost")) : words_is_statement(name);
+}
+
 /* Whether a field ends after the punctuation at `at`, in the middle of a word. `seen` is of what comes
  * before. */
 static bool ends_field(const char *start, const char *at, const char *end, unsigned seen) {
@@ -145,8 +153,9 @@ static bool ends_field(const char *start, const char *at, const char *end, unsig
     case '=': return has_letter && at[1] != '=' && at[-1] != '=';
     case ':': /* not in a URL, a time, a C++ name or an address */
         if (at > start && at[-1] == '"') return true;
-        return has_letter && !(seen & (DIGIT | DOT | COLON)) && !(next & (SLASH | COLON)) &&
-               ((seen & LETTER) || at - start > 4);
+        if (!has_letter || (seen & (DIGIT | DOT | COLON)) || (next & (SLASH | COLON))) return false;
+        if (!(seen & LETTER) && at - start <= 4) return false;
+        return names_value(str_between(start, at), str_between(at + 1, end));
     case ',':
     case ';': return next & (LETTER | HEX_LETTER | LEAD);
     case '|': return at[1] != '|';

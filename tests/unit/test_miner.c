@@ -63,6 +63,7 @@ static void values_share_a_template_and_events_do_not(void **state) {
                  {"peer 1.2.3.4 () left", "peer 1.2.3.4 (a.example.com) left", true},
                  {"peer 1.2.3.4 (a.example.com) left", "peer 1.2.3.4 () left", true},
                  {"the main pump 4 has started", "the main pump 4 has stopped", false},
+                 {"pull nginx:1a done", "pull redis:x7 done", true},
                  {"1 2 3 up", "1 2 3 down", false},
                  {"took 5 s to create the volume", "took 5 s to delete the volume", false},
                  {"moved from NEW to READY today", "moved from NEW to GONE today", false}};
