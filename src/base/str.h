@@ -36,6 +36,14 @@ static inline str str_take_until(str *rest, char separator, bool *found) {
     return taken;
 }
 
+static inline bool ascii_is_space(char c) { return c == ' ' || (unsigned char)(c - '\t') < 5; }
+
+static inline str str_trim(str s) {
+    while (s.len && ascii_is_space(s.ptr[0])) s = str_skip(s, 1);
+    while (s.len && ascii_is_space(s.ptr[s.len - 1])) s.len--;
+    return s;
+}
+
 static inline bool ascii_is_digit(char c) { return (unsigned char)(c - '0') < 10; }
 static inline char ascii_lower(char c) { return (char)((unsigned char)(c - 'A') < 26 ? c + 32 : c); }
 

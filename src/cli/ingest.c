@@ -12,21 +12,16 @@
 #include "ingest/writers.h"
 #include "server/clock.h"
 #include "shred/scan.h"
-#include "store/engine.h"
 
 typedef struct {
-    const char *table, *partition_by;
-    const char *engine;
+    const char *table;
+    engine_settings where;
     load_settings load;
 } ingest_settings;
 
 static const cli_option ingest_options[] = {
     {"table", 't', OPTION_TEXT, offsetof(ingest_settings, table), "NAME",
      .help = "the table to load (default: named after the first file)"},
-    {"engine", .kind = OPTION_TEXT, offsetof(ingest_settings, engine), "NAME",
-     "where a new table keeps its rows: duckdb (the default), or parquet, which loads faster"},
-    {"partition-by", .kind = OPTION_TEXT, offsetof(ingest_settings, partition_by), "COLUMN[:hour]",
-     "give a new Parquet table a folder for each day, or hour, of this time column"},
     {0},
 };
 
@@ -51,21 +46,6 @@ static str name_after(const char *path, arena *a) {
             ascii_is_digit(c) || (lower >= 'a' && lower <= 'z') || (is_utf8 && (uint8_t)c >= 0x80) ? c : '_';
     }
     return str_between(name, p);
-}
-
-static table_partitioning read_partitioning(const char *text) {
-    const char *colon = strrchr(text, ':');
-    bool is_hourly = colon && str_equal_fold(str_of(colon), STR(":hour"));
-    bool has_unit = is_hourly || (colon && str_equal_fold(str_of(colon), STR(":day")));
-    return (table_partitioning){has_unit ? str_between(text, colon) : str_of(text),
-                                is_hourly ? PARTITION_HOUR : PARTITION_DAY};
-}
-
-static smew_status read_engine(cli_context *cli, const ingest_settings *settings, ingest_request *request,
-                               smew_error *err) {
-    if (settings->partition_by) request->partitioning = read_partitioning(settings->partition_by);
-    if (!settings->engine || (request->engine = engine_named(str_of(settings->engine)))) return SMEW_OK;
-    return cli_usage_error(cli, err, "--engine takes duckdb or parquet, and not \"%s\"", settings->engine);
 }
 
 /* The database and the table that a load goes to. */
@@ -175,7 +155,7 @@ static smew_status ingest_in_server(cli_context *cli, void *given, local_job *jo
     request.sources = sources;
     request.source_count = names.count;
     job->run.needs_own_commit = true;
-    if (!rc) rc = read_engine(cli, settings, &request, err);
+    if (!rc) rc = load_options_engine(cli, &settings->where, &request, err);
     if (!rc)
         rc = transform_apply(job->con, load_options_transform(&settings->load), &job->memory, &request, err);
     if (!rc)
@@ -214,7 +194,7 @@ static smew_status run_ingest(cli_context *cli, void *given, smew_error *err) {
     ingest_request request;
     local_client *client = NULL;
     smew_status rc = load_options_request(cli, &settings->load, &memory, &request, err);
-    if (!rc) rc = read_engine(cli, settings, &request, err);
+    if (!rc) rc = load_options_engine(cli, &settings->where, &request, err);
     if (!rc && !settings->table)
         settings->table = arena_copy(&memory, name_after(request.sources[0].path, &memory)).ptr;
     if (!rc) rc = memory.failed ? err_no_memory(err) : client_connect(cli->store.path, &client, err);
@@ -243,7 +223,9 @@ const cli_command cli_ingest_command = {
                 "  smew ingest trace.json --explode traceEvents\n"
                 "  smew ingest spans.pb --transform otlp-traces --table otel_traces\n"
                 "  journalctl --output json | smew ingest - --table journal\n",
-    .options = {{ingest_options}, {load_options, offsetof(ingest_settings, load)}},
+    .options = {{ingest_options},
+                {engine_options, offsetof(ingest_settings, where)},
+                {load_options, offsetof(ingest_settings, load)}},
     .settings_size = sizeof(ingest_settings),
     .run = run_ingest,
     .run_in_server = ingest_in_server,

@@ -5,6 +5,7 @@
 
 #include "cli/terminal.h"
 #include "shred/json.h"
+#include "store/engine.h"
 
 const cli_option load_options[] = {
     {"explode", .kind = OPTION_TEXT, offsetof(load_settings, explode), "PATH",
@@ -98,4 +99,27 @@ smew_status load_options_request(cli_context *cli, const load_settings *settings
     if (!rc && (sources.failed || a->failed)) rc = err_no_memory(err);
     buf_free(&sources);
     return rc;
+}
+
+const cli_option engine_options[] = {
+    {"engine", .kind = OPTION_TEXT, offsetof(engine_settings, engine), "NAME",
+     "where a new table keeps its rows: duckdb (the default), or parquet, which loads faster"},
+    {"partition-by", .kind = OPTION_TEXT, offsetof(engine_settings, partition_by), "COLUMN[:hour]",
+     "give a new Parquet table a folder for each day, or hour, of this time column"},
+    {0},
+};
+
+static table_partitioning read_partitioning(const char *text) {
+    const char *colon = strrchr(text, ':');
+    bool is_hourly = colon && str_equal_fold(str_of(colon), STR(":hour"));
+    bool has_unit = is_hourly || (colon && str_equal_fold(str_of(colon), STR(":day")));
+    return (table_partitioning){has_unit ? str_between(text, colon) : str_of(text),
+                                is_hourly ? PARTITION_HOUR : PARTITION_DAY};
+}
+
+smew_status load_options_engine(cli_context *cli, const engine_settings *settings, ingest_request *request,
+                                smew_error *err) {
+    if (settings->partition_by) request->partitioning = read_partitioning(settings->partition_by);
+    if (!settings->engine || (request->engine = engine_named(str_of(settings->engine)))) return SMEW_OK;
+    return cli_usage_error(cli, err, "--engine takes duckdb or parquet, and not \"%s\"", settings->engine);
 }

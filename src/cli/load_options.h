@@ -20,3 +20,13 @@ static inline str load_options_transform(const load_settings *settings) {
 /* Expands patterns among the operands and reads the pins. The request borrows from the arena. */
 SMEW_CHECKED smew_status load_options_request(cli_context *cli, const load_settings *settings, arena *a,
                                               ingest_request *out, smew_error *err);
+
+/* Where a new table keeps its rows, for the commands that load tables. */
+typedef struct {
+    const char *engine, *partition_by;
+} engine_settings;
+
+extern const cli_option engine_options[];
+
+SMEW_CHECKED smew_status load_options_engine(cli_context *cli, const engine_settings *settings,
+                                             ingest_request *request, smew_error *err);

@@ -1,14 +1,11 @@
 /* serve.c: the `serve` command. */
-#include <signal.h>
-
-#include "cli/jobs.h"
-#include "cli/servers.h"
-#include "server/log.h"
+#include "cli/kafka.h"
 #include "server/server.h"
 
 typedef struct {
     server_config config;
     cli_list cors_origins;
+    kafka_settings kafka;
 } serve_settings;
 
 enum { DAY_SECONDS = 86400, MOST_CONNECTIONS = 100000 };
@@ -92,29 +89,10 @@ static smew_status check_settings(cli_context *cli, const server_config *config,
 static smew_status run_serve(cli_context *cli, void *given, smew_error *err) {
     serve_settings *settings = given;
     server_config *config = &settings->config;
-    config->store = cli->store;
-    config->run_job = jobs_run;
     config->cors_origins = settings->cors_origins.items;
     config->cors_origin_count = settings->cors_origins.count;
     smew_status rc = check_settings(cli, config, err);
-    if (rc) return rc;
-
-    sigset_t stops;
-    sigemptyset(&stops);
-    sigaddset(&stops, SIGTERM);
-    sigaddset(&stops, SIGINT);
-    pthread_sigmask(SIG_BLOCK, &stops, NULL);
-    server *s;
-    if ((rc = server_start(config, &s, err))) return rc;
-    servers_print_welcome(s);
-
-    int received;
-    sigwait(&stops, &received);
-    pthread_sigmask(SIG_UNBLOCK, &stops, NULL); /* a second one ends it at once, which loses nothing either */
-    log_event(LOG_INFO, "stopping", {"signal", .text = received == SIGINT ? STR("SIGINT") : STR("SIGTERM")});
-    if ((rc = server_stop(s, err))) return rc;
-    log_write(LOG_INFO, "stopped", NULL, 0);
-    return SMEW_OK;
+    return rc ? rc : kafka_run_server(cli, config, &settings->kafka, false, err);
 }
 
 const cli_command cli_serve_command = {
@@ -124,11 +102,14 @@ const cli_command cli_serve_command = {
     .description =
         "Serves the database until SIGTERM or Ctrl-C. With no address given, every listener starts on its\n"
         "default port; otherwise only those named do. An ADDRESS is HOST:PORT, HOST or PORT, and port 0\n"
-        "takes a free one. A reply to a load means that its rows are on disk.\n",
+        "takes a free one. A reply to a load means that its rows are on disk. With --brokers and --topic it\n"
+        "also reads a topic, as \"smew kafka\" does.\n",
     .examples = "  smew serve\n"
                 "  smew serve --http 9999 --no-auth\n"
                 "  smew serve --http 0.0.0.0 --grpc 0.0.0.0 --tls-cert chain.pem --tls-key key.pem\n",
-    .options = {{serve_options}},
+    .options = {{serve_options},
+                {kafka_options, offsetof(serve_settings, kafka)},
+                {engine_options, offsetof(serve_settings, kafka.where)}},
     .settings_size = sizeof(serve_settings),
     .run = run_serve,
 };

@@ -1,5 +1,6 @@
 /* config.h: what a server is told at its start. It borrows every text for as long as it runs. */
 #pragma once
+#include "base/buf.h"
 #include "store/store.h"
 
 typedef enum {
@@ -29,6 +30,7 @@ typedef struct {
 
     /* If all are NULL and the store is not borrowed, every kind listens on its default port. */
     const char *addresses[LISTENER_COUNT];
+    bool has_no_listeners;                 /* even so */
     const char *tls_certificate, *tls_key; /* paths of PEM files */
 
     const char *token; /* one with every right, beside those in the token file */
@@ -43,4 +45,7 @@ typedef struct {
     unsigned max_connections;                      /* for each listener */
     unsigned idle_seconds, query_seconds, stop_seconds, maintain_seconds;
     bool log_requests;
+
+    void (*put_more_metrics)(void *more_metrics, buf *out); /* optional */
+    void *more_metrics;
 } server_config;

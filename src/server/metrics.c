@@ -119,4 +119,5 @@ void metrics_put_text(server *s, buf *out) {
     put_single(out, "maintenance_runs_total", "Rounds of maintenance.", m->maintenance_runs);
     put_single(out, "maintenance_failures_total", "Failures in them.", m->maintenance_failures);
     put_writers(s, out);
+    if (s->config.put_more_metrics) s->config.put_more_metrics(s->config.more_metrics, out);
 }

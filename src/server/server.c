@@ -27,7 +27,7 @@ static void fill_defaults(server_config *c) {
     if (!c->query_seconds) c->query_seconds = SERVER_DEFAULT_QUERY_SECONDS;
     if (!c->stop_seconds) c->stop_seconds = SERVER_DEFAULT_STOP_SECONDS;
     if (!c->maintain_seconds) c->maintain_seconds = SERVER_DEFAULT_MAINTAIN_SECONDS;
-    bool has_address = c->borrowed_store != NULL;
+    bool has_address = c->borrowed_store || c->has_no_listeners;
     for (size_t i = 0; i < LISTENER_COUNT; i++) has_address |= c->addresses[i] != NULL;
     for (size_t i = 0; i < LISTENER_COUNT && !has_address; i++) c->addresses[i] = "127.0.0.1";
 }

@@ -52,6 +52,7 @@ typedef struct shred_node {
     uint32_t depth;    /* 0 for the root */
     uint32_t name_len; /* of its dotted name */
     uint32_t index;    /* in the batch being sealed; 0 until then */
+    uint32_t mark;     /* for its reader's own use; 0 at first */
 } shred_node;
 
 typedef struct {

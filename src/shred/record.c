@@ -126,17 +126,29 @@ static __attribute__((noinline)) const char *learn_key(json_reader *r, const cha
     return p;
 }
 
+static ALWAYS_INLINE const char *read_key(json_reader *r, const char *p, shred_node *object,
+                                          shred_node **guesses, shred_node **out) {
+    shred_node *node = guesses[0];
+    if ((is_key(r, p, node) || is_key(r, p, node = guesses[1])) && p[node->quoted.len] == ':') {
+        p += node->quoted.len + 1;
+        *out = node;
+        return *p <= '/' && *p != '"' ? json_skip_space(r, p) : p;
+    }
+    p = learn_key(r, p, object, guesses);
+    *out = guesses[0];
+    return p;
+}
+
+const char *record_read_key(json_reader *r, const char *p, shred_node *object, shred_node **guesses,
+                            shred_node **out) {
+    return read_key(r, p, object, guesses, out);
+}
+
 /* p is at the first key. */
 static const char *read_members(json_reader *r, const char *p, shred_node *object, unsigned nesting) {
     for (shred_node **guesses = object->first;;) {
-        shred_node *node = guesses[0];
-        if ((is_key(r, p, node) || is_key(r, p, node = guesses[1])) && p[node->quoted.len] == ':') {
-            p += node->quoted.len + 1;
-            if (*p <= '/' && *p != '"') p = json_skip_space(r, p);
-        } else {
-            if (!(p = learn_key(r, p, object, guesses))) return NULL;
-            node = guesses[0];
-        }
+        shred_node *node;
+        if (!(p = read_key(r, p, object, guesses, &node))) return NULL;
         guesses = node->next;
         if (!(p = read_value(r, p, node, nesting))) return NULL;
         if (*p != ',') {

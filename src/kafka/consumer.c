@@ -1,0 +1,392 @@
+#include "kafka/consumer_internal.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "kafka/properties.h"
+
+enum {
+    POLL_MS = 100,
+    FEWEST_IN_POLL = 10,
+    LONGEST_PAUSE_STEP = 8,
+    PAUSES_BEFORE_RESTART = 6,
+    SYSLOG_NOTICE = 5
+};
+
+#define FIRST_PAUSE (20 * CLOCK_MILLISECOND)
+#define CONNECT_PATIENCE (15 * CLOCK_SECOND)
+#define REPORT_PERIOD (CLOCK_SECOND / 4)
+#define REFRESH_PERIOD (30 * CLOCK_SECOND)
+
+bool consumer_pause(kafka_consumer *c, unsigned attempt) {
+    int64_t most = FIRST_PAUSE << (attempt < LONGEST_PAUSE_STEP ? attempt : LONGEST_PAUSE_STEP);
+    int64_t until = clock_micros() + most / 2 + (int64_t)(file_random_tag() % (uint64_t)(most / 2));
+    while (!c->is_stopping && clock_micros() < until) usleep(FIRST_PAUSE / 2);
+    return !c->is_stopping;
+}
+
+/* On librdkafka's threads. */
+static void on_log(const rd_kafka_t *kafka, int level, const char *facility, const char *text) {
+    const kafka_consumer *c = rd_kafka_opaque(kafka);
+    buf hidden = {0};
+    properties_put_hidden(c->config, text, &hidden);
+    kafka_log(c->config, level < SYSLOG_NOTICE ? LOG_WARNING : LOG_INFO, "librdkafka",
+              {"facility", .text = str_of(facility)}, {"message", .text = buf_str(&hidden)});
+    buf_free(&hidden);
+}
+
+static void on_error(rd_kafka_t *kafka, int code, const char *reason, void *context) {
+    (void)kafka;
+    kafka_consumer *c = context;
+    kafka_count_error(&c->metrics, "kafka");
+    if (code == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN) return;
+    buf hidden = {0};
+    properties_put_hidden(c->config, reason, &hidden);
+    c->last_error = code;
+    snprintf(c->last_reason, sizeof c->last_reason, "%s", buf_cstr(&hidden));
+    buf_free(&hidden);
+    if (code == RD_KAFKA_RESP_ERR__FATAL || code == RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED)
+        err_fill(&c->failure, SMEW_IO, -1, "Kafka refused the consumer: %s", c->last_reason);
+}
+
+static void on_rebalance(rd_kafka_t *kafka, rd_kafka_resp_err_t event,
+                         rd_kafka_topic_partition_list_t *partitions, void *context) {
+    (void)kafka;
+    if (event == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS)
+        assignment_take(context, partitions);
+    else
+        assignment_drop(context);
+}
+
+static void on_commit(rd_kafka_t *kafka, rd_kafka_resp_err_t code, rd_kafka_topic_partition_list_t *offsets,
+                      void *context) {
+    (void)kafka, (void)offsets;
+    kafka_consumer *c = context;
+    if (!code) return;
+    kafka_count_error(&c->metrics, "offset_commit");
+    kafka_log(c->config, LOG_INFO, "kafka_offsets_behind", {"error", .text = str_of(rd_kafka_err2str(code))});
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): the library's type
+static int on_statistics(rd_kafka_t *kafka, char *json, size_t len, void *context) {
+    (void)kafka;
+    kafka_metrics_read_statistics(&((kafka_consumer *)context)->metrics, (str){json, len});
+    return 0;
+}
+
+static smew_status configure(kafka_consumer *c, const char *group, rd_kafka_conf_t **out, smew_error *err) {
+    rd_kafka_conf_t *conf = *out = rd_kafka_conf_new();
+    rd_kafka_conf_set_opaque(conf, c);
+    rd_kafka_conf_set_log_cb(conf, on_log);
+    rd_kafka_conf_set_error_cb(conf, on_error);
+    rd_kafka_conf_set_rebalance_cb(conf, on_rebalance);
+    rd_kafka_conf_set_offset_commit_cb(conf, on_commit);
+    rd_kafka_conf_set_stats_cb(conf, on_statistics);
+    return properties_apply(c->config, group, conf, err);
+}
+
+static smew_status open_client(kafka_consumer *c, smew_error *err) {
+    rd_kafka_conf_t *conf;
+    char reason[400];
+    smew_status rc = configure(c, c->group, &conf, err);
+    if (!rc && !(c->kafka = rd_kafka_new(RD_KAFKA_CONSUMER, conf, reason, sizeof reason))) {
+        on_error(NULL, RD_KAFKA_RESP_ERR__INVALID_ARG, reason, c);
+        rc = err_set(err, SMEW_INVALID, -1, "could not start a Kafka client: %s", c->last_reason);
+    }
+    if (rc)
+        rd_kafka_conf_destroy(conf);
+    else
+        rd_kafka_poll_set_consumer(c->kafka);
+    return rc;
+}
+
+/* Two lakes may have tables of one name, and their consumers must not share out the topic between them. */
+static smew_status name_group(kafka_consumer *c, duckdb_connection con, smew_error *err) {
+    const kafka_config *config = c->config;
+    db_rows tag = {0};
+    smew_status rc = SMEW_OK;
+    if (config->is_shared && !config->group) {
+        sqlbuf sql = {0};
+        sqlbuf_format(&sql, "SELECT '-' || left(md5(data_path), 8) FROM ducklake_settings($s)",
+                      c->holding.table.catalog);
+        rc = db_query(con, &sql, &c->memory, &tag, err);
+    }
+    buf name = {0};
+    buf_printf(&name, "smew-%s-%s%s", config->topic, config->table, tag.rows ? tag.cells[0].ptr : "");
+    c->group = buf_keep(&name, &c->memory).ptr;
+    if (config->group) c->group = config->group;
+    return !rc && c->memory.failed ? err_no_memory(err) : rc;
+}
+
+static smew_status prepare_table(kafka_consumer *c, store *s, duckdb_connection con, void *context,
+                                 smew_error *err) {
+    const kafka_config *config = c->config;
+    load_request request = config->load;
+    store_table found;
+    smew_status rc = store_check_writable(s, err);
+    if (!rc && config->schema) {
+        sqlbuf sql = {0};
+        const str parts[] = {str_of(config->schema), str_of(config->table)};
+        sqlbuf_format(&sql, "CREATE SCHEMA IF NOT EXISTS $i", parts[0]);
+        rc = db_run(con, &sql, err);
+        if (!rc) rc = table_resolve_parts(con, parts, COUNT_OF(parts), &c->memory, &request.table, err);
+    } else if (!rc) {
+        rc = table_resolve(con, str_of(config->table), true, &c->memory, &request.table, err);
+    }
+    if (!rc) rc = table_find(con, request.table, &c->memory, &found, err);
+    if (rc) return rc;
+    c->holding = (kafka_holding){found.name, .topic = str_of(config->topic)};
+    rc = store_check_load(con, &request, context, err);
+    if (!rc) rc = offsets_create(con, &found.name, err);
+    return rc ? rc : name_group(c, con, err);
+}
+
+static bool take_failure(kafka_consumer *c, kafka_partition *p, const rd_kafka_message_t *m) {
+    if (m->err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
+        /* Markers of transactions take offsets too. */
+        if (p && m->offset > p->next) p->next = m->offset, c->has_moved = true;
+        if (p) p->has_ended = true;
+        return false;
+    }
+    on_error(c->kafka, m->err, rd_kafka_message_errstr(m), c);
+    kafka_log(c->config, LOG_WARNING, "fetch_failed", {"partition", .number = m->partition},
+              {"error", .text = str_of(c->last_reason)});
+    if (p && m->err == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET) {
+        buf_write(&c->out_of_range, &p->id, sizeof p->id);
+        flush_backlog(c, "time");
+        c->must_reclaim = true;
+    }
+    return p && (m->err == RD_KAFKA_RESP_ERR__BAD_COMPRESSION || m->err == RD_KAFKA_RESP_ERR__BAD_MSG ||
+                 m->err == RD_KAFKA_RESP_ERR__NOT_IMPLEMENTED);
+}
+
+static void take_message(kafka_consumer *c, const rd_kafka_message_t *m) {
+    kafka_partition *p = c->must_reclaim ? NULL : offsets_find(&c->holding, m->partition);
+    if (m->err ? !take_failure(c, p, m) : !p || m->offset < p->next) return;
+    kafka_message kept = {.offset = m->offset, .partition = m->partition, .is_unreadable = m->err != 0};
+    str value = {m->payload, m->len};
+    if (c->config->columns & KAFKA_TIME) kept.millis = rd_kafka_message_timestamp(m, NULL);
+    /* librdkafka would fetch a batch that it cannot decode for ever, so its offsets are passed one by one. */
+    if (kept.is_unreadable) {
+        if (kept.offset < p->next) kept.offset = p->next;
+        value = str_of(c->last_reason);
+        rd_kafka_seek(m->rkt, m->partition, kept.offset + 1, 0);
+    }
+    if (!backlog_add(&c->backlog, kept,
+                     (str){c->config->columns & KAFKA_KEY ? m->key : NULL,
+                           c->config->columns & KAFKA_KEY ? m->key_len : 0},
+                     value))
+        err_no_memory(&c->failure);
+    else if (!sieve_judge_last(&c->sieve, &c->reader, &c->backlog, &c->failure))
+        c->has_moved = true;
+    p->has_ended |= p->next < p->high && kept.offset + 1 >= p->high;
+    p->next = kept.offset + 1;
+    p->consumed++;
+}
+
+/* Polls shrink as the backlog fills. */
+static size_t poll_size(const kafka_consumer *c) {
+    double room = 1 - (double)backlog_size(&c->backlog) / (double)c->config->flush_bytes;
+    double size = c->config->poll_size * room;
+    return size > FEWEST_IN_POLL ? (size_t)size : FEWEST_IN_POLL;
+}
+
+static bool is_full(const kafka_consumer *c) { return backlog_size(&c->backlog) >= c->config->flush_bytes; }
+
+static void poll_messages(kafka_consumer *c) {
+    int wait_ms = c->config->flush_ms < POLL_MS ? (int)c->config->flush_ms : POLL_MS;
+    for (size_t left = poll_size(c); left && !is_full(c) && !c->failure.code; left--, wait_ms = 0) {
+        rd_kafka_message_t *m = rd_kafka_consumer_poll(c->kafka, wait_ms);
+        if (!m) break;
+        take_message(c, m);
+        rd_kafka_message_destroy(m);
+    }
+    c->metrics.last_poll = clock_micros();
+}
+
+static void report(kafka_consumer *c) {
+    kafka_metrics *m = &c->metrics;
+    double pending = (double)backlog_size(&c->backlog);
+    kafka_record(m, METRIC_pending_bytes, NULL, pending);
+    kafka_record(m, METRIC_buffer_fullness, NULL, pending / (double)c->config->flush_bytes);
+    kafka_record(m, METRIC_consume_batch_size_current, NULL, (double)poll_size(c));
+    for (kafka_partition *p = c->holding.partitions; p && p < c->holding.partitions + c->holding.count; p++) {
+        int64_t low, high;
+        if (rd_kafka_get_watermark_offsets(c->kafka, c->config->topic, p->id, &low, &high) || high < 0)
+            high = p->high;
+        kafka_record_partition(m, METRIC_consumer_lag, p->id,
+                               high > p->stored ? (double)(high - p->stored) : 0);
+        kafka_record_partition(m, METRIC_records_consumed_total, p->id, (double)p->consumed);
+        p->consumed = 0;
+    }
+    sieve_report(&c->sieve, m);
+}
+
+static smew_status subscribe(kafka_consumer *c, smew_error *err) {
+    rd_kafka_topic_partition_list_t *topics = rd_kafka_topic_partition_list_new(1);
+    rd_kafka_topic_partition_list_add(topics, c->config->topic, RD_KAFKA_PARTITION_UA);
+    rd_kafka_resp_err_t code = rd_kafka_subscribe(c->kafka, topics);
+    rd_kafka_topic_partition_list_destroy(topics);
+    return code ? err_set(err, SMEW_IO, -1, "could not join the group: %s", rd_kafka_err2str(code)) : SMEW_OK;
+}
+
+static smew_status find_topic(kafka_consumer *c, smew_error *err) {
+    int64_t deadline = clock_micros() + CONNECT_PATIENCE;
+    smew_status rc;
+    while ((rc = assignment_refresh(c, err)) == SMEW_IO && !c->is_stopping) {
+        poll_messages(c);
+        c->metrics.last_poll = 0;
+        bool is_refused =
+            c->last_error == RD_KAFKA_RESP_ERR__AUTHENTICATION || c->last_error == RD_KAFKA_RESP_ERR__SSL;
+        if (!is_refused && clock_micros() < deadline) continue;
+        if (*c->last_reason) err_fill(err, SMEW_IO, -1, "%s", c->last_reason);
+        err_prefix(err, is_refused ? "could not log in to Kafka: " : "could not reach Kafka: ");
+        return rc;
+    }
+    return c->is_stopping ? SMEW_OK : rc;
+}
+
+static bool has_read_all(const kafka_consumer *c) {
+    for (size_t i = 0; i < c->holding.count; i++)
+        if (!c->holding.partitions[i].has_ended) return false;
+    return c->is_assigned && !c->must_reclaim;
+}
+
+/* Only the group knows who owns a partition, so a member that was fenced joins it again. The pause lets one
+ * of two processes with the same ordinal make progress. */
+static void reclaim(kafka_consumer *c) {
+    if (c->fencings > 1) consumer_pause(c, c->fencings);
+    if (!c->is_member) {
+        assignment_drop(c);
+        c->must_reclaim = false;
+        return;
+    }
+    c->is_assigned = false;
+    rd_kafka_unsubscribe(c->kafka);
+    if (subscribe(c, &c->failure)) return;
+}
+
+static void consume(kafka_consumer *c) {
+    const kafka_config *config = c->config;
+    int64_t next_report = 0, next_refresh = clock_micros() + REFRESH_PERIOD;
+    c->last_flush = clock_micros();
+    while (!c->is_stopping && !c->failure.code) {
+        poll_messages(c);
+        int64_t now = c->metrics.last_poll;
+        bool is_done = config->until_end && has_read_all(c);
+        if (is_full(c) || is_done ||
+            (c->has_moved && now - c->last_flush >= config->flush_ms * CLOCK_MILLISECOND)) {
+            flush_backlog(c, is_full(c) ? "size" : "time");
+            next_report = 0;
+        }
+        if (now >= next_report) {
+            report(c);
+            next_report = now + REPORT_PERIOD;
+        }
+        if (c->is_stopping || c->failure.code || (is_done && !c->must_reclaim)) break;
+        if (c->must_reclaim && c->is_assigned) reclaim(c);
+        if (c->is_member || (c->is_assigned && now < next_refresh)) continue;
+        smew_error err;
+        if (assignment_refresh(c, &err))
+            kafka_log(config, LOG_WARNING, "topic_unknown", {"error", .text = str_of(err.message)});
+        next_refresh = now + REFRESH_PERIOD;
+    }
+    flush_backlog(c, "time");
+}
+
+static void run_once(kafka_consumer *c) {
+    const kafka_config *config = c->config;
+    table_options options = TABLE_DEFAULTS;
+    smew_error err;
+    smew_status rc;
+    for (unsigned attempt = 0; (rc = flush_visit_table(c, prepare_table, &options, &err)); attempt++) {
+        if (!flush_is_passing(&err)) break;
+        kafka_log(config, LOG_WARNING, "table_not_ready", {"error", .text = str_of(err.message)});
+        if (!consumer_pause(c, attempt)) break;
+    }
+    /* Nobody else can write a table of this process's own, so it needs every partition and no rebalance. */
+    c->is_member = !config->replicas && (config->is_shared || config->group);
+    c->is_assigned = c->must_reclaim = false;
+    c->last_error = RD_KAFKA_RESP_ERR_NO_ERROR;
+    reader_init(&c->reader, config, options.max_depth);
+    if (!rc) rc = open_client(c, &err);
+    if (!rc) {
+        kafka_log(config, LOG_INFO, "consuming", {"topic", .text = str_of(config->topic)},
+                  {"table", .text = str_of(config->table)}, {"group", .text = str_of(c->group)});
+        rc = find_topic(c, &err);
+    }
+    if (!rc && c->is_member) rc = subscribe(c, &err);
+    if (rc)
+        c->failure = err;
+    else
+        consume(c);
+    if (c->kafka) {
+        rd_kafka_consumer_close(c->kafka);
+        rd_kafka_destroy(c->kafka);
+    }
+    c->kafka = NULL;
+    free(c->holding.partitions);
+    c->holding = (kafka_holding){0};
+    reader_free(&c->reader);
+    arena_free(&c->memory);
+}
+
+static void *run(void *context) {
+    kafka_consumer *c = context;
+    for (run_once(c); !c->ended && c->failure.code; run_once(c)) {
+        kafka_log(c->config, LOG_ERROR, "consumer_failed", {"error", .text = str_of(c->failure.message)});
+        c->failure.code = SMEW_OK;
+        for (int i = 0; i < PAUSES_BEFORE_RESTART; i++) consumer_pause(c, LONGEST_PAUSE_STEP);
+        if (c->is_stopping) break;
+    }
+    if (!c->failure.code || c->written || c->rejected)
+        kafka_log(c->config, LOG_INFO, "consumed", {"rows", .number = (int64_t)c->written},
+                  {"rejects", .number = (int64_t)c->rejected});
+    if (c->ended) c->ended();
+    return NULL;
+}
+
+smew_status consumer_new(const kafka_config *config, kafka_consumer **out, smew_error *err) {
+    kafka_consumer *c = *out = calloc(1, sizeof *c);
+    if (!c) return err_no_memory(err);
+    c->config = config;
+    kafka_metrics_init(&c->metrics, config);
+    rd_kafka_conf_t *conf;
+    smew_status rc = configure(c, "smew", &conf, err);
+    rd_kafka_conf_destroy(conf);
+    if (!rc) rc = sieve_init(&c->sieve, config, err);
+    if (!rc) return SMEW_OK;
+    consumer_free(c);
+    *out = NULL;
+    return rc;
+}
+
+smew_status consumer_start(kafka_consumer *c, server *host, void (*ended)(void), smew_error *err) {
+    c->host = host;
+    c->ended = ended;
+    c->has_thread = pthread_create(&c->thread, NULL, run, c) == 0;
+    return c->has_thread ? SMEW_OK : err_set(err, SMEW_LIMIT, -1, "could not start a thread");
+}
+
+smew_status consumer_stop(kafka_consumer *c, smew_error *err) {
+    if (!c || !c->has_thread) return SMEW_OK;
+    c->is_stopping = true;
+    pthread_join(c->thread, NULL);
+    c->has_thread = false;
+    if (c->failure.code) *err = c->failure;
+    return c->failure.code;
+}
+
+void consumer_free(kafka_consumer *c) {
+    if (!c) return;
+    backlog_free(&c->backlog);
+    sieve_free(&c->sieve);
+    buf_free(&c->out_of_range);
+    kafka_metrics_free(&c->metrics);
+    free(c);
+}
+
+kafka_metrics *consumer_metrics(kafka_consumer *c) { return &c->metrics; }

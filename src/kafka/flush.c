@@ -1,0 +1,342 @@
+/* flush.c: stores the backlog, whatever goes wrong. A failure is one of four things:
+ *
+ *   a conflict                       tried again
+ *   an outage                        the offsets are renewed, which tells if the commit happened; tried again
+ *   a value that the table refuses   the messages are halved, and the one at fault becomes a reject
+ *   anything else                    halved too, but a message is blamed only after it has failed several
+ * times while renewals succeeded and the table took an empty record */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/relay.h"
+#include "ingest/writers.h"
+#include "kafka/consumer_internal.h"
+#include "store/lake/lake.h"
+#include "store/watch.h"
+
+enum {
+    COMMITS_PER_RENEWAL = 200,
+    TRIES_BEFORE_BLAME = 3,
+    TRIES_WITHOUT_MEMORY = 12 /* queries give it back */
+};
+
+typedef enum { STORED, REFUSED, ABANDONED } outcome;
+
+typedef struct {
+    kafka_consumer *consumer;
+    const store_rows *rows;
+    unsigned patience; /* unexplained failures before the rows are refused; 0 for never */
+    offsets_standing standing;
+    bool has_advanced;
+    store_changes changes;
+} commit;
+
+static bool mentions_any(const smew_error *err, const char *const *words, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (strcasestr(err->message, words[i])) return true;
+    return false;
+}
+
+/* Such a message quotes the value, so only its start can be trusted. */
+static bool blames_value(const smew_error *err) {
+    static const char *const starts[] = {"Constraint Error", "Conversion Error", "Failed to append"};
+    for (size_t i = 0; i < COUNT_OF(starts) && err->code == SMEW_INVALID; i++)
+        if (str_starts_with(str_of(err->message), str_of(starts[i]))) return true;
+    return false;
+}
+
+/* The commit has surely not happened. */
+static bool is_conflict(const smew_error *err) {
+    static const char *const words[] = {"maximum retry count", "duplicate key value",
+                                        "could not serialize access", "Transaction conflict",
+                                        "write-write conflict"};
+    return !blames_value(err) && mentions_any(err, words, COUNT_OF(words));
+}
+
+static bool is_outage(const smew_error *err) {
+    static const char *const words[] = {"IO Error", "HTTP Error", "invalidated"};
+    return err->code == SMEW_IO || err->code == SMEW_BUSY || err->code == SMEW_CANCELLED ||
+           (!blames_value(err) && mentions_any(err, words, COUNT_OF(words)));
+}
+
+bool flush_is_passing(const smew_error *err) { return is_conflict(err) || is_outage(err); }
+
+static void report_failure(kafka_consumer *c, const smew_error *err, unsigned attempt) {
+    bool conflicts = is_conflict(err);
+    kafka_count_error(&c->metrics, conflicts ? "ducklake_commit_contention" : "write_retry");
+    if (!conflicts || attempt > TRIES_BEFORE_BLAME)
+        kafka_log(c->config, LOG_WARNING, "write_failed", {"attempt", .number = attempt + 1},
+                  {"error", .text = str_of(err->message)});
+}
+
+smew_status flush_visit_table(kafka_consumer *c, table_step *step, void *context, smew_error *err) {
+    server_lease lease;
+    duckdb_connection con = NULL;
+    smew_status rc = lease_take(c->host, &lease, err);
+    if (!rc) rc = store_connect(lease.store, &con, err);
+    if (!rc) rc = step(c, lease.store, con, context, err);
+    duckdb_disconnect(&con);
+    lease_end(c->host, &lease, rc ? err : NULL);
+    return rc;
+}
+
+smew_status flush_insist(kafka_consumer *c, table_step *step, void *context, smew_error *err) {
+    for (unsigned attempt = 0; flush_visit_table(c, step, context, err); attempt++) {
+        report_failure(c, err, attempt);
+        if (!consumer_pause(c, attempt)) return err->code = SMEW_CANCELLED;
+    }
+    return SMEW_OK;
+}
+
+static smew_status renew(kafka_consumer *c, store *s, duckdb_connection con, void *standing,
+                         smew_error *err) {
+    (void)s;
+    smew_status rc = offsets_renew(con, &c->holding, standing, err);
+    if (!rc) c->unrenewed = 0;
+    return rc;
+}
+
+static smew_status advance_offsets(void *context, duckdb_connection con, smew_error *err) {
+    commit *k = context;
+    smew_status rc = offsets_advance(con, &k->consumer->holding, &k->standing, err);
+    if (!rc && k->standing != OFFSETS_AT_STORED)
+        rc = err_set(err, SMEW_INVALID, -1, "the offsets have moved");
+    k->has_advanced = !rc;
+    return rc;
+}
+
+static load_request request_of(const kafka_consumer *c) {
+    load_request request = c->config->load;
+    request.table = c->holding.table;
+    return request;
+}
+
+static smew_status try_commit(commit *k, smew_error *err) {
+    kafka_consumer *c = k->consumer;
+    load_request request = request_of(c);
+    request.only_rejects = !k->rows->count;
+    request.companion = advance_offsets;
+    request.context = k;
+    k->has_advanced = false;
+    server_lease lease;
+    smew_status rc = lease_take(c->host, &lease, err);
+    if (rc) return rc;
+    load_run run = {.threads = store_threads(lease.store) ? store_threads(lease.store) : relay_core_count()};
+    rc = writers_store(lease.store, &request, k->rows, &run, &k->changes, err);
+    lease_end(c->host, &lease, rc ? err : NULL);
+    return rc;
+}
+
+/* After REFUSED, *err says why. */
+static outcome commit_patiently(commit *k, smew_error *err) {
+    kafka_consumer *c = k->consumer;
+    for (unsigned attempt = 0, unexplained = 0; try_commit(k, err); attempt++) {
+        if (k->standing != OFFSETS_AT_STORED) break;
+        if (k->patience && k->has_advanced && blames_value(err)) return REFUSED;
+        report_failure(c, err, attempt);
+        smew_error later;
+        if (k->has_advanced && !is_conflict(err) && flush_insist(c, renew, &k->standing, &later))
+            return ABANDONED;
+        if (k->standing != OFFSETS_AT_STORED) break;
+        unexplained = k->has_advanced && !flush_is_passing(err) ? unexplained + 1 : 0;
+        bool lacks_memory = k->patience > 1 && err->code == SMEW_LIMIT && strcasestr(err->message, "memory");
+        if (k->patience && unexplained >= (lacks_memory ? TRIES_WITHOUT_MEMORY : k->patience)) return REFUSED;
+        /* A stop waits out a few conflicts, but not an outage. */
+        if (!consumer_pause(c, attempt) && attempt >= TRIES_BEFORE_BLAME) return ABANDONED;
+    }
+    if (k->standing != OFFSETS_LOST) return STORED;
+    c->must_reclaim = true;
+    return ABANDONED;
+}
+
+static bool is_pinned(const kafka_config *config, str name) {
+    return reader_pinned_type(config, name).len > 0;
+}
+
+static void count_changes(kafka_consumer *c, const store_changes *changes) {
+    kafka_metrics *m = &c->metrics;
+    for (size_t i = 0; i < BUF_COUNT(changes->list, store_change); i++) {
+        const store_change *change = &BUF_ITEMS(changes->list, store_change)[i];
+        if (change->kind == CHANGE_ADDED && !changes->created)
+            kafka_record(m, METRIC_schema_columns_added_total, NULL, 1);
+        if (change->kind == CHANGE_WIDENED) kafka_record(m, METRIC_schema_columns_widened_total, NULL, 1);
+        if (change->kind == CHANGE_MISFITS)
+            kafka_count_error(m, is_pinned(c->config, change->column) ? "column_coercion" : "schema");
+    }
+    const shred_extra_counts *extra = &changes->extra;
+    kafka_record(m, METRIC_extra_values_total, NULL,
+                 (double)(extra->displaced + extra->rounded + extra->misfits + extra->without_column));
+}
+
+static void count_pins(kafka_consumer *c) {
+    const load_request *load = &c->config->load;
+    for (const shred_pin *pin = load->pins; load->pin_count && pin < load->pins + load->pin_count; pin++) {
+        char type[32] = "";
+        for (size_t i = 0; i < pin->type_name.len && i < sizeof type - 1; i++)
+            type[i] = ascii_lower(pin->type_name.ptr[i]);
+        if (!str_equal(pin->column, load->stamp))
+            kafka_record(&c->metrics, METRIC_columns_coerced_total, type, 1);
+    }
+}
+
+static outcome store_rows_once(kafka_consumer *c, const store_rows *rows, unsigned patience,
+                               smew_error *err) {
+    commit k = {.consumer = c, .rows = rows, .patience = patience};
+    outcome result = commit_patiently(&k, err);
+    if (result == STORED) {
+        for (size_t i = 0; i < c->holding.count; i++)
+            c->holding.partitions[i].stored = c->holding.partitions[i].target;
+        c->written += rows->count;
+        c->rejected += rows->rejected;
+        c->unrenewed++;
+        c->fencings = 0;
+        kafka_record(&c->metrics, METRIC_records_written_total, NULL, (double)rows->count);
+        count_changes(c, &k.changes);
+        if (rows->count) count_pins(c);
+    }
+    changes_free(&k.changes);
+    return result;
+}
+
+static void count_skipped(kafka_consumer *c, const char *reason, uint64_t count) {
+    if (count) kafka_record(&c->metrics, METRIC_records_skipped_total, reason, (double)count);
+}
+
+/* The backlog is bounded, and its rows are smaller, so they never spill. */
+static store_rows no_rows(void) { return (store_rows){.spool = {.folder = P_tmpdir, .budget = SIZE_MAX}}; }
+
+/* Loads `{}` and rolls it back. */
+static smew_status try_empty_record(kafka_consumer *c, store *s, duckdb_connection con, void *context,
+                                    smew_error *err) {
+    (void)context;
+    kafka_backlog empty = {0};
+    store_rows rows = no_rows();
+    store_changes changes = {0};
+    store_visit visit = {0};
+    load_request request = request_of(c);
+    request.in_transaction = true;
+    smew_status rc = backlog_add(&empty, (kafka_message){0}, STR(""), STR("{}"))
+                         ? reader_read(&c->reader, &empty, 0, 1, NULL, &rows, err)
+                         : err_no_memory(err);
+    visit_begin(store_visits(s), &visit);
+    if (!rc) rc = db_run_text(con, "BEGIN", err);
+    if (!rc) rc = store_load(s, con, &request, &rows, &(load_run){.threads = 1}, &changes, err);
+    duckdb_query(con, "ROLLBACK", NULL);
+    lake_end_visit(s, con, &visit);
+    watch_settle(store_watch(s), con);
+    changes_free(&changes);
+    rows_free(&rows);
+    backlog_free(&empty);
+    return rc && blames_value(err) ? SMEW_OK : rc;
+}
+
+/* The last try leaves out the message's bytes, in case they are what cannot be stored. */
+static outcome store_as_reject(kafka_consumer *c, const kafka_message *m, const smew_error *cause) {
+    outcome result = REFUSED;
+    for (int has_bytes = 1; result == REFUSED; has_bytes = 0) {
+        store_rows rows = no_rows();
+        smew_error err;
+        str record = has_bytes ? backlog_value(&c->backlog, m) : STR("");
+        result = reader_add_reject(&c->reader, m, str_of(cause->message), record, false, &rows, &c->failure)
+                     ? ABANDONED
+                     : store_rows_once(c, &rows, has_bytes ? TRIES_BEFORE_BLAME : 0, &err);
+        rows_free(&rows);
+    }
+    count_skipped(c, "refused", result == STORED);
+    return result;
+}
+
+/* The last part of the backlog also passes the messages that were filtered out after it. */
+static void aim_offsets(kafka_consumer *c, size_t from, size_t to) {
+    kafka_holding *h = &c->holding;
+    bool is_last = to == backlog_count(&c->backlog);
+    for (kafka_partition *p = h->partitions; p < h->partitions + h->count; p++)
+        p->target = is_last ? p->next : p->stored;
+    for (size_t i = from; i < to && !is_last; i++) {
+        const kafka_message *m = backlog_at(&c->backlog, i);
+        offsets_find(h, m->partition)->target = m->offset + 1;
+    }
+}
+
+static smew_status read_rows(kafka_consumer *c, size_t from, size_t to, store_rows *rows, smew_error *err) {
+    int64_t started = clock_micros();
+    uint32_t *order = NULL;
+    if (c->config->sort_by.count && to > from) {
+        if (!(order = malloc((to - from) * sizeof *order))) return err_no_memory(err);
+        const char *reason = sieve_sort(&c->sieve, from, to, order);
+        if (reason) kafka_record(&c->metrics, METRIC_sort_skipped_total, reason, 1);
+    }
+    smew_status rc = reader_read(&c->reader, &c->backlog, from, to, order, rows, err);
+    free(order);
+    kafka_record(&c->metrics, METRIC_arrow_conversion_seconds, NULL,
+                 (double)(clock_micros() - started) / CLOCK_SECOND);
+    return rc;
+}
+
+static outcome store_as_read(kafka_consumer *c, size_t from, size_t to, smew_error *err) {
+    store_rows rows = no_rows();
+    aim_offsets(c, from, to);
+    unsigned patience = to - from == 1 ? TRIES_BEFORE_BLAME : to > from;
+    outcome result =
+        read_rows(c, from, to, &rows, &c->failure) ? ABANDONED : store_rows_once(c, &rows, patience, err);
+    rows_free(&rows);
+    if (result != STORED) return result;
+    count_skipped(c, "json_parse", c->reader.tally.bad);
+    count_skipped(c, "unsafe_field_name", c->reader.tally.has_unsafe_name);
+    count_skipped(c, "tombstone", c->config->is_millpond ? 0 : c->reader.tally.tombstones);
+    return result;
+}
+
+static outcome store_messages(kafka_consumer *c, size_t from, size_t to) {
+    for (;;) {
+        smew_error err, control;
+        outcome result = store_as_read(c, from, to, &err);
+        if (result != REFUSED) return result;
+        size_t middle = from + (to - from) / 2;
+        if (middle > from)
+            return store_messages(c, from, middle) == STORED ? store_messages(c, middle, to) : ABANDONED;
+        if (blames_value(&err) || !flush_visit_table(c, try_empty_record, NULL, &control))
+            return store_as_reject(c, backlog_at(&c->backlog, from), &err);
+        if (flush_is_passing(&control) || control.code == SMEW_LIMIT) {
+            if (c->is_stopping) return ABANDONED;
+            continue;
+        }
+        c->failure = control;
+        err_prefix(&c->failure, "the table takes no rows: ");
+        return ABANDONED;
+    }
+}
+
+void flush_backlog(kafka_consumer *c, const char *trigger) {
+    kafka_metrics *m = &c->metrics;
+    size_t count = backlog_count(&c->backlog);
+    int64_t started = clock_micros();
+    bool is_due = c->has_moved && !c->must_reclaim && !c->failure.code;
+    if (is_due && store_messages(c, 0, count) == STORED) {
+        assignment_publish(c);
+        m->last_flush = clock_micros();
+        kafka_record(m, METRIC_batches_flushed_total, trigger, 1);
+        kafka_record(m, METRIC_flush_duration_seconds, NULL,
+                     (double)(m->last_flush - started) / CLOCK_SECOND);
+        kafka_record(m, METRIC_flush_size_bytes, NULL, (double)backlog_size(&c->backlog));
+        kafka_record(m, METRIC_flush_size_records, NULL, (double)count);
+    } else if (is_due && c->must_reclaim) {
+        c->fencings++;
+        kafka_count_error(m, "fenced");
+        kafka_log(c->config, LOG_WARNING, "fenced", {"dropped_messages", .number = (int64_t)count});
+    } else if (is_due) {
+        c->must_reclaim = true;
+        kafka_log(c->config, LOG_WARNING, "left_in_kafka", {"messages", .number = (int64_t)count});
+    }
+    /* Every flush reads the rows of offsets, so they are kept few. After a failure the next flush tries. */
+    offsets_standing standing;
+    smew_error ignored;
+    if (c->unrenewed >= COMMITS_PER_RENEWAL && !c->must_reclaim &&
+        flush_visit_table(c, renew, &standing, &ignored))
+        report_failure(c, &ignored, 0);
+    backlog_clear(&c->backlog);
+    sieve_clear(&c->sieve);
+    c->has_moved = false;
+    c->last_flush = clock_micros();
+}

@@ -1,0 +1,199 @@
+#include "kafka/offsets.h"
+
+#include "store/catalog.h"
+#include "store/times.h"
+
+/* DuckLake keeps an insert of up to this many rows in its catalog, and writes a file for a larger one. */
+enum { INLINED_ROWS = 10 };
+
+enum { NO_OFFSET = -1 };
+
+/* What the table says of a partition, or is to say. */
+typedef struct {
+    bool has_row;
+    int64_t epoch, next;
+} place;
+
+static smew_status end_transaction(duckdb_connection con, smew_status rc, smew_error *err) {
+    if (!rc) rc = db_run_text(con, "COMMIT", err);
+    if (rc) duckdb_query(con, "ROLLBACK", NULL);
+    return rc;
+}
+
+smew_status offsets_create(duckdb_connection con, const store_name *table, smew_error *err) {
+    arena scratch = {0};
+    sqlbuf sql = {0};
+    store_table found;
+    smew_status rc = db_run_text(con, "BEGIN", err);
+    if (!rc) rc = table_find(con, *table, &scratch, &found, err);
+    if (!rc && !found.has_own_schema) rc = catalog_create(con, table, err);
+    if (!rc) {
+        sqlbuf_format(
+            &sql,
+            "CREATE TABLE IF NOT EXISTS $i._smew.kafka_offsets (schema_name VARCHAR, table_name VARCHAR, "
+            "cluster_id VARCHAR, topic VARCHAR, partition_id BIGINT, epoch BIGINT, next_offset BIGINT)",
+            table->catalog);
+        rc = db_run(con, &sql, err);
+    }
+    arena_free(&scratch);
+    return end_transaction(con, rc, err);
+}
+
+/* A table that does not exist yet has no one spelling. DuckDB ignores ASCII case in names, and lower() more.
+ */
+static void put_source(sqlbuf *sql, const kafka_holding *h) {
+    str fold = STR("lower");
+    for (size_t i = 0; i < h->table.name.len; i++)
+        if ((uint8_t)h->table.name.ptr[i] >= 0x80) fold = STR("");
+    sqlbuf_format(
+        sql,
+        " FROM $i._smew.kafka_offsets WHERE schema_name = $s AND $q(table_name) = $q($s) AND cluster_id = $s "
+        "AND topic = $s AND partition_id IN (",
+        h->table.catalog, h->table.schema, fold, fold, h->table.name, h->cluster, h->topic);
+    for (size_t i = 0; i < h->count; i++)
+        sqlbuf_format(sql, "$q$d", i ? STR(",") : STR(""), (int64_t)h->partitions[i].id);
+    sqlbuf_raw(sql, ")");
+}
+
+static smew_status read_places(duckdb_connection con, const kafka_holding *h, arena *a, place **out,
+                               smew_error *err) {
+    place *places = *out = arena_alloc(a, h->count, sizeof *places);
+    if (!places) return err_no_memory(err);
+    sqlbuf sql = {0};
+    db_rows rows;
+    sqlbuf_raw(&sql, "SELECT partition_id, epoch, next_offset");
+    put_source(&sql, h);
+    smew_status rc = db_query(con, &sql, a, &rows, err);
+    for (size_t row = 0; !rc && row < rows.rows; row++) {
+        const kafka_partition *p = offsets_find(h, (int32_t)db_int(db_cell(&rows, row, 0)));
+        place *found = &places[p - h->partitions];
+        int64_t epoch = db_int(db_cell(&rows, row, 1)), next = db_int(db_cell(&rows, row, 2));
+        if (!found->has_row || next > found->next) found->next = next;
+        if (epoch > found->epoch) found->epoch = epoch;
+        found->has_row = true;
+    }
+    return rc;
+}
+
+/* Inserts the places that have a row. */
+static smew_status insert_places(duckdb_connection con, const kafka_holding *h, const place *places,
+                                 smew_error *err) {
+    sqlbuf sql = {0};
+    size_t count = 0;
+    for (size_t i = 0; i < h->count; i++) {
+        if (!places[i].has_row) continue;
+        if (count++ % INLINED_ROWS == 0)
+            sqlbuf_format(&sql, ";INSERT INTO $i._smew.kafka_offsets VALUES ", h->table.catalog);
+        sqlbuf_format(&sql, "($s, $s, $s, $s, $d, $d, $d),", h->table.schema, h->table.name, h->cluster,
+                      h->topic, (int64_t)h->partitions[i].id, places[i].epoch, places[i].next);
+    }
+    return count ? db_run(con, &sql, err) : SMEW_OK;
+}
+
+static smew_status replace_places(duckdb_connection con, const kafka_holding *h, const place *places,
+                                  smew_error *err) {
+    sqlbuf sql = {0};
+    sqlbuf_raw(&sql, "DELETE");
+    put_source(&sql, h);
+    smew_status rc = db_run(con, &sql, err);
+    return rc ? rc : insert_places(con, h, places, err);
+}
+
+static offsets_standing standing_of(const kafka_holding *h, const place *places) {
+    bool at_stored = true, at_target = true;
+    for (size_t i = 0; i < h->count; i++) {
+        const kafka_partition *p = &h->partitions[i];
+        if (places[i].epoch != p->epoch) return OFFSETS_LOST;
+        at_stored &= places[i].next == p->stored;
+        at_target &= places[i].next == p->target;
+    }
+    return at_stored ? OFFSETS_AT_STORED : at_target ? OFFSETS_AT_TARGET : OFFSETS_LOST;
+}
+
+/* A claim fences others only by deleting, so a partition with no row first gets one that nobody owns. */
+static smew_status try_claim(duckdb_connection con, kafka_holding *h, arena *a, bool *is_claimed,
+                             smew_error *err) {
+    place *places;
+    smew_status rc = read_places(con, h, a, &places, err);
+    if (rc) return rc;
+    *is_claimed = true;
+    for (size_t i = 0; i < h->count; i++) *is_claimed &= places[i].has_row;
+    if (!*is_claimed) {
+        for (size_t i = 0; i < h->count; i++) places[i] = (place){!places[i].has_row, 0, NO_OFFSET};
+        return insert_places(con, h, places, err);
+    }
+    /* From the clock, so that no epoch comes twice even if the table is dropped and its rows go. */
+    int64_t now = times_now();
+    for (size_t i = 0; i < h->count; i++) {
+        kafka_partition *p = &h->partitions[i];
+        p->epoch = places[i].epoch = places[i].epoch < now ? now : places[i].epoch + 1;
+        if (places[i].next == NO_OFFSET || p->rewinds) places[i].next = p->next;
+        if (places[i].next < p->floor) places[i].next = p->floor;
+    }
+    return replace_places(con, h, places, err);
+}
+
+smew_status offsets_claim(duckdb_connection con, kafka_holding *h, smew_error *err) {
+    arena scratch = {0};
+    smew_status rc = SMEW_OK;
+    for (bool is_claimed = false; !rc && !is_claimed;) {
+        rc = db_run_text(con, "BEGIN", err);
+        if (!rc) rc = try_claim(con, h, &scratch, &is_claimed, err);
+        rc = end_transaction(con, rc, err);
+    }
+    /* The last owner may have committed between the claim's read and its commit. */
+    place *places = NULL;
+    if (!rc) rc = read_places(con, h, &scratch, &places, err);
+    for (size_t i = 0; !rc && i < h->count; i++)
+        if (places[i].next == NO_OFFSET || !places[i].has_row)
+            rc = err_set(err, SMEW_BUSY, -1, "Transaction conflict: the offsets were deleted during a claim");
+    for (size_t i = 0; !rc && i < h->count; i++) {
+        kafka_partition *p = &h->partitions[i];
+        p->stored = p->target = p->next = places[i].next;
+    }
+    arena_free(&scratch);
+    return rc;
+}
+
+smew_status offsets_renew(duckdb_connection con, const kafka_holding *h, offsets_standing *out,
+                          smew_error *err) {
+    arena scratch = {0};
+    place *places = NULL;
+    smew_status rc = db_run_text(con, "BEGIN", err);
+    if (!rc) rc = read_places(con, h, &scratch, &places, err);
+    if (!rc && standing_of(h, places) != OFFSETS_LOST) rc = replace_places(con, h, places, err);
+    rc = end_transaction(con, rc, err);
+    if (!rc) rc = read_places(con, h, &scratch, &places, err);
+    if (!rc) *out = standing_of(h, places);
+    arena_free(&scratch);
+    return rc;
+}
+
+smew_status offsets_advance(duckdb_connection con, const kafka_holding *h, offsets_standing *out,
+                            smew_error *err) {
+    arena scratch = {0};
+    place *places;
+    smew_status rc = read_places(con, h, &scratch, &places, err);
+    if (!rc && (*out = standing_of(h, places)) == OFFSETS_AT_STORED) {
+        for (size_t i = 0; i < h->count; i++) {
+            const kafka_partition *p = &h->partitions[i];
+            places[i] = (place){p->target != p->stored, p->epoch, p->target};
+        }
+        rc = insert_places(con, h, places, err);
+    }
+    arena_free(&scratch);
+    return rc;
+}
+
+kafka_partition *offsets_find(const kafka_holding *h, int32_t id) {
+    size_t low = 0, high = h->count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (h->partitions[middle].id == id) return &h->partitions[middle];
+        if (h->partitions[middle].id < id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return NULL;
+}

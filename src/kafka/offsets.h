@@ -1,0 +1,56 @@
+/* offsets.h: _smew.kafka_offsets, which makes delivery exactly once.
+ *
+ * A partition's rows give its owner, the greatest `epoch`, and its place, the greatest `next_offset`.
+ *
+ *   A flush    checks both and appends a row, in the transaction of its records. Appends never conflict.
+ *   A claim    deletes the partition's rows and inserts one with a greater epoch.
+ *   A renewal  does the same but keeps the epoch.
+ *
+ * DuckLake aborts an insert into a table from which another commit has deleted. So a flush that passed its
+ * check before a claim cannot commit after it, however long it was paused. For the same reason a renewal
+ * settles a commit whose outcome is not known: it has then either happened, or never will. */
+#pragma once
+#include "store/table.h"
+
+typedef struct {
+    int32_t id;
+    int64_t epoch;
+    int64_t stored; /* the next offset, as the table has it */
+    int64_t target; /* what the commit in hand makes that */
+    int64_t next;   /* the next offset to read */
+
+    /* For a claim. It starts from `next` if nothing is stored or with `rewinds`, and never before `floor`. */
+    int64_t floor;
+    bool rewinds;
+
+    int64_t low, high; /* the partition's bounds, when it was claimed */
+    bool has_ended;    /* it has been read up to `high` */
+    uint64_t consumed; /* messages not yet in the metrics */
+} kafka_partition;
+
+/* The partitions that one process holds. Topics of one name in two clusters are kept apart. */
+typedef struct {
+    store_name table;
+    str cluster, topic;
+    kafka_partition *partitions; /* in the order of their ids */
+    size_t count;
+} kafka_holding;
+
+typedef enum {
+    OFFSETS_AT_STORED,
+    OFFSETS_AT_TARGET, /* the commit in hand has happened */
+    OFFSETS_LOST       /* some partition has another owner */
+} offsets_standing;
+
+/* NULL if it is not held. */
+kafka_partition *offsets_find(const kafka_holding *h, int32_t id);
+
+/* These three run transactions of their own, and may be repeated after any failure. */
+SMEW_CHECKED smew_status offsets_create(duckdb_connection con, const store_name *table, smew_error *err);
+SMEW_CHECKED smew_status offsets_claim(duckdb_connection con, kafka_holding *h, smew_error *err);
+SMEW_CHECKED smew_status offsets_renew(duckdb_connection con, const kafka_holding *h, offsets_standing *out,
+                                       smew_error *err);
+
+/* In a flush's transaction. Appends the targets, if the standing is OFFSETS_AT_STORED. */
+SMEW_CHECKED smew_status offsets_advance(duckdb_connection con, const kafka_holding *h, offsets_standing *out,
+                                         smew_error *err);
