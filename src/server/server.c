@@ -72,6 +72,7 @@ smew_status server_start(const server_config *config, server **out, smew_error *
     server *s = *out = calloc(1, sizeof *s);
     if (!s) return err_no_memory(err);
     s->config = *config;
+    s->started_at = clock_micros();
     fill_defaults(&s->config);
     s->bodies.limit = s->config.max_body_memory;
     for (size_t i = 0; i < LISTENER_COUNT; i++)

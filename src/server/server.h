@@ -23,6 +23,7 @@ struct server {
     server_keeper keeper;
     body_budget bodies;
     server_metrics metrics;
+    int64_t started_at; /* by clock_micros */
     atomic_bool is_stopping;
     _Atomic uint64_t requests_in_flight;
 };
