@@ -52,15 +52,18 @@ function(smew_layer name)
 endfunction()
 
 smew_layer(smew_cores FOLDERS base sql shred otlp parquet mine USES m PkgConfig::zstd PkgConfig::xxhash PkgConfig::crypto)
-smew_layer(smew_services FOLDERS store ingest query USES smew_cores duckdb PkgConfig::isal PkgConfig::jansson Threads::Threads)
+smew_layer(smew_services FOLDERS store ingest query USES smew_cores duckdb PkgConfig::isal PkgConfig::jansson PkgConfig::pq Threads::Threads)
 smew_layer(smew_server FOLDERS server kafka USES smew_services PkgConfig::rdkafka PkgConfig::openssl PkgConfig::microhttpd PkgConfig::nghttp2)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
-add_executable(smew ${cli_sources})
-target_link_libraries(smew PRIVATE smew_server PkgConfig::edit)
+add_library(smew_cli OBJECT ${cli_sources})
+target_link_libraries(smew_cli PUBLIC smew_server PkgConfig::edit)
+add_executable(smew)
+target_link_libraries(smew PRIVATE smew_cli)
 install(TARGETS smew)
 install(FILES README.md LICENSE TYPE DOC)
 
+include(cmake/DuckLake.cmake)
 include(cmake/Library.cmake)
 include(cmake/SqlLibrary.cmake)
 

@@ -6,11 +6,15 @@ export PYTHONDONTWRITEBYTECODE = 1
 # $(call compile,FOLDER,CMAKE OPTIONS,TARGETS)
 compile = cmake -S . -B $(1) -G Ninja --log-level=WARNING $(2) >/dev/null && cmake --build $(1) --target $(3)
 
-.PHONY: all demo test interop lint format sanitize bench fuzz clean
+.PHONY: all ducklake demo test interop lint format sanitize bench fuzz clean
 
 all:
 	@scripts/deps.sh build duckdb
 	@$(call compile,build,,all)
+
+ducklake:
+	@scripts/deps.sh build duckdb ducklake
+	@$(call compile,build,,smew_ducklake)
 
 demo: all
 	@examples/demo.sh build/smew
@@ -21,7 +25,8 @@ test:
 	ctest --test-dir build --output-on-failure --parallel 2
 	SMEW=build/smew $(PYTEST) tests/sql tests/e2e
 
-interop:
+interop: ducklake
+	@scripts/deps.sh ducklake-reader seaweedfs spark
 	@scripts/deps.sh build duckdb test python node java
 	@$(call compile,build,,all tests)
 	SMEW=build/smew .deps/venv/bin/python -m pytest tests/interop
@@ -44,7 +49,8 @@ sanitize:
 	@$(call compile,build/tsan,-DSMEW_SANITIZE=thread,all tests)
 	SMEW=build/tsan/smew $(PYTEST) tests/e2e -m threads
 
-bench: all
+bench: all ducklake
+	@scripts/deps.sh ducklake-reader
 	@scripts/deps.sh test python
 	@$(call compile,build,,bench_sql_parser bench_http_load)
 	.deps/venv/bin/python bench/run.py $(ARGS)

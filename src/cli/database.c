@@ -23,6 +23,7 @@ void database_release(cli_database *db) {
 
 static smew_status open_file(cli_database *db, bool to_write, smew_error *err) {
     store_options options = db->options;
+    options.lake.must_exist = !options.lake.data_path;
     bool in_memory = strcmp(options.path, ":memory:") == 0;
     bool missing = !in_memory && access(options.path, F_OK) != 0 && errno == ENOENT;
     db->unwritable = !in_memory && !missing && access(options.path, W_OK) != 0;

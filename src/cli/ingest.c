@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "cli/jobs.h"
 #include "cli/load_options.h"
 #include "cli/progress.h"
@@ -79,7 +78,7 @@ static smew_status shred_and_open(target *t, ingest_request *request, str transf
                                   const char *folder, ingest_receipt *outcome, smew_error *err) {
     load_run *run = &t->watcher->run;
     pthread_t opener;
-    bool is_new = run->threads > 1 && access(t->database->path, F_OK) != 0;
+    bool is_new = run->threads > 1 && !t->database->lake.url && access(t->database->path, F_OK) != 0;
     smew_status rc = is_new ? transform_apply(NULL, transform_name, t->memory, request, err) : SMEW_OK;
     if (rc) return rc;
     bool overlaps = is_new && pthread_create(&opener, NULL, open_target, t) == 0;
@@ -105,7 +104,7 @@ static smew_status load(cli_context *cli, ingest_request *request, str transform
                 .memory = a,
                 .load = ingest_load_request(request, (store_name){.name = table_text}, false)};
     store_rows rows = {0};
-    char *folder = file_folder_of(cli->store.path);
+    char *folder = store_choose_spill_folder(&cli->store);
     smew_status rc = folder ? shred_and_open(&t, request, transform_name, &rows, folder, outcome, err)
                             : err_no_memory(err);
     if (!rc) rc = store_load(t.store, t.con, &t.load, &rows, &watcher->run, &outcome->changes, err);

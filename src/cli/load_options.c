@@ -105,7 +105,9 @@ const cli_option engine_options[] = {
     {"engine", .kind = OPTION_TEXT, offsetof(engine_settings, engine), "NAME",
      "where a new table keeps its rows: duckdb (the default), or parquet, which loads faster"},
     {"partition-by", .kind = OPTION_TEXT, offsetof(engine_settings, partition_by), "COLUMN[:hour]",
-     "give a new Parquet table a folder for each day, or hour, of this time column"},
+     "give a new Parquet table, or one in a lake, a folder for each day, or hour, of this time column"},
+    {"variant", .kind = OPTION_LIST, offsetof(engine_settings, variants), "COLUMN",
+     "in a lake, keep this field whole, and also as a VARIANT in COLUMN_variant; may be repeated"},
     {0},
 };
 
@@ -119,6 +121,10 @@ static table_partitioning read_partitioning(const char *text) {
 
 smew_status load_options_engine(cli_context *cli, const engine_settings *settings, ingest_request *request,
                                 smew_error *err) {
+    if (settings->variants.count && !cli->store.lake.url)
+        return cli_usage_error(cli, err, "--variant needs --lake");
+    request->lake.variants = settings->variants.items;
+    request->lake.variant_count = settings->variants.count;
     if (settings->partition_by) request->partitioning = read_partitioning(settings->partition_by);
     if (!settings->engine || (request->engine = engine_named(str_of(settings->engine)))) return SMEW_OK;
     return cli_usage_error(cli, err, "--engine takes duckdb or parquet, and not \"%s\"", settings->engine);

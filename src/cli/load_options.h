@@ -24,6 +24,7 @@ SMEW_CHECKED smew_status load_options_request(cli_context *cli, const load_setti
 /* Where a new table keeps its rows, for the commands that load tables. */
 typedef struct {
     const char *engine, *partition_by;
+    cli_list variants;
 } engine_settings;
 
 extern const cli_option engine_options[];

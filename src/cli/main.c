@@ -29,6 +29,10 @@ typedef struct {
 static const cli_option global_options[] = {
     {"db", .kind = OPTION_TEXT, offsetof(invocation, cli.store.path), "PATH",
      "the database file (default: $SMEW_DB, else smew.duckdb)"},
+    {"lake", .kind = OPTION_TEXT, offsetof(invocation, cli.store.lake.url), "URL",
+     "use a DuckLake instead, whose catalog is FILE, sqlite:FILE or postgresql://USER@HOST/DATABASE"},
+    {"data-path", .kind = OPTION_TEXT, offsetof(invocation, cli.store.lake.data_path), "PATH",
+     "where a new lake keeps its files: a folder, or s3://BUCKET/PREFIX"},
     {"threads", .kind = OPTION_NUMBER, offsetof(invocation, cli.store.threads), "N",
      "threads to use (default: one for each core)", .min = 1, .max = 1024},
     {"memory-limit", .kind = OPTION_SIZE, offsetof(invocation, cli.store.memory_limit), "SIZE",
@@ -114,10 +118,25 @@ static smew_status expand_home(const char **path, arena *memory, smew_error *err
     return SMEW_OK;
 }
 
+/* Every user of the machine can read a process's arguments, and this one may hold a password. */
+static smew_status take_lake(store_options *options, bool has_db, arena *memory, smew_error *err) {
+    ducklake_options *lake = &options->lake;
+    if (!lake->url)
+        return lake->data_path ? err_set(err, SMEW_INVALID, -1, "--data-path needs --lake") : SMEW_OK;
+    char *argument = (char *)lake->url;
+    if (!(lake->url = arena_copy(memory, str_of(argument)).ptr)) return err_no_memory(err);
+    if (strpbrk(argument, "=@")) memset(argument, '*', strlen(argument));
+    if (has_db) options->token_base = options->path;
+    options->path = ":memory:";
+    ducklake_read_environment(&lake->s3);
+    return SMEW_OK;
+}
+
 static smew_status parse_arguments(invocation *call, cli_arguments *args, smew_error *err) {
     const cli_option_set globals = {global_options, call};
     const char *name, *from_environment = getenv("SMEW_DB");
-    call->cli.store.path = from_environment && *from_environment ? from_environment : "smew.duckdb";
+    const char *fallback = from_environment && *from_environment ? from_environment : "smew.duckdb";
+    call->cli.store.path = fallback;
     smew_status rc = options_parse(args, &globals, 1, &name, err);
     if (rc && !*err->hint) err_hint(err, "A command's own options go after its name. See \"smew --help\".");
     if (!rc && name && strcmp(name, "help") == 0) {
@@ -127,7 +146,9 @@ static smew_status parse_arguments(invocation *call, cli_arguments *args, smew_e
     if (rc || !name) return rc;
     rc = find_command(name, &call->command, err);
     if (!rc) rc = parse_command(call, args, err);
-    return rc ? rc : expand_home(&call->cli.store.path, args->memory, err);
+    bool has_db = call->cli.store.path != fallback;
+    if (!rc) rc = expand_home(&call->cli.store.path, args->memory, err);
+    return rc ? rc : take_lake(&call->cli.store, has_db, args->memory, err);
 }
 
 static smew_status run(invocation *call, smew_error *err) {

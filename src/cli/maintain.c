@@ -7,6 +7,7 @@
 #include "cli/jobs.h"
 #include "cli/progress.h"
 #include "cli/terminal.h"
+#include "store/ducklake/ducklake.h"
 #include "store/lake/lake.h"
 #include "store/maintain.h"
 
@@ -14,6 +15,7 @@ enum { UNKNOWN_FILES_SHOWN = 20, DAY = 86400 };
 
 typedef struct {
     const char *retain, *time_column;
+    bool deletes_orphans;
 } maintain_settings;
 
 static const cli_option maintain_options[] = {
@@ -21,6 +23,8 @@ static const cli_option maintain_options[] = {
      "delete older rows, now and at each later run: 30d, 12h, 8w, 1y, 90min or 45s; or forever"},
     {"time-column", .kind = OPTION_TEXT, offsetof(maintain_settings, time_column), "COLUMN",
      "the column that tells a row's age; a row where it is NULL never expires"},
+    {"delete-orphans", .kind = OPTION_FLAG, offsetof(maintain_settings, deletes_orphans),
+     .help = "in a lake, delete the old Parquet files under its data path that its catalog does not know"},
     {0},
 };
 
@@ -92,9 +96,12 @@ static void put_files(buf *out, const lake_sweepings *swept, const buf *unknown)
     if (swept->deleted_files) {
         buf_append(out, STR("Deleted "));
         terminal_put_counted(out, swept->deleted_files, "old file");
-        buf_append(out, STR(" ("));
-        progress_put_size(out, (double)swept->deleted_bytes);
-        buf_append(out, STR(")\n"));
+        if (swept->deleted_bytes) { /* a lake does not say */
+            buf_append(out, STR(" ("));
+            progress_put_size(out, (double)swept->deleted_bytes);
+            buf_put(out, ')');
+        }
+        buf_put(out, '\n');
     }
     if (unknown->len)
         buf_append(out, STR("Warning: these files are unknown to smew, and were left alone:\n"));
@@ -113,6 +120,7 @@ typedef struct {
     local_job *served; /* if this is the server */
     arena memory;
     lake_sweepings swept;
+    bool deletes_orphans;
     buf report;
 } maintenance;
 
@@ -155,11 +163,28 @@ static smew_status maintain_all(maintenance *m, smew_error *err) {
     return rc;
 }
 
+/* Another lake, or anything else, may keep files under the same path, so orphans go only on request. */
+static smew_status maintain_lake(maintenance *m, buf *unknown, smew_error *err) {
+    ducklake_sweepings swept = {0};
+    smew_status rc = ducklake_sweep(m->job.store, m->job.con, &swept, err);
+    if (!rc) rc = ducklake_find_orphans(m->job.store, m->job.con, m->deletes_orphans, unknown, err);
+    for (; m->deletes_orphans && unknown->len; unknown->len--)
+        swept.deleted_files += !unknown->ptr[unknown->len - 1];
+    m->swept.deleted_files += swept.deleted_files;
+    if (swept.expired_snapshots) {
+        buf_append(&m->report, STR("Expired "));
+        terminal_put_counted(&m->report, swept.expired_snapshots, "snapshot");
+        buf_put(&m->report, '\n');
+    }
+    return rc;
+}
+
 static smew_status maintain(maintenance *m, cli_list operands, const retention *rule, smew_error *err) {
     buf unknown = {0};
     smew_error ignored;
     smew_status rc =
         operands.count ? maintain_named(m, str_of(operands.items[0]), rule, err) : maintain_all(m, err);
+    if (!rc) rc = maintain_lake(m, &unknown, err);
     smew_status swept = lake_sweep(m->job.store, m->job.con, 0, m->job.run, &m->swept, rc ? &ignored : err);
     if (!swept) swept = lake_find_unknown(m->job.store, m->job.con, &unknown, rc ? &ignored : err);
     put_files(&m->report, &m->swept, &unknown);
@@ -198,14 +223,17 @@ static smew_status run_maintain(cli_context *cli, void *given, smew_error *err) 
     retention rule;
     smew_status rc = read_retention(cli, settings, &rule, err);
     if (rc) return rc;
-    if (access(cli->store.path, F_OK) && errno == ENOENT)
+    if (settings->deletes_orphans && !cli->store.lake.url)
+        return cli_usage_error(cli, err, "--delete-orphans needs --lake");
+    cli->store.lake.must_exist = true;
+    if (!cli->store.lake.url && access(cli->store.path, F_OK) && errno == ENOENT)
         return err_set(err, SMEW_INVALID, -1, "there is no database \"%s\"", cli->store.path);
     local_client *client;
     if ((rc = client_connect(cli->store.path, &client, err))) return rc;
     if (client) return maintain_through(client, cli, settings, err);
 
     progress watcher = {0};
-    maintenance m = {.job.run = &watcher.run};
+    maintenance m = {.job.run = &watcher.run, .deletes_orphans = settings->deletes_orphans};
     progress_begin(&watcher, cli->store.threads);
     rc = store_open(&cli->store, &m.job.store, err);
     if (!rc) rc = store_connect(m.job.store, &m.job.con, err);
@@ -229,7 +257,8 @@ const cli_command cli_maintain_command = {
     .description =
         "Deletes the rows and rejects that are past a table's retention. For a Parquet table it also\n"
         "seals staged rows into a file, and merges small and old files into ones with today's columns,\n"
-        "so that other programs can read the folder. Without TABLE it does so for every table.\n",
+        "so that other programs can read the folder. Without TABLE it does so for every table.\n"
+        "In a lake it runs DuckLake's own maintenance, which also expires snapshots and their files.\n",
     .examples = "  smew maintain\n"
                 "  smew maintain events --retain 30d --time-column timestamp\n"
                 "  smew maintain events --retain forever\n",

@@ -125,6 +125,26 @@ static void put_offer(buf *out, str path) {
     buf_append(out, is_plain ? STR("\n") : STR("'\n"));
 }
 
+static void put_variants(buf *out, const variant_counts *counts) {
+    const struct {
+        uint64_t count;
+        const char *noun, *outcome;
+    } lines[] = {
+        {counts->coerced, "document", "had an integer of 2^63 or more, which is a string in the companion"},
+        {counts->skipped, "document",
+         "had keys or nesting that DuckLake cannot hold, so the companion is NULL"},
+        {counts->fallbacks, "load", "failed with its companions, and was stored without them"},
+        {counts->renamed_keys, "field", "had a VARIANT column's name, and got another"},
+        {counts->schema_errors, "source", "got no companion: its name is taken, or its members have columns"},
+    };
+    for (size_t i = 0; i < COUNT_OF(lines); i++) {
+        if (!lines[i].count) continue;
+        buf_append(out, STR("  VARIANT: "));
+        terminal_put_counted(out, lines[i].count, lines[i].noun);
+        buf_printf(out, " %s\n", lines[i].outcome);
+    }
+}
+
 static void put_text(buf *out, const receipt *r) {
     const ingest_receipt *load = r->load;
     put_headline(out, r);
@@ -137,6 +157,7 @@ static void put_text(buf *out, const receipt *r) {
     put_extra(out, load->changes.extra.without_column, "with no column");
     put_extra(out, load->changes.extra.displaced, "that another of the same field displaced");
     put_extra(out, load->changes.extra.rounded, "with more digits than the column holds");
+    put_variants(out, &load->changes.variants);
     put_faults(out, r, &load->rejected, "rejected", "see the text");
     put_faults(out, r, &load->repaired, "repaired", "see the original text");
     if (load->childless) {
@@ -199,6 +220,12 @@ static void put_json(buf *out, const receipt *r) {
     buf_printf(out, ",\"rejected\":%" PRIu64 ",\"repaired\":%" PRIu64 ",\"childless\":%" PRIu64,
                load->rejected.count, load->repaired.count, load->childless);
     for (change_kind kind = 0; kind < COUNT_OF(wordings); kind++) put_json_changes(out, r, kind);
+    const variant_counts *v = &load->changes.variants;
+    if (v->coerced || v->skipped || v->fallbacks || v->renamed_keys || v->schema_errors)
+        buf_printf(out,
+                   ",\"variant\":{\"coerced\":%" PRIu64 ",\"skipped\":%" PRIu64 ",\"fallbacks\":%" PRIu64
+                   ",\"renamed_keys\":%" PRIu64 ",\"schema_errors\":%" PRIu64 "}",
+                   v->coerced, v->skipped, v->fallbacks, v->renamed_keys, v->schema_errors);
     buf_printf(out,
                ",\"column_limit_reached\":%s,\"extra\":{\"without_column\":%" PRIu64 ",\"displaced\":%" PRIu64
                ",\"rounded\":%" PRIu64 ",\"misfits\":%" PRIu64 "},\"explode\":",

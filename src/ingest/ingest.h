@@ -15,6 +15,7 @@ typedef struct {
     table_options options;
     engine_kind engine, default_engine; /* as in load_request */
     table_partitioning partitioning;
+    ducklake_request lake;
     const shred_pin *pins;
     size_t pin_count;
     uint64_t memory_limit; /* 0 for the default */

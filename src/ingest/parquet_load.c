@@ -113,7 +113,7 @@ smew_status ingest_into_parquet(const ingest_request *request, const char *path,
 
     smew_status rc = folder ? parse_pins(request, &memory, &pins, err) : err_no_memory(err);
     shred_plan_options plan_options = {
-        options.max_columns, options.keep_types, pins, request->pin_count, NULL, NULL};
+        options.max_columns, options.keep_types, pins, request->pin_count, NULL, NULL, false};
     if (!rc) rc = check_output(request, path, err);
     if (!rc) rc = check_output(request, rejects_path, err);
     if (!rc) rc = file_open_unnamed(path, &file, err);

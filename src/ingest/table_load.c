@@ -9,7 +9,8 @@ load_request ingest_load_request(const ingest_request *request, store_name table
                           .in_transaction = in_transaction,
                           .engine = request->engine,
                           .default_engine = request->default_engine,
-                          .partitioning = request->partitioning};
+                          .partitioning = request->partitioning,
+                          .lake = request->lake};
 }
 
 smew_status ingest_into_table(const ingest_request *request, store *s, duckdb_connection con,

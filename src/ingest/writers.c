@@ -260,7 +260,8 @@ static smew_status load_through(table_writer *w, const writers_target *target, c
     smew_status rc = join_queue(w, bytes, &max_depth, err);
     if (rc) return rc;
 
-    bool is_async = target->is_async && w->is_in_default_catalog;
+    /* A process on a lake keeps no files, and so has no journal. */
+    bool is_async = target->is_async && w->is_in_default_catalog && !store_is_lake(w->desk->store);
     store_rows rows = {0};
     if (!max_depth) rc = read_max_depth(w, &max_depth, err);
     if (!rc)
@@ -293,8 +294,8 @@ bool writers_can_defer(store *s, store_name table) {
     writers_desk *desk;
     table_writer *any = NULL;
     smew_error ignored;
-    bool is_own = !writers_desk_of(s, &desk, &ignored) && !writers_find_any(desk, &any, &ignored) &&
-                  str_equal(table.catalog, any->name.catalog);
+    bool is_own = !store_is_lake(s) && !writers_desk_of(s, &desk, &ignored) &&
+                  !writers_find_any(desk, &any, &ignored) && str_equal(table.catalog, any->name.catalog);
     writers_release(any);
     return is_own;
 }

@@ -55,6 +55,7 @@ static const stored_type stored_kinds[] = {
     [PARQUET_UINT8] = {FORMAT_INT32, CONVERTED_UINT_8, LOGICAL_INTEGER, 8},
     [PARQUET_UINT32] = {FORMAT_INT32, CONVERTED_UINT_32, LOGICAL_INTEGER, 32},
     [PARQUET_UINT64] = {FORMAT_INT64, CONVERTED_UINT_64, LOGICAL_INTEGER, 64},
+    [PARQUET_UTC_MICROS] = {FORMAT_INT64, CONVERTED_TIMESTAMP_MICROS, LOGICAL_TIMESTAMP, UNIT_MICROS},
     [PARQUET_UTC_NANOS] = {FORMAT_INT64, CONVERTED_NONE, LOGICAL_TIMESTAMP, UNIT_NANOS},
     [PARQUET_FLOAT] = {FORMAT_FLOAT, CONVERTED_NONE, LOGICAL_NONE, 0},
     [PARQUET_BINARY] = {FORMAT_BYTE_ARRAY, CONVERTED_NONE, LOGICAL_NONE, 0},
@@ -259,7 +260,8 @@ static void put_leaf(thrift *t, str name, int repetition, const parquet_field *f
         thrift_i32(t, 8, FORMAT_DECIMAL_DIGITS);
     }
     if (type.logical != LOGICAL_NONE)
-        put_logical_type(t, type.logical, type.unit, field->kind == PARQUET_UTC_NANOS);
+        put_logical_type(t, type.logical, type.unit,
+                         field->kind == PARQUET_UTC_MICROS || field->kind == PARQUET_UTC_NANOS);
     thrift_end(t);
 }
 

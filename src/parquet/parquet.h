@@ -9,10 +9,11 @@
 /* How a field is stored, and which member of its `column` holds the values. */
 typedef enum {
     PARQUET_TYPED, /* as `type` says; the elements of such a list are optional */
-    PARQUET_INT32, /* these five from `integers` */
+    PARQUET_INT32, /* these six from `integers` */
     PARQUET_UINT8,
     PARQUET_UINT32,
     PARQUET_UINT64,
+    PARQUET_UTC_MICROS,
     PARQUET_UTC_NANOS,
     PARQUET_FLOAT,  /* from `doubles` */
     PARQUET_BINARY, /* these three from `texts`, which may be any bytes */

@@ -1,9 +1,11 @@
 #include "query/access.h"
 
+#include "base/clock.h"
 #include "query/guard/allowed.h"
 #include "query/guard/guard.h"
 #include "query/session_internal.h"
 #include "query/settings.h"
+#include "store/ducklake/ducklake.h"
 
 const char *query_rights_name(query_rights rights) {
     static const char *const names[] = {"none", "ingest", "read", "all", "owner"};
@@ -27,7 +29,9 @@ smew_status query_session_open_as(store *s, query_access access, query_session *
     if (rc) return rc;
     query_session *session = *out;
     if (access.rights != QUERY_RIGHTS_OWNER) rc = admit_client(session, access, err);
-    if (!rc && access.time_limit_ms) {
+    if (db_is_older()) {
+        session->own_time_limit = access.time_limit_ms * CLOCK_MILLISECOND;
+    } else if (!rc && access.time_limit_ms) {
         sqlbuf sql = {0};
         sqlbuf_format(&sql, "SET SESSION max_execution_time = $d", (int64_t)access.time_limit_ms);
         rc = db_run(session->con, &sql, err);
@@ -40,7 +44,9 @@ smew_status query_session_open_as(store *s, query_access access, query_session *
 /* The lock stops a session's own settings too, unless they are listed. */
 static void put_settings(sqlbuf *sql) {
     buf names = {0};
-    buf_append(&names, STR("max_execution_time max_streaming_buffer_size enable_profiling"));
+    buf_append(&names, db_is_older() ? STR("streaming_buffer_size")
+                                     : STR("max_execution_time max_streaming_buffer_size"));
+    buf_append(&names, STR(" enable_profiling"));
     guard_list_settings(&names);
     sql->text.failed |= names.failed;
     sqlbuf_raw(sql, "SET allowed_configs = [");
@@ -51,7 +57,7 @@ static void put_settings(sqlbuf *sql) {
 }
 
 /* DuckDB follows links before it compares paths, so /proc/self/fd/ admits only files that have no name. */
-static smew_status put_folders(duckdb_connection con, sqlbuf *sql, smew_error *err) {
+static smew_status put_folders(store *s, duckdb_connection con, sqlbuf *sql, smew_error *err) {
     arena scratch = {0};
     sqlbuf query = {0};
     db_rows lakes;
@@ -60,6 +66,7 @@ static smew_status put_folders(duckdb_connection con, sqlbuf *sql, smew_error *e
     smew_status rc = db_query(con, &query, &scratch, &lakes, err);
     sqlbuf_raw(sql, "SET allowed_directories = ['/proc/self/fd/'");
     for (size_t i = 0; !rc && i < lakes.rows; i++) sqlbuf_format(sql, ", $s", lakes.cells[i]);
+    if (store_is_lake(s)) sqlbuf_format(sql, ", $s", store_ducklake(s)->data_path);
     sqlbuf_raw(sql, "];");
     arena_free(&scratch);
     return rc;
@@ -70,7 +77,7 @@ smew_status query_lock_engine(store *s, smew_error *err) {
     smew_status rc = query_session_open(s, &session, err);
     if (rc) return rc;
     sqlbuf sql = {0};
-    rc = put_folders(session->con, &sql, err);
+    rc = put_folders(s, session->con, &sql, err);
     put_settings(&sql);
     sqlbuf_raw(&sql, "SET autoload_known_extensions = false; SET allow_community_extensions = false; "
                      "SET enable_external_access = false; SET lock_configuration = true");

@@ -33,3 +33,7 @@ SMEW_CHECKED smew_status query_session_open_as(store *s, query_access access, qu
  * no file but the database, its lake and its spills, loads no extension and changes no global setting, for
  * the owner's sessions too. Attach and load what is needed first. */
 SMEW_CHECKED smew_status query_lock_engine(store *s, smew_error *err);
+
+/* Whether the running statement is past a time limit that DuckDB cannot keep. Any thread may ask, and should
+ * then interrupt the session. */
+bool query_is_overdue(const query_session *session);

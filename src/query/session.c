@@ -1,5 +1,6 @@
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "base/relay.h"
 #include "query/dialect/dialect.h"
 #include "query/guard/guard.h"
@@ -19,7 +20,11 @@ smew_status query_session_open(store *s, query_session **out, smew_error *err) {
     session->run.threads = store_threads(s) ? store_threads(s) : relay_core_count();
     smew_status rc = store_connect(s, &session->con, err);
     /* DuckDB's default of 10 MiB outgrows the CPU's cache: it is slower, and can take 150 MB more. */
-    if (!rc) rc = db_run_text(session->con, "SET max_streaming_buffer_size = '1MB'", err);
+    if (!rc)
+        rc = db_run_text(session->con,
+                         db_is_older() ? "SET streaming_buffer_size = '1MB'"
+                                       : "SET max_streaming_buffer_size = '1MB'",
+                         err);
     if (!rc) rc = caster_create(&session->link.caster, err);
     if (!rc) rc = functions_join(session, err);
     if (rc) query_session_close(session);
@@ -58,6 +63,7 @@ static void forget_result(void *owner, const query_result *result) {
     query_session *session = owner;
     adapt_end_result(session, result);
     session->has_result = false;
+    session->deadline = 0;
     guard_end_reading(session);
     end_visit_if_idle(session);
 }
@@ -73,6 +79,11 @@ duckdb_connection query_connection(query_session *session) {
 duckdb_connection query_lend_connection(query_session *session) {
     adapt_stop_watching(session);
     return query_connection(session);
+}
+
+bool query_is_overdue(const query_session *session) {
+    int64_t deadline = session->deadline;
+    return deadline && clock_micros() > deadline;
 }
 
 void query_interrupt(query_session *session) {
@@ -157,9 +168,13 @@ void session_open_statement(query_session *session, query_statement *s) {
     adapt_open_statement(s);
     begin_visit(session);
     session->run.cancelled = false;
+    if (session->own_time_limit) session->deadline = clock_micros() + session->own_time_limit;
 }
 
 smew_status session_close_statement(query_statement *s, smew_status rc, smew_error *err) {
+    if (rc == SMEW_CANCELLED && query_is_overdue(s->session))
+        err_fill(err, rc, -1, "the query ran past its time limit");
+    if (!s->result) s->session->deadline = 0;
     rc = transaction_end_statement(s, rc, err);
     adapt_close_statement(s, rc);
     guard_note_statement(s);

@@ -33,6 +33,8 @@ struct query_session {
         buf savepoints;
     } transaction;
     bool zone_may_have_changed;
+    int64_t own_time_limit;   /* microseconds, where DuckDB keeps no limit itself */
+    _Atomic int64_t deadline; /* of the running statement by that limit, or 0 */
     adapt_session adapt;
 
     /* Open from a statement's start until its result is freed and its transaction over. */

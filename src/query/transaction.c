@@ -18,7 +18,7 @@ static smew_status read_transaction_id(query_session *session, int64_t *id, smew
     arena scratch = {0};
     sqlbuf sql = {0};
     db_rows found;
-    sqlbuf_raw(&sql, "SELECT system.main.txid_current()::BIGINT");
+    sqlbuf_raw(&sql, "SELECT system.main.current_transaction_id()::BIGINT");
     smew_status rc = db_query(session->con, &sql, &scratch, &found, err);
     if (!rc) *id = db_int(found.cells[0]);
     arena_free(&scratch);

@@ -1,6 +1,7 @@
 #include "server/maintenance.h"
 
 #include "server/log.h"
+#include "store/ducklake/ducklake.h"
 #include "store/lake/lake.h"
 #include "store/maintain.h"
 
@@ -38,6 +39,7 @@ static smew_status maintain_all(server *s, table_job *job, smew_error *err) {
     for (size_t i = 0; !rc && i < count && !job->run->cancelled; i++)
         if (maintain_named(job, names[i], err)) report(s, names[i].name, err);
     arena_free(&memory);
+    if (!rc && !job->run->cancelled) rc = ducklake_sweep(job->store, job->con, &(ducklake_sweepings){0}, err);
     return rc ? rc : lake_sweep(job->store, job->con, SWEEP_PATIENCE_MS, job->run, &(lake_sweepings){0}, err);
 }
 

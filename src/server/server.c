@@ -60,7 +60,9 @@ static smew_status start(server *s, smew_error *err) {
     if (!rc) rc = bind_endpoints(s, err);
     if (!rc) rc = watch_start(&s->watches, err);
     if (!rc) rc = lease_open_database(s, err);
-    if (!rc && !c->no_auth) rc = tokens_open(c->store.path, c->token, &s->tokens, err);
+    if (!rc && !c->no_auth)
+        rc =
+            tokens_open(c->store.token_base ? c->store.token_base : c->store.path, c->token, &s->tokens, err);
     if (!rc) host_start(s);
     if (!rc && !c->borrowed_store) rc = keeper_start(s, err);
     for (server_endpoint *e = s->endpoints; !rc && e < s->endpoints + LISTENER_COUNT; e++)

@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <sys/socket.h>
 
+#include "query/access.h"
 #include "server/clock.h"
 
 #define ROUND (50 * CLOCK_MILLISECOND)
@@ -18,7 +19,9 @@ static void look_at(const server_watch *watch, watch_alarm alarm, int64_t now) {
     bool is_late = watch->deadline && now > watch->deadline;
     if (watch->fd >= 0 && (is_late || (watch->session && alarm == WATCH_HANG_UP)))
         shutdown(watch->fd, SHUT_RDWR);
-    if (!watch->session || (alarm == WATCH_CALM && !watch->is_cancelling && !has_given_up(watch))) return;
+    if (!watch->session || (alarm == WATCH_CALM && !watch->is_cancelling && !has_given_up(watch) &&
+                            !query_is_overdue(watch->session)))
+        return;
     if (watch->cancelled) *watch->cancelled = true;
     query_interrupt(watch->session);
 }

@@ -35,7 +35,8 @@ static void put_token(const server *s, buf *out) {
 void server_put_welcome(const server *s, buf *out) {
     const server_endpoint *e, *end = s->endpoints + LISTENER_COUNT;
     bool is_exposed = false;
-    buf_printf(out, "smew %s is serving %s\n", SMEW_VERSION, s->config.store.path);
+    buf_printf(out, "smew %s is serving %s\n", SMEW_VERSION,
+               s->config.store.lake.url ? "a lake" : s->config.store.path);
     for (e = s->endpoints; e < end; e++) {
         if (e->fd < 0) continue;
         buf_printf(out, "  %-9s %-22s %s%s\n", e->name, e->address.bound, speaks[e - s->endpoints],

@@ -85,7 +85,21 @@ void plan_reserve_name(shred_plan *plan, str name) {
     if (column_named(plan, name)) return;
     shred_column *holder = arena_alloc(&plan->fields.memory, 1, sizeof *holder);
     if (holder) holder->role = ROLE_RESERVED;
-    plan->fields.memory.failed |= !holder || !lookup_add(&plan->names, NULL, folded(plan, name), holder);
+    str key = arena_copy(&plan->fields.memory, folded(plan, name));
+    plan->fields.memory.failed |= !holder || !lookup_add(&plan->names, NULL, key, holder);
+}
+
+shred_column *plan_find_column(shred_plan *plan, str name) {
+    shred_field *field = fields_find(&plan->fields, name);
+    return field && field->column ? field->column : column_named(plan, name);
+}
+
+void plan_add_reserved(shred_plan *plan, str name, str type_name) {
+    plan_reserve_name(plan, name);
+    shred_column *c = column_named(plan, name);
+    if (!c) return;
+    *c = (shred_column){.name = name, .role = ROLE_RESERVED, .foreign_type = type_name};
+    buf_write(&plan->columns, &c, sizeof c);
 }
 
 /* An object is kept whole unless some of its members already have columns. */
@@ -198,7 +212,7 @@ static void add_new_columns(shred_plan *plan, uint32_t max_columns) {
 
 static smew_status apply_pin(shred_plan *plan, const shred_pin *pin, smew_error *err) {
     shred_field *field = fields_find(&plan->fields, pin->column);
-    shred_column *c = field && field->column ? field->column : column_named(plan, pin->column);
+    shred_column *c = plan_find_column(plan, pin->column);
     if (str_equal_fold(pin->column, SHRED_EXTRA) || (c && c->role != ROLE_FIELD))
         return err_set(err, SMEW_INVALID, -1, "the column \"%.*s\" cannot be pinned", STR_ARG(pin->column));
     if (!c && field && (fields_is_inside_map(field) || (plan->is_full && field->kinds)))
@@ -224,12 +238,19 @@ static bool keeps_type(const shred_plan_options *options, shred_type now, shred_
            (type_is_number(now.type.scalar) || type_is_time(now.type.scalar));
 }
 
+static bool can_become(const shred_column *c, const shred_plan_options *options, column_type type) {
+    return !options->only_promotes || !c->is_stored || c->stored.typing == TYPING_NONE ||
+           type_is_promotion(type_for_column(c->stored), type);
+}
+
 static shred_type widen(shred_column *c, const shred_plan_options *options, shred_type type) {
-    c->is_held = false;
+    c->is_held = c->converts = false;
     for (size_t i = 0; i < c->field->kind_count; i++) {
         shred_kind kind = c->field->kind_order[i];
         shred_type next = type_with_kind(type, kind, c->field->wide_kinds >> kind & 1);
         if (keeps_type(options, type, next))
+            c->is_held = c->converts = true;
+        else if (!can_become(c, options, type_for_column(next)))
             c->is_held = true;
         else
             type = next;
@@ -250,7 +271,6 @@ static smew_status infer_type(shred_column *c, const shred_plan_options *options
     }
     c->type = type_for_column(type);
     c->typing = type.typing;
-    c->converts = c->is_held;
     return SMEW_OK;
 }
 
@@ -259,7 +279,8 @@ static smew_status choose_type(shred_column *c, const shred_plan_options *option
     if (c->pin) c->type = c->pin->type;
     if (c->is_pinned) c->typing = TYPING_KNOWN;
     /* A map that cannot have a JSON column leaves its members to _extra. */
-    c->holds_objects = is_kept_whole(c->field) && (!is_bound || column_type_equal(c->type, json_type));
+    c->holds_objects = is_kept_whole(c->field) &&
+                       (is_bound ? column_type_equal(c->type, json_type) : can_become(c, options, json_type));
     if (c->holds_objects) {
         c->type = json_type;
         c->typing = TYPING_KNOWN;

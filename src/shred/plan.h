@@ -65,6 +65,7 @@ typedef struct {
     /* Whether a stored column has an integer past ±2^53, or a time that TIMESTAMP_NS cannot hold. */
     smew_status (*is_wide)(void *context, const shred_column *stored, bool *out, smew_error *err);
     void *context;
+    bool only_promotes; /* a stored column with values changes only as type_is_promotion allows */
 } shred_plan_options;
 
 /* Values that went to _extra, by reason. */
@@ -123,6 +124,13 @@ SMEW_CHECKED smew_status plan_add_stored(shred_plan *plan, const shred_column *s
 
 /* Keeps new columns from taking a name. A failure shows in plan_columns. */
 void plan_reserve_name(shred_plan *plan, str name);
+
+/* The column of the field with this dotted name, or else the column of this name. NULL if there is neither.
+ */
+shred_column *plan_find_column(shred_plan *plan, str name);
+
+/* Adds a new ROLE_RESERVED column, which the store fills. It borrows both texts. */
+void plan_add_reserved(shred_plan *plan, str name, str type_name);
 
 SMEW_CHECKED smew_status plan_columns(shred_plan *plan, const shred_plan_options *options, smew_error *err);
 

@@ -21,6 +21,12 @@ column_type type_for_column(shred_type type) {
                                        : (column_type){COLUMN_VARCHAR, type.typing == TYPING_EMPTY_LISTS};
 }
 
+bool type_is_promotion(column_type from, column_type to) {
+    if (from.list != to.list || from.scalar > to.scalar) return false;
+    return from.scalar == to.scalar || (from.scalar == COLUMN_BIGINT && type_is_number(to.scalar)) ||
+           (type_is_time(from.scalar) && type_is_time(to.scalar));
+}
+
 /* Numbers and times are each declared from narrow to wide. */
 static column_type meet(const shred_type *facts, column_type a, column_type b) {
     const column_type json = {COLUMN_JSON, false};

@@ -26,5 +26,9 @@ shred_type type_with_kind(shred_type so_far, shred_kind kind, bool is_wide);
 /* The type to give the column: for no values VARCHAR, and for empty lists VARCHAR[]. */
 column_type type_for_column(shred_type type);
 
+/* Whether `to` is `from`, or a wider type that a reader gets from it by a plain cast. Each value must fit
+ * too. */
+bool type_is_promotion(column_type from, column_type to);
+
 static inline bool type_is_number(column_scalar s) { return s >= COLUMN_BIGINT && s <= COLUMN_DOUBLE; }
 static inline bool type_is_time(column_scalar s) { return s >= COLUMN_DATE && s <= COLUMN_TIMESTAMP_NS; }

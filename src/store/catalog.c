@@ -21,7 +21,7 @@ smew_status catalog_create(duckdb_connection con, const store_name *name, smew_e
         &sql,
         "CREATE TABLE $i._smew.columns (schema_name VARCHAR, table_name VARCHAR, column_name VARCHAR, "
         "path VARCHAR[], type VARCHAR, is_pinned BOOLEAN, is_untyped BOOLEAN, is_map BOOLEAN, "
-        "is_user_made BOOLEAN);",
+        "is_user_made BOOLEAN, has_wide_value BOOLEAN);",
         db);
     sqlbuf_format(
         &sql,
@@ -60,12 +60,13 @@ smew_status catalog_write_options(duckdb_connection con, const store_name *name,
     sqlbuf sql = {0};
     arena scratch = {0};
     db_rows old;
-    sqlbuf_format(&sql, "DELETE FROM $i._smew.tables", name->catalog);
+    sqlbuf_format(&sql, "SELECT created_at::VARCHAR FROM $i._smew.tables", name->catalog);
     table_put_key(&sql, name);
-    sqlbuf_raw(&sql, " RETURNING created_at::VARCHAR");
     smew_status rc = db_query(con, &sql, &scratch, &old, err);
     if (!rc) {
-        sqlbuf_format(&sql, "INSERT INTO $i._smew.tables VALUES ($s, $s, $d, $d, $d, $d, ", name->catalog,
+        sqlbuf_format(&sql, "DELETE FROM $i._smew.tables", name->catalog);
+        table_put_key(&sql, name);
+        sqlbuf_format(&sql, "; INSERT INTO $i._smew.tables VALUES ($s, $s, $d, $d, $d, $d, ", name->catalog,
                       name->schema, name->name, (int64_t)options.max_depth, (int64_t)options.max_columns,
                       (int64_t)options.keep_types, (int64_t)(file_random_tag() >> 1));
         if (is_new)
@@ -84,19 +85,19 @@ typedef struct column_record {
     str name, type;
     const str *path;
     size_t path_len;
-    bool is_pinned, is_untyped, is_map, is_user_made;
+    bool is_pinned, is_untyped, is_map, is_user_made, has_wide_value;
 } column_record;
 
 static smew_status read_records(duckdb_connection con, const store_name *name, arena *a, column_record **out,
                                 size_t *count, smew_error *err) {
-    enum { NAME, TYPE, PINNED, UNTYPED, MAP, USER_MADE, PATH_LEN, KEY };
+    enum { NAME, TYPE, PINNED, UNTYPED, MAP, USER_MADE, WIDE, PATH_LEN, KEY };
     sqlbuf sql = {0};
     db_rows keys; /* a row for each key of each path */
-    sqlbuf_format(
-        &sql,
-        "SELECT column_name, type, is_pinned, is_untyped, is_map, is_user_made, len(path), unnest(path) "
-        "FROM $i._smew.columns",
-        name->catalog);
+    sqlbuf_format(&sql,
+                  "SELECT column_name, type, is_pinned, is_untyped, is_map, is_user_made, has_wide_value, "
+                  "len(path), unnest(path) "
+                  "FROM $i._smew.columns",
+                  name->catalog);
     table_put_key(&sql, name);
     smew_status rc = db_query(con, &sql, a, &keys, err);
     if (rc) return rc;
@@ -113,7 +114,8 @@ static smew_status read_records(duckdb_connection con, const store_name *name, a
                                           db_true(row[PINNED]),
                                           db_true(row[UNTYPED]),
                                           db_true(row[MAP]),
-                                          db_true(row[USER_MADE])};
+                                          db_true(row[USER_MADE]),
+                                          db_true(row[WIDE])};
     }
     return SMEW_OK;
 }
@@ -164,7 +166,8 @@ static smew_status add_stored(const str *row, const column_record *record, arena
                       .stored.typing = TYPING_KNOWN,
                       .is_fixed = db_true(row[TABLE_FIXED]),
                       .owner = facts};
-    facts->default_sql = row[TABLE_DEFAULT];
+    if (!str_equal(row[TABLE_DEFAULT], STR("NULL"))) facts->default_sql = row[TABLE_DEFAULT];
+    facts->has_wide_value = record && record->has_wide_value;
     facts->is_native = retype_is_native(row[TABLE_TYPE], &c.stored.type);
     facts->is_recorded = record && str_equal(record->type, row[TABLE_TYPE]);
     if (!facts->is_native) c.foreign_type = row[TABLE_TYPE];
@@ -249,7 +252,8 @@ static smew_status append_record(duckdb_appender appender, const store_name *nam
                   append_text(appender, r.name) || append_path(appender, r.path, r.path_len, &scratch) ||
                   append_text(appender, r.type) || duckdb_append_bool(appender, r.is_pinned) ||
                   duckdb_append_bool(appender, r.is_untyped) || duckdb_append_bool(appender, r.is_map) ||
-                  duckdb_append_bool(appender, r.is_user_made) || duckdb_appender_end_row(appender);
+                  duckdb_append_bool(appender, r.is_user_made) ||
+                  duckdb_append_bool(appender, r.has_wide_value) || duckdb_appender_end_row(appender);
     arena_free(&scratch);
     return failed ? db_appender_failure(appender, err) : SMEW_OK;
 }
@@ -265,12 +269,14 @@ smew_status catalog_write_columns(duckdb_connection con, const store_name *name,
     for (size_t i = 0; i < plan_column_count(plan) && !rc; i++) {
         const shred_column *c = plan_column(plan, i);
         if (!c->field || c->is_dropped || c->is_unclaimed) continue;
+        const catalog_column *facts = c->owner;
         column_record record = {.name = c->name,
                                 .type = plan_type_name(c),
                                 .is_pinned = c->is_pinned,
                                 .is_untyped = c->typing != TYPING_KNOWN,
                                 .is_map = c->holds_objects,
-                                .is_user_made = c->is_user_made};
+                                .is_user_made = c->is_user_made,
+                                .has_wide_value = c->field->wide_kinds || (facts && facts->has_wide_value)};
         rc = append_record(appender, name, c->field, record, err);
     }
     for (size_t i = 0; i < BUF_COUNT(plan->fields.all, shred_field *) && !rc; i++) {

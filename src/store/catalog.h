@@ -29,6 +29,7 @@ typedef struct {
     str default_sql; /* its ptr is NULL if there is no default */
     bool is_native;  /* smew infers this type by itself */
     bool is_recorded, was_pinned;
+    bool has_wide_value; /* that a promotion would change; only a lake notes every such column */
 } catalog_column;
 
 /* A table's columns as DuckDB has them, and as smew noted them. */

@@ -19,6 +19,15 @@ typedef struct {
     uint64_t count; /* CHANGE_MISFITS */
 } store_change;
 
+/* For the VARIANT companions of a lake's table. */
+typedef struct {
+    uint64_t coerced;       /* documents in which an integer became a string */
+    uint64_t skipped;       /* documents that DuckLake cannot hold, whose companion is NULL */
+    uint64_t fallbacks;     /* loads that were stored without their companions: 0 or 1 */
+    uint64_t renamed_keys;  /* fields with a VARIANT column's name, which got another */
+    uint64_t schema_errors; /* sources that could not have a companion */
+} variant_counts;
+
 /* Zeroed, it is empty. */
 typedef struct {
     bool created, is_full;
@@ -26,6 +35,7 @@ typedef struct {
     size_t column_count;
     uint32_t max_columns, max_depth;
     shred_extra_counts extra;
+    variant_counts variants;
     buf list; /* store_change */
     arena memory;
 } store_changes;

@@ -18,6 +18,28 @@ static smew_status transaction_status(const char *message) {
     return strstr(message, "Could not ") ? SMEW_IO : SMEW_BUSY;
 }
 
+static bool has_any(const char *message, const char *const *phrases) {
+    while (*phrases && !strstr(message, *phrases)) phrases++;
+    return *phrases;
+}
+#define HAS_ANY(message, ...) has_any(message, (const char *const[]){__VA_ARGS__, NULL})
+
+/* A lake's extensions give an outage any kind of error. After one in a commit the outcome is unknown, so only
+ * a sure conflict is SMEW_BUSY. Other failures keep their `code`. */
+static smew_status lake_status(duckdb_error_type type, const char *message, smew_status code) {
+    if (type == DUCKDB_ERROR_PARSER || type == DUCKDB_ERROR_CONVERSION || code == SMEW_LIMIT) return code;
+    if (type == DUCKDB_ERROR_HTTP || type == DUCKDB_ERROR_NETWORK) return SMEW_IO;
+    bool is_commit = strstr(message, "Failed to commit DuckLake");
+    if (!is_commit &&
+        !HAS_ANY(message, "Failed to execute query", "Failed to prepare", "Unable to connect to Postgres",
+                 " from DuckLake: ", " for DuckLake: ", " in DuckLake: ", "database is locked"))
+        return code;
+    return HAS_ANY(message, "Transaction conflict", "maximum retry count", "duplicate key value",
+                   "could not serialize access", "deadlock detected", "database is locked")
+               ? SMEW_BUSY
+               : SMEW_IO;
+}
+
 static smew_status fail(duckdb_error_type type, const char *message, smew_error *err) {
     smew_status code = SMEW_INVALID;
     switch (type) {
@@ -33,6 +55,7 @@ static smew_status fail(duckdb_error_type type, const char *message, smew_error 
     case DUCKDB_ERROR_INTERNAL: code = SMEW_INTERNAL; break;
     default: break;
     }
+    if (message) code = lake_status(type, message, code);
     return err_set(err, code, -1, "%s", message ? message : "DuckDB gave no reason for a failure");
 }
 

@@ -11,6 +11,9 @@ typedef struct {
     str *cells;
 } db_rows;
 
+/* Whether the library is DuckDB 1.5, on which lakes run. It lacks some settings and functions. */
+static inline bool db_is_older(void) { return str_starts_with(str_of(duckdb_library_version()), STR("v1.")); }
+
 static inline str db_cell(const db_rows *result, size_t row, size_t column_index) {
     return result->cells[row * result->columns + column_index];
 }

@@ -23,7 +23,9 @@ typedef struct {
     parquet_schema schema;
     parquet_writer *writer;
     int fd;
-    bool is_kept;
+    bool is_kept, has_zones;
+    str stamp;
+    int64_t now;
     position next;
 } encoding;
 
@@ -63,6 +65,16 @@ static smew_status open_batch(const encoding *e, group_worker *w, size_t index, 
     return batch ? view_open(view, e->plan, batch, &w->group_memory, err) : err_no_memory(err);
 }
 
+static smew_status read_column(const encoding *e, const shred_view *view, const shred_column *c, arena *a,
+                               column *out, smew_error *err) {
+    if (!e->stamp.len || !str_equal_fold(c->name, e->stamp)) return view_column(view, c, a, out, err);
+    uint32_t rows = view->batch->rows;
+    int64_t *times = arena_raw(a, rows, sizeof *times);
+    for (uint32_t row = 0; times && row < rows; row++) times[row] = e->now;
+    *out = (column){.slots = rows, .count = rows, .integers = times};
+    return times ? SMEW_OK : err_no_memory(err);
+}
+
 static smew_status encode_group(void *context, void *worker, smew_error *err) {
     const encoding *e = context;
     group_worker *w = worker;
@@ -78,7 +90,7 @@ static smew_status encode_group(void *context, void *worker, smew_error *err) {
         arena_reset(&w->column_memory);
         for (size_t i = 0; i < count && !rc; i++) {
             column whole;
-            rc = view_column(&views[i], e->columns[c], &w->column_memory, &whole, err);
+            rc = read_column(e, &views[i], e->columns[c], &w->column_memory, &whole, err);
             uint32_t from = i ? 0 : w->from.row,
                      to = w->from.batch + i == w->to.batch ? w->to.row : whole.slots;
             if (!rc && !column_slice(&whole, from, to, &w->column_memory, &pieces[i]))
@@ -105,8 +117,9 @@ static void free_worker(void *worker) {
     buf_free(&w->scratch);
 }
 
-smew_status store_encode(const store_rows *rows, const shred_plan *plan, bool by_position, int fd,
-                         const load_run *run, uint64_t *size, smew_error *err) {
+static smew_status encode(encoding e, const load_run *run, uint64_t *size, smew_error *err) {
+    const shred_plan *plan = e.plan;
+    bool by_position = !e.is_kept;
     static const relay_steps steps = {sizeof(group_worker), take_group, encode_group, append_group,
                                       free_worker};
     arena memory = {0};
@@ -120,18 +133,29 @@ smew_status store_encode(const store_rows *rows, const shred_plan *plan, bool by
         snprintf(name, sizeof name, "c%zu", i);
         fields[count].name = by_position ? arena_copy(&memory, str_of(name)) : c->name;
         fields[count].type = c->type;
+        if (e.has_zones && str_equal(c->foreign_type, ENCODE_ZONED_TYPE))
+            fields[count].kind = PARQUET_UTC_MICROS;
         columns[count++] = c;
     }
-    encoding e = {.rows = rows,
-                  .plan = plan,
-                  .columns = columns,
-                  .schema = {.fields = fields, .count = count},
-                  .fd = fd,
-                  .is_kept = !by_position};
-    smew_status rc = memory.failed ? err_no_memory(err) : parquet_writer_new(&e.schema, fd, &e.writer, err);
+    e.columns = columns;
+    e.schema = (parquet_schema){.fields = fields, .count = count};
+    smew_status rc = memory.failed ? err_no_memory(err) : parquet_writer_new(&e.schema, e.fd, &e.writer, err);
     if (!rc) rc = relay_run(&steps, &e, run->threads, &run->cancelled, err);
     if (!rc) rc = parquet_writer_finish(e.writer, size, err);
     parquet_writer_free(e.writer);
     arena_free(&memory);
     return rc;
+}
+
+smew_status store_encode(const store_rows *rows, const shred_plan *plan, bool by_position, int fd,
+                         const load_run *run, uint64_t *size, smew_error *err) {
+    return encode((encoding){.rows = rows, .plan = plan, .fd = fd, .is_kept = !by_position}, run, size, err);
+}
+
+smew_status store_encode_stamped(const store_rows *rows, const shred_plan *plan, str stamp, int64_t now,
+                                 int fd, const load_run *run, smew_error *err) {
+    encoding e = {
+        .rows = rows, .plan = plan, .fd = fd, .is_kept = true, .has_zones = true, .stamp = stamp, .now = now};
+    uint64_t size;
+    return encode(e, run, &size, err);
 }

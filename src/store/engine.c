@@ -3,6 +3,7 @@
 
 #include <unistd.h>
 
+#include "store/ducklake/ducklake.h"
 #include "store/lake/lake.h"
 #include "store/loader.h"
 #include "store/sort.h"
@@ -13,8 +14,8 @@ static smew_status write_table(loader *l, smew_error *err) {
     return rc || !l->rows->count ? rc : loader_insert(l, err);
 }
 
-static smew_status delete_from_table(const table_job *job, const row_filter *filter, uint64_t *count,
-                                     smew_error *err) {
+smew_status engine_delete_rows(const table_job *job, const row_filter *filter, uint64_t *count,
+                               smew_error *err) {
     sqlbuf sql = {0};
     int64_t deleted;
     sqlbuf_format(&sql, "$q DELETE FROM ", filter->ctes);
@@ -26,18 +27,18 @@ static smew_status delete_from_table(const table_job *job, const row_filter *fil
     return rc;
 }
 
-static smew_status drop_table(const table_job *job, smew_error *err) {
+smew_status engine_drop_table(const table_job *job, smew_error *err) {
     sqlbuf sql = {0};
     sqlbuf_raw(&sql, "DROP TABLE ");
     table_put_name(&sql, &job->table.storage);
     return db_run(job->con, &sql, err);
 }
 
-const table_engine engine_duckdb = {"duckdb",   write_table,   delete_from_table,
-                                    drop_table, sort_in_place, NULL};
+const table_engine engine_duckdb = {"duckdb",          write_table,   engine_delete_rows,
+                                    engine_drop_table, sort_in_place, NULL};
 
 static const table_engine *const engines[] = {
-    [ENGINE_DUCKDB] = &engine_duckdb, [ENGINE_PARQUET] = &lake_engine};
+    [ENGINE_DUCKDB] = &engine_duckdb, [ENGINE_PARQUET] = &lake_engine, [ENGINE_DUCKLAKE] = &ducklake_engine};
 
 const table_engine *engine_of(const store_table *table) { return engines[table->engine]; }
 
@@ -51,8 +52,20 @@ static bool same_partitioning(table_partitioning a, table_partitioning b) {
     return a.seconds == b.seconds && (!a.seconds || str_equal_fold(a.column, b.column));
 }
 
+/* A lake's own catalog knows how a table is partitioned, and ALTER TABLE can change that. */
+static smew_status choose_in_lake(store_table *table, engine_kind wanted, table_partitioning by,
+                                  smew_error *err) {
+    if (wanted && wanted != ENGINE_DUCKLAKE)
+        return err_set(err, SMEW_INVALID, -1, "every table in a lake is on the ducklake engine");
+    if (!table->exists) table->partitioning = by;
+    return SMEW_OK;
+}
+
 smew_status engine_choose(store_table *table, engine_kind wanted, table_partitioning by, arena *a,
                           smew_error *err) {
+    if (table->engine == ENGINE_DUCKLAKE) return choose_in_lake(table, wanted, by, err);
+    if (wanted == ENGINE_DUCKLAKE)
+        return err_set(err, SMEW_INVALID, -1, "the ducklake engine needs a lake, which --lake names");
     if (by.seconds && wanted == ENGINE_DUCKDB)
         return err_set(err, SMEW_INVALID, -1, "only a Parquet table can be partitioned");
     if (by.seconds) wanted = ENGINE_PARQUET;

@@ -44,6 +44,10 @@ typedef struct {
 } table_engine;
 
 extern const table_engine engine_duckdb;
+SMEW_CHECKED smew_status engine_delete_rows(const table_job *job, const row_filter *filter, uint64_t *count,
+                                            smew_error *err);
+SMEW_CHECKED smew_status engine_drop_table(const table_job *job, smew_error *err);
+
 const table_engine *engine_of(const store_table *table);
 
 /* ENGINE_AS_STORED if there is none of that name. */

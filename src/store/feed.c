@@ -28,6 +28,14 @@ smew_status feed_open(feed_desk *desk, feed_offer *offer, smew_error *err) {
     return SMEW_OK;
 }
 
+feed_offer *feed_find(feed_desk *desk, int64_t ticket) {
+    pthread_mutex_lock(&desk->lock);
+    feed_offer *offer = desk->offers;
+    while (offer && offer->ticket != ticket) offer = offer->next;
+    pthread_mutex_unlock(&desk->lock);
+    return offer;
+}
+
 void feed_withdraw(feed_desk *desk, const feed_offer *offer) {
     pthread_mutex_lock(&desk->lock);
     feed_offer **link = &desk->offers;
@@ -58,10 +66,7 @@ static void bind(duckdb_bind_info info) {
     duckdb_value argument = duckdb_bind_get_parameter(info, 0);
     int64_t ticket = duckdb_is_null_value(argument) ? -1 : duckdb_get_int64(argument);
     duckdb_destroy_value(&argument);
-    pthread_mutex_lock(&desk->lock);
-    feed_offer *offer = desk->offers;
-    while (offer && offer->ticket != ticket) offer = offer->next;
-    pthread_mutex_unlock(&desk->lock);
+    feed_offer *offer = feed_find(desk, ticket);
     if (!offer) {
         duckdb_bind_set_error(info, "smew_rows is for smew's own use, during a load");
         return;

@@ -12,6 +12,7 @@ typedef struct feed_offer {
     const store_rows *rows;
     const shred_plan *plan;
     int64_t ticket;
+    struct feed_guard *guard; /* while a lake's VARIANT columns are filled */
     struct feed_offer *next;
 } feed_offer;
 
@@ -24,6 +25,7 @@ typedef struct feed_desk {
 SMEW_CHECKED smew_status feed_register(feed_desk *desk, duckdb_connection con, smew_error *err);
 
 SMEW_CHECKED smew_status feed_open(feed_desk *desk, feed_offer *offer, smew_error *err);
+feed_offer *feed_find(feed_desk *desk, int64_t ticket); /* NULL if there is none */
 void feed_withdraw(feed_desk *desk, const feed_offer *offer);
 
 /* For another table function that gives shredded rows. Its bind adds the columns with the first, and sets

@@ -16,6 +16,7 @@ smew_status findings_read(load_findings *f, duckdb_connection con, store_name na
     if (f->is_known) return SMEW_OK;
     arena_reset(&f->memory);
     f->listing = (catalog_listing){0};
+    f->layout_read_at = 0;
     smew_status rc = table_find(con, name, &f->memory, &f->table, err);
     if (!rc) rc = catalog_read_options(con, &f->table, &f->options, err);
     if (!rc && f->table.exists) rc = catalog_list_columns(con, &f->table, &f->memory, &f->listing, err);
@@ -26,6 +27,7 @@ smew_status findings_read(load_findings *f, duckdb_connection con, store_name na
 /* DuckDB keeps a plan only for a PREPARE that was itself run as a prepared statement. Its other ways to
  * prepare plan again on every run. */
 static smew_status prepare_probe(load_findings *f, duckdb_connection con, smew_error *err) {
+    if ((f->has_probe = f->table.engine == ENGINE_DUCKLAKE)) return SMEW_OK;
     sqlbuf sql = {0};
     sqlbuf_format(&sql, "PREPARE smew_probe AS SELECT smew_plan_number(), revision FROM $i._smew.tables",
                   f->table.name.catalog);
@@ -44,13 +46,26 @@ static smew_status prepare_probe(load_findings *f, duckdb_connection con, smew_e
     return rc;
 }
 
+/* A plan on a lake holds for one snapshot, so this looks at the columns themselves. */
+static void put_lake_probe(sqlbuf *sql, const store_name *name) {
+    sqlbuf_raw(sql, "SELECT (SELECT bit_xor(hash(column_name, column_type, \"null\", \"default\") >> "
+                    "1)::BIGINT FROM (DESCRIBE ");
+    table_put_name(sql, name);
+    sqlbuf_format(sql, ")), revision FROM $i._smew.tables", name->catalog);
+    table_put_key(sql, name);
+}
+
 /* A table that no load has noted has no revision, and always counts as changed. */
 static smew_status ask_probe(load_findings *f, duckdb_connection con, bool *is_same, smew_error *err) {
     sqlbuf sql = {0};
     arena scratch = {0};
     db_rows answer;
-    sqlbuf_raw(&sql, "EXECUTE smew_probe");
+    if (f->table.engine == ENGINE_DUCKLAKE)
+        put_lake_probe(&sql, &f->table.name);
+    else
+        sqlbuf_raw(&sql, "EXECUTE smew_probe");
     smew_status rc = db_query(con, &sql, &scratch, &answer, err);
+    if (rc == SMEW_INVALID && f->table.engine == ENGINE_DUCKLAKE) rc = SMEW_OK; /* it has been dropped */
     *is_same = answer.rows > 0;
     for (size_t i = 0; i < COUNT_OF(f->seen); i++) {
         int64_t now = !rc && answer.rows ? db_int(answer.cells[i]) : 0;

@@ -10,6 +10,8 @@ typedef struct {
     table_options options;
     catalog_listing listing;
     arena memory;
+    bool has_layout;        /* a lake's table is partitioned or sorted */
+    int64_t layout_read_at; /* by clock_micros; 0 if it is not known */
 
     /* Tells whether what was kept still holds. */
     bool has_probe;

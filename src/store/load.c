@@ -1,5 +1,6 @@
 #include "store/loader.h"
 
+#include "store/ducklake/internal.h"
 #include "store/lake/lake.h"
 #include "store/retype.h"
 #include "store/watch.h"
@@ -44,6 +45,10 @@ static smew_status spell_pins(duckdb_connection con, const load_request *request
 
 static smew_status choose_engine(store_table *table, const load_request *request, arena *a, smew_error *err) {
     bool is_free = !request->engine && !request->partitioning.seconds && !table->exists;
+    if (table->engine == ENGINE_DUCKLAKE)
+        return engine_choose(table, request->engine, request->partitioning, a, err);
+    if (request->lake.variant_count)
+        return err_set(err, SMEW_INVALID, -1, "only a table in a lake (--lake) can have VARIANT companions");
     return engine_choose(table, is_free ? request->default_engine : request->engine, request->partitioning, a,
                          err);
 }
@@ -64,13 +69,16 @@ smew_status store_check_load(duckdb_connection con, const load_request *request,
 }
 
 bool load_requests_agree(const load_request *a, const load_request *b) {
-    return !a->pin_count && !b->pin_count && !a->companion && !b->companion &&
-           catalog_options_equal(a->options, b->options) && a->engine == b->engine &&
-           a->default_engine == b->default_engine && !a->partitioning.seconds && !b->partitioning.seconds;
+    return !a->pin_count && !b->pin_count && !a->companion && !b->companion && !a->lake.variant_count &&
+           !b->lake.variant_count && catalog_options_equal(a->options, b->options) &&
+           a->engine == b->engine && a->default_engine == b->default_engine && !a->partitioning.seconds &&
+           !b->partitioning.seconds;
 }
 
 static smew_status is_wide(void *context, const shred_column *c, bool *out, smew_error *err) {
     loader *l = context;
+    const catalog_column *facts = c->owner;
+    if ((*out = l->table.engine == ENGINE_DUCKLAKE && facts && facts->has_wide_value)) return SMEW_OK;
     sqlbuf sql = {0}, name = {0};
     sqlbuf_ident(&name, c->name);
     sqlbuf_raw(&sql, "SELECT count(*) FROM (SELECT ");
@@ -131,6 +139,17 @@ static bool changes_notes(const shred_plan *plan) {
     return plan->has_new_map;
 }
 
+/* DuckLake lets one process promote a column while another adds a value that the new type would round. Both
+ * then rewrite the notes, and so conflict. */
+static bool brings_first_wide_value(const loader *l) {
+    for (size_t i = 0; l->table.engine == ENGINE_DUCKLAKE && i < plan_written_count(&l->plan); i++) {
+        const shred_column *c = plan_written(&l->plan, i);
+        const catalog_column *facts = c->owner;
+        if (c->field && c->field->wide_kinds && facts && !facts->has_wide_value) return true;
+    }
+    return false;
+}
+
 /* Other readers take a partition's folder for a column, which would hide a field of that name. */
 static void reserve_partition_name(loader *l) {
     const table_partitioning *by = &l->table.partitioning;
@@ -146,12 +165,13 @@ static smew_status make_plan(loader *l, const load_request *request, table_optio
     shred_pin *pins;
     smew_status rc = spell_pins(l->con, request, &l->memory, &pins, err);
     shred_plan_options plan_options = {
-        options.max_columns, options.keep_types, pins, request->pin_count, is_wide, l};
+        options.max_columns, options.keep_types, pins, request->pin_count, is_wide, l, false};
     if (!rc && l->table.exists)
         rc = catalog_add_columns(&l->found->listing, &l->memory, &l->plan, is_stale, err);
-    if (l->table.partitioning.seconds) reserve_partition_name(l);
+    if (l->table.engine == ENGINE_PARQUET && l->table.partitioning.seconds) reserve_partition_name(l);
     if (!rc) rc = rows_survey(l->rows, &l->plan, err);
     if (!rc) rc = recheck_untyped(l, err);
+    if (!rc && l->table.engine == ENGINE_DUCKLAKE) rc = ducklake_restrict(l, &plan_options, err);
     if (!rc) rc = plan_columns(&l->plan, &plan_options, err);
     if (!rc) rc = loader_settle_types(l, err);
     if (!rc) rc = rows_count_extra(l->rows, &l->plan, l->run, err);
@@ -179,8 +199,8 @@ static smew_status load_table(loader *l, const load_request *request, store_chan
     bool is_stale = false;
     const store_name *name = &l->table.name;
     smew_status rc = make_plan(l, request, options, &is_stale, err);
-    bool revises =
-        !l->table.exists || !catalog_options_equal(options, stored) || is_stale || changes_notes(&l->plan);
+    bool revises = !l->table.exists || !catalog_options_equal(options, stored) || is_stale ||
+                   changes_notes(&l->plan) || brings_first_wide_value(l);
     /* Another program may have dropped a table of this name. */
     if (!rc && !l->table.exists && l->table.has_own_schema) rc = catalog_forget(l->con, name, false, err);
     if (!rc) rc = engine_of(&l->table)->write(l, err);
@@ -212,32 +232,54 @@ static smew_status load(loader *l, const load_request *request, store_changes *c
     return rc ? rc : catalog_write_rejects(l->con, &l->table.name, l->rows, err);
 }
 
-smew_status store_load(store *s, duckdb_connection con, const load_request *request, const store_rows *rows,
-                       load_run *run, store_changes *changes, smew_error *err) {
+/* `l` has only what every attempt starts with. */
+static smew_status attempt(loader l, load_run *run, bool *tries_again, smew_error *err) {
+    const load_request *request = l.request;
+    store *s = l.store;
+    duckdb_connection con = l.con;
     load_findings own = {0};
-    loader l = {.store = s,
-                .found = request->findings ? request->findings : &own,
-                .con = con,
-                .rows = rows,
-                .run = run,
-                .stamp = request->stamp,
-                .offer = {.rows = rows, .plan = &l.plan}};
+    l.found = request->findings ? request->findings : &own;
+    l.offer = (feed_offer){.rows = l.rows, .plan = &l.plan};
     store_visit visit = {0};
     if (!request->in_transaction) visit_begin(store_visits(s), &visit);
     smew_status rc = feed_open(store_feeds(s), &l.offer, err);
     watch_mark(store_watch(s), con, WATCH_CHANGE, request->table.name);
     if (!rc && !request->in_transaction) rc = db_run_text(con, "BEGIN", err);
     if (!rc && request->companion) rc = request->companion(request->context, con, err);
-    if (!rc) rc = load(&l, request, changes, err);
+    if (!rc) rc = load(&l, request, l.changes, err);
     run->is_committing = !request->in_transaction;
     if (!rc && run->cancelled) rc = err_set(err, SMEW_CANCELLED, -1, "interrupted");
-    if (!request->in_transaction && !rc) rc = db_run_text(con, "COMMIT", err);
+    if ((l.has_tried_commit = !request->in_transaction && !rc)) rc = db_run_text(con, "COMMIT", err);
     if (!request->in_transaction && rc) duckdb_query(con, "ROLLBACK", NULL);
     if (!request->in_transaction) lake_end_visit(s, con, &visit);
     if (!request->in_transaction) watch_settle(store_watch(s), con);
     feed_withdraw(store_feeds(s), &l.offer);
+    *tries_again = rc && l.table.engine == ENGINE_DUCKLAKE && ducklake_tries_again(&l, rc);
+    buf_free(&l.added_files);
     plan_free(&l.plan);
     arena_free(&l.memory);
     if (rc || !request->findings) findings_free(l.found);
     return rc;
+}
+
+smew_status store_load(store *s, duckdb_connection con, const load_request *request, const store_rows *rows,
+                       load_run *run, store_changes *changes, smew_error *err) {
+    load_attempts attempts = {0};
+    const loader start = {.request = request,
+                          .changes = changes,
+                          .attempts = &attempts,
+                          .store = s,
+                          .con = con,
+                          .rows = rows,
+                          .run = run,
+                          .stamp = request->stamp};
+    for (;;) {
+        bool tries_again;
+        smew_status rc = attempt(start, run, &tries_again, err);
+        changes->variants.fallbacks = !rc && attempts.omits_companions;
+        if (!tries_again) return rc;
+        run->is_committing = false;
+        buf_free(&changes->list);
+        *changes = (store_changes){.memory = changes->memory};
+    }
 }

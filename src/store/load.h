@@ -20,6 +20,7 @@ typedef struct {
     engine_kind engine;         /* which an existing table must be on too */
     engine_kind default_engine; /* for a new table, when that is not given */
     table_partitioning partitioning;
+    ducklake_request lake;
     str stamp; /* if set, a column pinned to TIMESTAMPTZ that takes the time of the write */
     /* If set, runs first in the load's transaction. A writer tries such a load alone and only once, since
      * only its owner can tell whether a commit that failed has in fact happened. */

@@ -3,7 +3,16 @@
 #include "store/feed.h"
 #include "store/load.h"
 
+/* What is kept when a load into a lake runs again. */
+typedef struct {
+    unsigned conflicts;
+    bool omits_companions;
+} load_attempts;
+
 typedef struct loader {
+    const load_request *request;
+    store_changes *changes;
+    load_attempts *attempts;
     store *store;
     duckdb_connection con;
     const store_rows *rows;
@@ -16,6 +25,8 @@ typedef struct loader {
     arena memory;
     str stamp;            /* as in the request */
     bool sql_needs_extra; /* values that SQL converts will go to _extra */
+    bool has_tried_commit, has_met_variant_hazard;
+    buf added_files; /* local ones that smew wrote for a lake, each with a NUL after it */
 } loader;
 
 /* A TIMESTAMPTZ column whose values reach DuckDB as times in UTC. */

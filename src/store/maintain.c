@@ -81,10 +81,15 @@ smew_status maintain_list(duckdb_connection con, arena *a, store_name **out, siz
     sqlbuf_raw(&sql, "SELECT table_name FROM duckdb_tables() WHERE database_name = current_database() "
                      "AND schema_name = '_smew' AND table_name IN ('retention', 'parquet_tables')");
     smew_status rc = db_query(con, &sql, a, &notes, err);
-    for (size_t i = 0; !rc && i < notes.rows; i++)
-        sqlbuf_format(&sql, "$qSELECT current_database(), schema_name, table_name FROM _smew.$i",
-                      i ? STR(" UNION ") : STR(""), notes.cells[i]);
-    if (!rc && notes.rows) {
+    if (!rc) {
+        sqlbuf_raw(
+            &sql,
+            "SELECT database_name, schema_name, table_name FROM duckdb_tables() WHERE schema_name <> '_smew' "
+            "AND database_name IN (SELECT database_name FROM duckdb_databases() WHERE type = 'ducklake' "
+            "AND database_name = current_database())");
+        for (size_t i = 0; i < notes.rows; i++)
+            sqlbuf_format(&sql, " UNION SELECT current_database(), schema_name, table_name FROM _smew.$i",
+                          notes.cells[i]);
         sqlbuf_raw(&sql, " ORDER BY ALL");
         rc = db_query(con, &sql, a, &found, err);
     }

@@ -9,6 +9,7 @@
 
 #include "base/file.h"
 #include "store/db.h"
+#include "store/ducklake/ducklake.h"
 #include "store/feed.h"
 #include "store/findings.h"
 #include "store/fit_function.h"
@@ -35,6 +36,7 @@ struct store {
     workload *workload;
     visit_book visits;
     lake_desk lake;
+    ducklake_desk ducklake;
 };
 
 static bool is_in_memory(const store_options *options) { return strcmp(options->path, ":memory:") == 0; }
@@ -45,7 +47,29 @@ static off_t file_size(const char *path) {
     return path && stat(path, &info) == 0 ? info.st_size : 0;
 }
 
-static smew_status open_database(const store_options *options, duckdb_database *out, smew_error *err) {
+char *store_choose_spill_folder(const store_options *options) {
+    const char *temporary = getenv("TMPDIR");
+    return options->lake.url ? strdup(temporary && *temporary ? temporary : "/tmp")
+                             : file_folder_of(options->path);
+}
+
+/* Several processes may use one lake from one folder. */
+static void spill_apart(duckdb_config config, const char *folder) {
+    buf path = {0};
+    buf_printf(&path, "%s/smew-%016" PRIx64 ".tmp", folder, file_random_tag());
+    duckdb_set_config(config, "temp_directory", buf_cstr(&path));
+    buf_free(&path);
+}
+
+static smew_status open_database(const store_options *options, const char *folder, duckdb_database *out,
+                                 smew_error *err) {
+    if (db_is_older() &&
+        !is_in_memory(options)) { /* where a load after an ALTER can invalidate the database */
+        err_fill(err, SMEW_INVALID, -1, "this smew runs on DuckDB %s, so it opens only lakes",
+                 duckdb_library_version());
+        err_hint(err, "Name one with --lake, or use the ordinary build of smew.");
+        return SMEW_INVALID;
+    }
     duckdb_config config;
     if (duckdb_create_config(&config)) return err_no_memory(err);
     char text[32];
@@ -55,8 +79,9 @@ static smew_status open_database(const store_options *options, duckdb_database *
     /* It knows files by path, and every load's staging file has much the same one. */
     duckdb_set_config(config, "enable_external_file_cache", "false");
     /* So that a session can try a statement out. It aborts the transaction itself when one fails. */
-    duckdb_set_config(config, "default_transaction_invalidation_policy",
-                      "SYNTACTIC_ERRORS_DO_NOT_INVALIDATE");
+    if (!db_is_older())
+        duckdb_set_config(config, "default_transaction_invalidation_policy",
+                          "SYNTACTIC_ERRORS_DO_NOT_INVALIDATE");
     if (options->read_only) duckdb_set_config(config, "access_mode", "READ_ONLY");
     snprintf(text, sizeof text, "%u", options->threads);
     if (options->threads) duckdb_set_config(config, "threads", text);
@@ -64,6 +89,7 @@ static smew_status open_database(const store_options *options, duckdb_database *
     if (options->memory_limit) duckdb_set_config(config, "memory_limit", text);
 
     if (!is_in_memory(options)) spill_configure(config, options->path, options->read_only);
+    if (options->lake.url) spill_apart(config, folder);
 
     /* Left to guess, DuckDB takes events.json for an in-memory database with a view of that file, whose
      * writes vanish, and md:logs or ~logs for something other than a file of that name. */
@@ -115,11 +141,11 @@ static smew_status open_store(store *s, const store_options *options, smew_error
     s->lake = (lake_desk){.lock = PTHREAD_MUTEX_INITIALIZER};
     s->path = strdup(options->path);
     s->is_read_only = options->read_only;
-    s->folder = file_folder_of(options->path);
+    s->folder = store_choose_spill_folder(options);
     if (asprintf(&s->log_path, "%s.wal", options->path) < 0) s->log_path = NULL;
     if (!s->path || !s->folder || !s->log_path) return err_no_memory(err);
     bool is_new = !is_in_memory(options) && access(s->path, F_OK) && errno == ENOENT;
-    smew_status rc = open_database(options, &s->database, err);
+    smew_status rc = open_database(options, s->folder, &s->database, err);
     /* DuckDB could not open a file with half a header again. One that is locked is another process's. */
     if (rc == SMEW_IO && is_new && file_size(s->path) < DUCKDB_HEADER_BYTES) unlink(s->path);
     if (rc) return rc;
@@ -138,6 +164,7 @@ static smew_status open_store(store *s, const store_options *options, smew_error
     if (!rc) rc = feed_register(&s->feeds, con, err);
     if (!rc) rc = fit_function_register(con, err);
     if (!rc) rc = findings_register(&s->plan_counter, con, err);
+    if (!rc && options->lake.url) rc = ducklake_attach(s, con, &options->lake, err);
     duckdb_disconnect(&con);
     return rc;
 }
@@ -165,6 +192,7 @@ void store_close(store *s) {
     duckdb_close(&s->database);
     voucher_file_close(&s->vouchers);
     watch_free(s->watch);
+    arena_free(&s->ducklake.memory);
     free(s->real_path);
     free(s->annex.state);
     free(s->path);
@@ -195,11 +223,14 @@ workload *store_workload(store *s) { return s->workload; }
 feed_desk *store_feeds(store *s) { return &s->feeds; }
 visit_book *store_visits(store *s) { return &s->visits; }
 lake_desk *store_lake(store *s) { return &s->lake; }
+ducklake_desk *store_ducklake(store *s) { return &s->ducklake; }
+bool store_is_lake(const store *s) { return s->ducklake.data_path.ptr != NULL; }
 
 smew_status store_connect(store *s, duckdb_connection *out, smew_error *err) {
     if (duckdb_connect(s->database, out))
         return err_set(err, SMEW_INTERNAL, -1, "could not connect to DuckDB");
     smew_status rc = db_run_text(*out, "SET TimeZone = 'UTC'; SET Calendar = 'gregorian'", err);
+    if (!rc && store_is_lake(s)) rc = db_run_text(*out, "USE " DUCKLAKE_CATALOG, err);
     if (rc) duckdb_disconnect(out);
     return rc;
 }

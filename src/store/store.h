@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/str.h"
+#include "store/ducklake/options.h"
 
 enum {
     STORE_FORMAT_VERSION = 1,
@@ -15,11 +16,16 @@ enum {
 typedef struct store store;
 
 typedef struct {
-    const char *path;      /* a file, made if it is missing, or ":memory:" */
-    bool read_only;        /* shares the file with other readers; it must exist */
-    unsigned threads;      /* 0 for every core */
-    uint64_t memory_limit; /* bytes; 0 for DuckDB's default */
+    const char *path;       /* a file, made if it is missing, or ":memory:" */
+    bool read_only;         /* shares the file with other readers; it must exist */
+    unsigned threads;       /* 0 for every core */
+    uint64_t memory_limit;  /* bytes; 0 for DuckDB's default */
+    ducklake_options lake;  /* with a lake, `path` is ":memory:" */
+    const char *token_base; /* if set, a server's token files are named after this, and not after `path` */
 } store_options;
+
+/* Where a load's spill files go, for the caller to free. NULL if out of memory. */
+char *store_choose_spill_folder(const store_options *options);
 
 /* Refuses a file in a newer format, and names the process that holds a locked one (SMEW_BUSY). */
 SMEW_CHECKED smew_status store_open(const store_options *options, store **out, smew_error *err);
@@ -67,6 +73,9 @@ struct watch *store_watch(store *s); /* which whoever changes a table must tell 
 struct workload *store_workload(store *s);
 struct visit_book *store_visits(store *s);
 struct lake_desk *store_lake(store *s);
+struct ducklake_desk *store_ducklake(store *s);
+bool store_is_lake(const store *s);
 
-/* A connection whose time zone is UTC. End it with duckdb_disconnect. */
+/* A connection whose time zone is UTC, and whose default catalog is the lake if there is one. End it with
+ * duckdb_disconnect. */
 SMEW_CHECKED smew_status store_connect(store *s, duckdb_connection *out, smew_error *err);

@@ -165,13 +165,16 @@ smew_status table_find(duckdb_connection con, store_name name, arena *a, store_t
     /* Every load asks, and DuckDB takes longer to plan further conditions than smew takes to test them. */
     sqlbuf_format(&sql,
                   "SELECT schema_name, table_name, index_count, check_constraint_count, sql, comment "
-                  "FROM duckdb_tables() WHERE database_name = $s",
-                  name.catalog);
+                  "FROM duckdb_tables() WHERE database_name = $s UNION ALL SELECT '', '', 0, 0, '', '' "
+                  "FROM duckdb_databases() WHERE database_name = $s AND type = 'ducklake'",
+                  name.catalog, name.catalog);
     smew_status rc = db_query(con, &sql, a, &found, err);
     *out = (store_table){.name = name, .engine = ENGINE_DUCKDB, .storage = name};
     str staging = prefixed_folder_name(STR(TABLE_STAGING_PREFIX), &name, a);
     bool has_staging = false;
+    str definition = {0};
     for (size_t i = 0; !rc && i < found.rows; i++) {
+        if (!db_cell(&found, i, SCHEMA).len) out->engine = ENGINE_DUCKLAKE;
         if (!is_own_or(db_cell(&found, i, SCHEMA), name.schema)) continue;
         bool is_own = str_equal(db_cell(&found, i, SCHEMA), STR("_smew"));
         out->has_own_schema |= is_own;
@@ -180,12 +183,15 @@ smew_status table_find(duckdb_connection con, store_name name, arena *a, store_t
         has_staging |= is_own && str_equal_fold(db_cell(&found, i, NAME), staging);
         if (is_own || !str_equal_fold(db_cell(&found, i, NAME), name.name)) continue;
         out->exists = true;
+        definition = db_cell(&found, i, DEFINITION);
         out->name.name = out->storage.name = db_cell(&found, i, NAME);
         out->has_rules = db_int(db_cell(&found, i, INDEXES)) || db_int(db_cell(&found, i, CHECKS)) ||
                          mentions(db_cell(&found, i, DEFINITION), "GENERATED ALWAYS");
         out->is_plain = !out->has_rules && !db_cell(&found, i, COMMENT).ptr &&
                         !has_trimmings(db_cell(&found, i, DEFINITION));
     }
+    if (out->engine == ENGINE_DUCKLAKE)
+        out->is_plain = !mentions(definition, " NOT NULL"); /* all have a DEFAULT */
     if (!rc && !out->exists && has_staging) rc = find_parquet(con, a, out, err);
     return !rc && a->failed ? err_no_memory(err) : rc;
 }

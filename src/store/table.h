@@ -7,7 +7,7 @@ typedef struct {
     str catalog, schema, name;
 } store_name;
 
-typedef enum { ENGINE_AS_STORED, ENGINE_DUCKDB, ENGINE_PARQUET } engine_kind;
+typedef enum { ENGINE_AS_STORED, ENGINE_DUCKDB, ENGINE_PARQUET, ENGINE_DUCKLAKE } engine_kind;
 
 #define TABLE_STAGING_PREFIX "staged_"
 

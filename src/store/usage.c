@@ -22,7 +22,11 @@ smew_status usage_measure(duckdb_connection con, const store_table *table, arena
     const store_name *name = &table->name;
     sqlbuf sql = {0};
     sqlbuf_format(&sql, "SELECT (SELECT count(*) FROM $q), (", table_quote_name(name, a));
-    put_stored_bytes(&sql, &table->storage, a);
+    if (table->engine == ENGINE_DUCKLAKE)
+        sqlbuf_format(&sql, "SELECT sum(data_file_size_bytes) FROM ducklake_list_files($s, $s, schema => $s)",
+                      name->catalog, name->name, name->schema);
+    else
+        put_stored_bytes(&sql, &table->storage, a);
     if (table->engine == ENGINE_PARQUET) {
         sqlbuf_format(&sql, " + (SELECT coalesce(sum(bytes), 0) FROM $i._smew.parts", name->catalog);
         table_put_key(&sql, name);

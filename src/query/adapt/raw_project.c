@@ -31,6 +31,11 @@ smew_status projection_find_target(query_statement *s, str argument, store_table
         rc = err_set(err, SMEW_INVALID, -1, "the table \"%.*s\" does not exist", STR_ARG(argument));
         err_hint(err, "For a view, name the table under it.");
     }
+    if (!rc && table->engine == ENGINE_DUCKLAKE) {
+        rc = err_set(err, SMEW_INVALID, -1,
+                     "\"%.*s\" is in a lake, where other processes may change it unseen", STR_ARG(argument));
+        err_hint(err, "ALTER TABLE ... SET SORTED BY (...) orders its new and merged files.");
+    }
     if (!rc) rc = usage_read(s->store, s->con, &s->memory, &all, err);
     if (rc) return rc;
     *used = (usage){all.entries, 0};

@@ -23,10 +23,11 @@ static const guard_rule table_functions[] = {
     {GUARD_READS, FUNCTION_PLAIN,
      " duckdb_columns duckdb_constraints duckdb_dependencies duckdb_functions duckdb_indexes duckdb_keywords"
      " duckdb_memory duckdb_optimizers duckdb_prepared_statements duckdb_schemas duckdb_sequences"
-     " duckdb_table_sample duckdb_tables duckdb_triggers duckdb_types duckdb_variables duckdb_views"
-     " icu_calendar_names pg_timezone_names pragma_collations pragma_database_size pragma_platform pragma_show"
-     " pragma_storage_info pragma_table_info pragma_user_agent pragma_version test_all_types"
+     " duckdb_tables duckdb_triggers duckdb_types duckdb_variables duckdb_views"
+     " icu_calendar_names pg_timezone_names pragma_collations pragma_database_size pragma_platform"
+     " pragma_user_agent pragma_version test_all_types"
      " raw_projections raw_stats smew_queries"},
+    {GUARD_READS, FUNCTION_DESCRIBES_TABLE, " duckdb_table_sample pragma_show pragma_storage_info pragma_table_info"},
     {GUARD_READS, FUNCTION_TAKES_TABLE, " histogram histogram_values"},
     {GUARD_READS, FUNCTION_LISTS_SETTINGS, " duckdb_settings"},
     {GUARD_READS, FUNCTION_LISTS_DATABASES, " duckdb_databases"},
@@ -38,8 +39,9 @@ static const guard_rule table_functions[] = {
 
 static const guard_rule pragmas[] = {
     {GUARD_READS, FUNCTION_PLAIN,
-     " collations database_size functions platform show show_databases show_tables show_tables_expanded"
-     " storage_info table_info user_agent version"},
+     " collations database_size functions platform show_databases show_tables show_tables_expanded"
+     " user_agent version"},
+    {GUARD_READS, FUNCTION_DESCRIBES_TABLE, " show storage_info table_info"},
     {GUARD_READS, FUNCTION_LISTS_DATABASES, " database_list"},
     {0},
 };

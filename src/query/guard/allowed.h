@@ -8,8 +8,9 @@ typedef enum { GUARD_ANY_TOKEN, GUARD_READS, GUARD_INGESTS, GUARD_CHANGES } guar
 
 typedef enum {
     FUNCTION_PLAIN,
-    FUNCTION_TAKES_SEQUENCE, /* by name, as its first argument */
-    FUNCTION_TAKES_TABLE,    /* likewise, and passes it to query_table */
+    FUNCTION_TAKES_SEQUENCE,  /* by name, as its first argument */
+    FUNCTION_DESCRIBES_TABLE, /* which may be named by any expression, except beside a lake */
+    FUNCTION_TAKES_TABLE,     /* likewise, and passes it to query_table */
     FUNCTION_TAKES_SETTING,
     FUNCTION_LISTS_SETTINGS,
     FUNCTION_LISTS_DATABASES, /* with their connection strings */

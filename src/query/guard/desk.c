@@ -62,7 +62,8 @@ static guard_desk *new_desk(void) {
     guard_desk *desk = calloc(1, sizeof *desk);
     bool ok = desk && !duckdb_create_config(&config);
     for (size_t i = 0; ok && i < COUNT_OF(settings); i++)
-        ok = !duckdb_set_config(config, settings[i][0], settings[i][1]);
+        if (!db_is_older() || strcmp(settings[i][0], "async_threads") != 0)
+            ok = !duckdb_set_config(config, settings[i][0], settings[i][1]);
     ok =
         ok && !duckdb_open_ext(NULL, &desk->database, config, NULL) && !pthread_mutex_init(&desk->lock, NULL);
     duckdb_destroy_config(&config);

@@ -89,6 +89,7 @@ static smew_status visit(tree_walk *walk, json_t *node, bool is_table_function) 
 static smew_status read_tree(guard_reading *r, str text, json_t *tree, bool *is_read) {
     if (IS(member(tree, "error_type"), "parser"))
         return guard_desk_explain_syntax(r->guard->desk, text, r->err);
+    if (db_is_older()) return SMEW_OK; /* its trees have another shape, so smew's parser reads every query */
     json_t *statements = json_object_get(tree, "statements");
     if (!json_is_false(json_object_get(tree, "error")) || json_array_size(statements) != 1) return SMEW_OK;
     tree_walk walk = {r, false};

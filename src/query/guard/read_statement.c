@@ -157,7 +157,9 @@ static smew_status read_reset(guard_reading *r, const smew_sql_node *reset) {
 static smew_status read_pragma(guard_reading *r, const smew_sql_node *pragma) {
     str name = value_of(r, pragma->child);
     const guard_rule *rule = guard_find_pragma(name);
-    if (rule && !smew_sql_clause(pragma, "=")) return guard_use_rule(r, rule, name, (str){0});
+    const smew_sql_node *arguments = smew_sql_child(pragma, NODE(ARGUMENTS));
+    if (rule && !smew_sql_clause(pragma, "="))
+        return guard_use_rule(r, rule, name, plain_text(r, arguments ? arguments->child : NULL, false));
     err_fill(r->err, SMEW_DENIED, -1, "only the server's owner may run PRAGMA %.*s", STR_ARG(name));
     if (guard_find_setting(name)) err_hint(r->err, "Use SET.");
     return SMEW_DENIED;

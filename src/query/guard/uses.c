@@ -2,6 +2,7 @@
 #include <ctype.h>
 
 #include "query/guard/check.h"
+#include "store/ducklake/ducklake.h"
 
 #define OWN_SCHEMA STR("_smew")
 
@@ -17,11 +18,28 @@ smew_status guard_require(guard_reading *r, guard_need need, const char *what, s
                       STR_ARG(name));
 }
 
+/* A lake's catalog says which files the server reads, and may share its database with other tables. DuckDB
+ * drops the quotes in a name that it reads from a string. */
+static smew_status refuse_lake_catalog(guard_reading *r, str text) {
+    const str prefix = STR(DUCKLAKE_METADATA_PREFIX);
+    for (size_t start = 0; start + prefix.len <= text.len; start++) {
+        size_t matched = 0;
+        for (size_t i = start; i < text.len && matched < prefix.len; i++) {
+            if (ascii_lower(text.ptr[i]) == prefix.ptr[matched])
+                matched++;
+            else if (text.ptr[i] != '"' || !matched)
+                break;
+        }
+        if (matched == prefix.len) return guard_deny(r, "only the server's owner may use a lake's catalog");
+    }
+    return SMEW_OK;
+}
+
 smew_status guard_add_part(guard_reading *r, guard_name *name, str part) {
     if (name->count == GUARD_MOST_PARTS)
         return guard_deny(r, "over the network, a name may have %d parts", GUARD_MOST_PARTS);
     name->parts[name->count++] = part;
-    return SMEW_OK;
+    return refuse_lake_catalog(r, part);
 }
 
 smew_status guard_add_condition(guard_reading *r, guard_condition_kind kind, str name, str sql_name) {
@@ -60,7 +78,7 @@ static bool mentions_own_schema(str text) {
 }
 
 smew_status guard_use_target(guard_reading *r, str name) {
-    if (!mentions_own_schema(name)) return SMEW_OK;
+    if (!mentions_own_schema(name)) return refuse_lake_catalog(r, name);
     return guard_deny(r, "the schema _smew is smew's own: a client may read its tables, and nothing else");
 }
 
@@ -92,6 +110,12 @@ smew_status guard_use_rule(guard_reading *r, const guard_rule *rule, str name, s
     case FUNCTION_TAKES_SEQUENCE:
         if (first.ptr) return guard_use_target(r, first);
         return guard_deny(r, "over the network, %.*s takes its sequence as a plain string", STR_ARG(name));
+    case FUNCTION_DESCRIBES_TABLE:
+        if (!store_is_lake(r->statement->store)) break;
+        if (first.ptr && !r->is_lasting) return refuse_lake_catalog(r, first);
+        return guard_deny(r,
+                          "on a lake, %.*s takes its table as a plain string, and no definition may call it",
+                          STR_ARG(name));
     case FUNCTION_TAKES_TABLE:
         r->verdict.uses_catalog = true;
         if (is_plain_table_name(r, first)) break;

@@ -1,0 +1,27 @@
+/* internal.h: the DuckLake engine's insides, for its own files and for load.c. */
+#pragma once
+#include "store/loader.h"
+
+/* Waits a little longer on each call, and not as long as a rival does. False when it is time to give up. */
+bool ducklake_pause(unsigned *tries, const load_run *run);
+
+/* Fits a plan that has been surveyed to what DuckLake can do. It may replace the options' pins. */
+SMEW_CHECKED smew_status ducklake_restrict(loader *l, shred_plan_options *options, smew_error *err);
+
+SMEW_CHECKED smew_status ducklake_write(loader *l, smew_error *err);
+
+/* After a load has failed and been rolled back: whether it should run again. */
+bool ducklake_tries_again(loader *l, smew_status rc);
+
+/* Keeps fields out of VARIANT columns, and sees to it that each new source is kept whole. */
+SMEW_CHECKED smew_status ducklake_prepare_variants(loader *l, buf *pins, smew_error *err);
+/* Adds the missing companions to a finished plan. */
+SMEW_CHECKED smew_status ducklake_add_companions(loader *l, smew_error *err);
+bool ducklake_has_companions(const loader *l);
+SMEW_CHECKED smew_status ducklake_insert_with_companions(loader *l, smew_error *err);
+SMEW_CHECKED smew_status ducklake_register_guard(feed_desk *desk, duckdb_connection con, smew_error *err);
+
+/* Sets *is_done, unless the rows need DuckDB's own writer. */
+SMEW_CHECKED smew_status ducklake_add_files(loader *l, bool *is_done, smew_error *err);
+/* For a load that surely was not committed. Files on S3 stay, as orphans. */
+void ducklake_remove_files(loader *l);
