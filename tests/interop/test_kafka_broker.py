@@ -1,0 +1,80 @@
+"""`smew kafka` against Apache Kafka itself: logins, transactions, codecs, retention and outages."""
+
+import json
+
+import pytest
+from confluent_kafka import Producer, TopicPartition
+from kafka_server import PASSWORD, USER
+from serving import make_certificate
+from streaming import Cluster, Consumer, Topic
+
+COUNTS = "SELECT count(*), count(DISTINCT id) FROM t"
+
+
+def test_scram_over_tls(smew, kafka):
+    topic = kafka.topic()
+    topic.send([{"id": 1}])
+    lines = f"bootstrap.servers={kafka.secure_brokers}\nsecurity.protocol=SASL_SSL\nsasl.mechanism=SCRAM-SHA-512\n"
+    smew.write("client.properties", f"{lines}sasl.username={USER}\nssl.ca.location={kafka.certificate}\n")
+
+    def run(password, *options, status):
+        words = "kafka --kafka-config client.properties --table t --until-end -X debug=security,broker,conf".split()
+        env = {**smew.env, "SMEW_KAFKA_PASSWORD": password}
+        said = smew.run(*words, "--topic", topic.name, *options, env=env, status=status).stderr
+        assert password not in said
+        return said
+
+    assert "could not log in to Kafka" in run("not-the-password", status=1)
+    stranger, _ = make_certificate(smew.folder)
+    assert "certificate verify failed" in run(PASSWORD, "-X", f"ssl.ca.location={stranger}", status=1)
+    run(PASSWORD, status=0)
+    assert smew.rows(COUNTS) == [[1, 1]]
+
+
+def test_a_missing_topic_is_named(smew, kafka):
+    said = smew.run("kafka", "--brokers", kafka.brokers, "--topic", "evnets", status=1).stderr
+    assert 'Kafka has no topic "evnets"' in said
+
+
+def test_every_codec_and_only_committed_transactions(smew, kafka):
+    topic = kafka.topic(1)
+    for number, codec in enumerate(["gzip", "snappy", "lz4", "zstd"]):
+        compressing = Topic(Cluster(kafka.brokers, **{"compression.type": codec}), topic.name)
+        compressing.send([{"id": number, "pad": "x" * 900_000}])
+    producer = Producer({"bootstrap.servers": kafka.brokers, "transactional.id": topic.name, "log_level": 3})
+    producer.init_transactions(120)
+    for number, end in ((4, producer.commit_transaction), (-1, producer.abort_transaction)):
+        producer.begin_transaction()
+        producer.produce(topic.name, json.dumps({"id": number}))
+        producer.flush(120)
+        end(120)
+    with Consumer(smew, *topic.options, "--flush-ms", 50) as consumer:
+        consumer.wait_for(lambda: consumer.metric("last_committed_offset") == 8, "the last marker")
+        consumer.stop()
+    assert smew.rows("SELECT id FROM t") == [[n] for n in range(5)]
+    assert topic.committed(f"smew-{topic.name}-t", [0]) == [8]
+
+
+@pytest.mark.parametrize("assignment", [(), ("--group", "g")])
+def test_records_that_retention_took_are_reported_and_passed(smew, kafka, assignment):
+    topic = kafka.topic(1)
+    topic.send([{"id": 0}])
+    smew.run("kafka", *topic.options, *assignment, "--until-end")
+    topic.send([{"id": n} for n in range(1, 5)])
+    for done in kafka.admin.delete_records([TopicPartition(topic.name, 0, 3)]).values():
+        done.result(120)
+    assert '"stored":1,"first":3' in smew.run("kafka", *topic.options, *assignment, "--until-end").stderr
+    assert smew.rows("SELECT id FROM t") == [[0], [3], [4]]
+
+
+def test_it_outlives_a_broker_restart(smew, kafka):
+    topic = kafka.topic()
+    with Consumer(smew, *topic.options, "--group", topic.name, "--flush-ms", 50) as consumer:
+        topic.send([{"id": n} for n in range(100)], range(4))
+        consumer.wait_for_rows(100)
+        kafka.kill()
+        kafka.start()
+        topic.send([{"id": n} for n in range(100, 200)], range(4))
+        consumer.wait_for_rows(200)
+        consumer.stop()
+    assert smew.rows(COUNTS) == [[200, 200]]
