@@ -26,7 +26,7 @@ test:
 	SMEW=build/smew $(PYTEST) tests/sql tests/e2e
 
 interop: ducklake
-	@scripts/deps.sh ducklake-reader seaweedfs spark
+	@scripts/deps.sh ducklake-reader seaweedfs spark kafka
 	@scripts/deps.sh build duckdb test python node java
 	@$(call compile,build,,all tests)
 	SMEW=build/smew .deps/venv/bin/python -m pytest tests/interop
@@ -50,7 +50,7 @@ sanitize:
 	SMEW=build/tsan/smew $(PYTEST) tests/e2e -m threads
 
 bench: all ducklake
-	@scripts/deps.sh ducklake-reader
+	@scripts/deps.sh ducklake-reader kafka
 	@scripts/deps.sh test python
 	@$(call compile,build,,bench_sql_parser bench_http_load)
 	.deps/venv/bin/python bench/run.py $(ARGS)

@@ -3,6 +3,7 @@ import subprocess
 import databases
 import pytest
 from harness import ROOT, Smew
+from kafka_server import KafkaServer
 from serving import Server
 
 
@@ -71,3 +72,10 @@ def postgres(postgres_server):
 @pytest.fixture
 def mariadb(mariadb_server):
     return mariadb_server.database()
+
+
+@pytest.fixture(scope="session")
+def kafka():
+    """Apache Kafka, for interop tests: take a topic() of your own. A test that kills it must start() it again."""
+    with KafkaServer() as started:
+        yield started

@@ -27,7 +27,9 @@ controller.listener.names=CONTROL
 inter.broker.listener.name=OPEN
 listeners=OPEN://127.0.0.1:{plain},SECURE://127.0.0.1:{secure},CONTROL://127.0.0.1:{control}
 listener.security.protocol.map=OPEN:PLAINTEXT,SECURE:SASL_SSL,CONTROL:PLAINTEXT
-sasl.enabled.mechanisms=SCRAM-SHA-512
+sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-512
+listener.name.secure.plain.sasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule required \
+  user_{user}="{password}";
 listener.name.secure.scram-sha-512.sasl.jaas.config=org.apache.kafka.common.security.scram.ScramLoginModule required;
 ssl.keystore.type=PEM
 ssl.keystore.location=keystore.pem
@@ -50,7 +52,7 @@ def free_ports(count):
 
 
 class KafkaServer(Cluster):
-    """`brokers` asks for nothing. `secure_brokers` asks for TLS, under `certificate`, and SCRAM."""
+    """`brokers` asks for nothing. `secure_brokers` asks for TLS, under `certificate`, and SASL."""
 
     def __init__(self):
         self.process, self.topics = None, 0
@@ -83,7 +85,7 @@ class KafkaServer(Cluster):
         self.brokers, self.secure_brokers = f"127.0.0.1:{self.port}", f"127.0.0.1:{secure}"
         self.certificate, key = make_certificate(self.folder)
         (self.folder / "keystore.pem").write_text(key.read_text() + self.certificate.read_text())
-        (self.folder / "server.properties").write_text(SETTINGS.format(plain=self.port, secure=secure, control=control))
+        (self.folder / "server.properties").write_text(SETTINGS.format(plain=self.port, secure=secure, control=control, user=USER, password=PASSWORD))
         words = "kafka.tools.StorageTool format --config server.properties --cluster-id c21ldy10ZXN0LWNsdXN0ZQ"
         tool = self._java(*words.split(), "--add-scram", f"SCRAM-SHA-512=[name={USER},password={PASSWORD}]")
         assert tool.wait() == 0, self.log()

@@ -16,6 +16,7 @@ enum {
     SYSLOG_NOTICE = 5
 };
 
+#define FIRST_WITH_RIGHT_SCRAM 0x02060100 /* earlier versions send their nonce twice */
 #define FIRST_PAUSE (20 * CLOCK_MILLISECOND)
 #define CONNECT_PATIENCE (15 * CLOCK_SECOND)
 #define REPORT_PERIOD (CLOCK_SECOND / 4)
@@ -244,6 +245,9 @@ static smew_status find_topic(kafka_consumer *c, smew_error *err) {
         if (!is_refused && clock_micros() < deadline) continue;
         if (*c->last_reason) err_fill(err, SMEW_IO, -1, "%s", c->last_reason);
         err_prefix(err, is_refused ? "could not log in to Kafka: " : "could not reach Kafka: ");
+        if (strstr(c->last_reason, "SCRAM") && rd_kafka_version() < FIRST_WITH_RIGHT_SCRAM)
+            err_hint(err, "If the password is right: newer brokers need librdkafka 2.6.1 or later for SCRAM, and this is %s. "
+                     "Upgrade it, or use PLAIN over TLS.", rd_kafka_version_str());
         return rc;
     }
     return c->is_stopping ? SMEW_OK : rc;

@@ -1,7 +1,10 @@
 """`smew kafka` against Apache Kafka itself: logins, transactions, codecs, retention and outages."""
 
+import ctypes
 import json
+from pathlib import Path
 
+import confluent_kafka
 import pytest
 from confluent_kafka import Producer, TopicPartition
 from kafka_server import PASSWORD, USER
@@ -11,15 +14,14 @@ from streaming import Cluster, Consumer, Topic
 COUNTS = "SELECT count(*), count(DISTINCT id) FROM t"
 
 
-def test_scram_over_tls(smew, kafka):
+def test_sasl_over_tls(smew, kafka):
     topic = kafka.topic()
-    topic.send([{"id": 1}])
-    lines = f"bootstrap.servers={kafka.secure_brokers}\nsecurity.protocol=SASL_SSL\nsasl.mechanism=SCRAM-SHA-512\n"
+    lines = f"bootstrap.servers={kafka.secure_brokers}\nsecurity.protocol=SASL_SSL\nsasl.mechanism=PLAIN\n"
     smew.write("client.properties", f"{lines}sasl.username={USER}\nssl.ca.location={kafka.certificate}\n")
 
-    def run(password, *options, status):
-        words = "kafka --kafka-config client.properties --table t --until-end -X debug=security,broker,conf".split()
-        env = {**smew.env, "SMEW_KAFKA_PASSWORD": password}
+    def run(password, *options, status, **variables):
+        words = "kafka --kafka-config client.properties --table t --until-end -X debug=security,conf".split()
+        env = {**smew.env, "SMEW_KAFKA_PASSWORD": password, **variables}
         said = smew.run(*words, "--topic", topic.name, *options, env=env, status=status).stderr
         assert password not in said
         return said
@@ -27,8 +29,17 @@ def test_scram_over_tls(smew, kafka):
     assert "could not log in to Kafka" in run("not-the-password", status=1)
     stranger, _ = make_certificate(smew.folder)
     assert "certificate verify failed" in run(PASSWORD, "-X", f"ssl.ca.location={stranger}", status=1)
+    topic.send([{"id": 1}])
     run(PASSWORD, status=0)
-    assert smew.rows(COUNTS) == [[1, 1]]
+
+    # Kafka refuses the SCRAM of librdkafka before 2.6.1, so that runs on the one in confluent-kafka's wheel.
+    scram = ("-X", "sasl.mechanism=SCRAM-SHA-512")
+    if ctypes.CDLL("librdkafka.so.1").rd_kafka_version() < 0x02060100:
+        assert "librdkafka 2.6.1 or later" in run(PASSWORD, *scram, status=1)
+    (newer,) = Path(confluent_kafka.__file__).parent.with_name("confluent_kafka.libs").glob("librdkafka*")
+    topic.send([{"id": 2}])
+    run(PASSWORD, *scram, status=0, LD_PRELOAD=str(newer))
+    assert smew.rows(COUNTS) == [[2, 2]]
 
 
 def test_a_missing_topic_is_named(smew, kafka):
@@ -69,7 +80,7 @@ def test_records_that_retention_took_are_reported_and_passed(smew, kafka, assign
 
 def test_it_outlives_a_broker_restart(smew, kafka):
     topic = kafka.topic()
-    with Consumer(smew, *topic.options, "--group", topic.name, "--flush-ms", 50) as consumer:
+    with Consumer(smew, *topic.options, "--group", topic.name, "--flush-ms", 50, "-X", "reconnect.backoff.max.ms=500") as consumer:
         topic.send([{"id": n} for n in range(100)], range(4))
         consumer.wait_for_rows(100)
         kafka.kill()
