@@ -69,6 +69,8 @@ include(cmake/SqlLibrary.cmake)
 
 add_executable(bench_http_load EXCLUDE_FROM_ALL bench/http_load.c)
 target_link_libraries(bench_http_load PRIVATE smew_cores)
+add_executable(bench_point_query EXCLUDE_FROM_ALL bench/point_query.c)
+target_link_libraries(bench_point_query PRIVATE smew_cores duckdb PkgConfig::pq PkgConfig::mariadb)
 
 enable_testing()
 add_subdirectory(tests)

@@ -52,7 +52,7 @@ sanitize:
 bench: all ducklake
 	@scripts/deps.sh ducklake-reader kafka
 	@scripts/deps.sh test python
-	@$(call compile,build,,bench_sql_parser bench_http_load)
+	@$(call compile,build,,bench_sql_parser bench_http_load bench_point_query)
 	.deps/venv/bin/python bench/run.py $(ARGS)
 
 fuzz:

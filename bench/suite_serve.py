@@ -54,10 +54,10 @@ def span_batches(path: Path) -> Iterator[bytes]:
 
 
 @contextlib.contextmanager
-def serving(bench: Bench, *options: str) -> Iterator[tuple[str, int]]:
-    """Gives the port and the process id of a server on a new database."""
+def serving(bench: Bench, *options: str, listener: str = "http", db: str = "bench.duckdb") -> Iterator[tuple[str, int]]:
+    """Gives the port and the process id of a server, by default on a new database."""
     bench.clear()
-    command = [str(bench.smew), "--db", "bench.duckdb", "serve", "--http", "127.0.0.1:0", "--token", TOKEN]
+    command = [str(bench.smew), "--db", db, "serve", f"--{listener}", "127.0.0.1:0", "--token", TOKEN]
     command += options
     with subprocess.Popen(command, cwd=bench.scratch, stderr=subprocess.PIPE, text=True) as server:
         try:
