@@ -1,0 +1,212 @@
+#include "shard/plan/fetch.h"
+
+#include <mysql.h>
+
+#include "base/relay.h"
+#include "shard/plan/types.h"
+
+enum { BLOCK_BYTES = 1 << 20 };
+
+/* What a column's values are looked at for. */
+typedef enum { CHECK_NOTHING, CHECK_DECIMAL, CHECK_ERA, CHECK_ZERO_DATE, CHECK_TIME } cell_check;
+
+/* One backend's part of one fragment. */
+typedef struct {
+    fetched_column *columns;
+    buf blocks; /* fetched_block */
+} fetch_piece;
+
+/* One backend's thread. */
+typedef struct fetch_reader {
+    shard_link *link;
+    fetch_piece *pieces;
+    spool rows;
+    arena memory;
+} fetch_reader;
+
+typedef struct {
+    const plan_fragment *fragments;
+    fetched_plan *out;
+    size_t next_reader;
+    atomic_bool has_failed;
+} fetch_job;
+
+static cell_check check_for(const shard_field *field, smew_sql_dialect dialect) {
+    uint32_t type = field->type;
+    if (dialect == SMEW_SQL_POSTGRESQL)
+        return type == OID_NUMERIC                                                    ? CHECK_DECIMAL
+               : type == OID_DATE || type == OID_TIMESTAMP || type == OID_TIMESTAMPTZ ? CHECK_ERA
+                                                                                      : CHECK_NOTHING;
+    return type == MYSQL_TYPE_NEWDECIMAL ? CHECK_DECIMAL
+           : type == MYSQL_TYPE_TIME     ? CHECK_TIME
+           : type == MYSQL_TYPE_DATE || type == MYSQL_TYPE_DATETIME || type == MYSQL_TYPE_TIMESTAMP
+               ? CHECK_ZERO_DATE
+               : CHECK_NOTHING;
+}
+
+static void check_decimal(fetched_column *column, str text) {
+    size_t whole = 0;
+    while (whole < text.len && text.ptr[whole] != '.') whole++;
+    size_t scale = whole < text.len ? text.len - whole - 1 : 0;
+    column->has_odd_value |= !ascii_is_digit(text.ptr[text.len - 1]);
+    if (whole > column->whole_digits) column->whole_digits = whole;
+    if (scale > column->most_scale) column->most_scale = scale;
+    if (scale < column->least_scale) column->least_scale = scale;
+}
+
+static void check_cell(fetched_column *column, cell_check check, str text) {
+    const char *t = text.ptr;
+    if (check == CHECK_DECIMAL)
+        check_decimal(column, text);
+    else if (check == CHECK_ERA)
+        column->has_odd_value |= t[text.len - 1] == 'C';
+    else if (check == CHECK_TIME)
+        column->has_odd_value |= text.len < 8 || t[2] != ':' || *t == '-' || memcmp(t, "24", 2) >= 0;
+    else
+        column->has_odd_value |=
+            text.len < 10 || !memcmp(t, "0000", 4) || !memcmp(t + 5, "00", 2) || !memcmp(t + 8, "00", 2);
+}
+
+static inline void put_cell(buf *block, str text) {
+    if (!buf_reserve(block, 1 + sizeof(uint32_t) + text.len)) return;
+    char *at = block->ptr + block->len;
+    uint32_t length = (uint32_t)text.len;
+    *at++ = (char)(!text.ptr ? FETCH_NULL : length < FETCH_LONG ? length : FETCH_LONG);
+    if (length >= FETCH_LONG) memcpy(at, &length, sizeof length), at += sizeof length;
+    if (length) memcpy(at, text.ptr, length);
+    block->len = (size_t)(at - block->ptr) + length;
+}
+
+static smew_status seal_block(fetch_reader *reader, fetch_piece *piece, buf *block, uint32_t rows,
+                              smew_error *err) {
+    fetched_block *sealed = buf_push(&piece->blocks, sizeof *sealed);
+    if (!sealed || block->failed) return err_no_memory(err);
+    *sealed = (fetched_block){.spool = &reader->rows, .rows = rows};
+    smew_status rc = spool_add(&reader->rows, buf_str(block), &sealed->bytes, err);
+    block->len = 0;
+    return rc;
+}
+
+static smew_status read_piece(fetch_job *job, fetch_reader *reader, size_t index, buf *block,
+                              smew_error *err) {
+    const plan_fragment *fragment = &job->fragments[index];
+    const shard_address *address = &link_backend(reader->link)->address;
+    smew_status rc = link_send(reader->link, fragment->sql[address->dialect], err);
+    if (!rc) rc = link_receive(reader->link, err);
+    if (rc) return rc;
+    const shard_reply *reply = link_reply(reader->link);
+    size_t count = fragment->column_count;
+    if (reply->field_count != count)
+        return err_set(err, SMEW_IO, -1, "backend \"%s\" gave %zu columns where %zu were asked for",
+                       address->name, reply->field_count, count);
+    fetch_piece *piece = &reader->pieces[index];
+    const shard_field *fields = shard_copy_fields(reply->fields, count, &reader->memory);
+    cell_check *checks = arena_raw(&reader->memory, count, sizeof *checks);
+    piece->columns = arena_raw(&reader->memory, count, sizeof *piece->columns);
+    if (reader->memory.failed) return err_no_memory(err);
+    for (size_t i = 0; i < count; i++) {
+        piece->columns[i] =
+            (fetched_column){.field = fields[i], .dialect = address->dialect, .least_scale = SIZE_MAX};
+        checks[i] = check_for(&fields[i], address->dialect);
+    }
+    uint32_t rows = 0;
+    for (const str *cells; !(rc = link_next(reader->link, &cells, err)) && cells;) {
+        for (size_t i = 0; i < count; i++) {
+            if (checks[i] && cells[i].len) check_cell(&piece->columns[i], checks[i], cells[i]);
+            put_cell(block, cells[i]);
+        }
+        if (++rows < FETCH_BLOCK_ROWS && block->len < BLOCK_BYTES) continue;
+        if ((rc = seal_block(reader, piece, block, rows, err)) || job->has_failed) return rc;
+        rows = 0;
+    }
+    return rc || !rows ? rc : seal_block(reader, piece, block, rows, err);
+}
+
+static smew_status take_reader(void *context, void *worker, bool *found, smew_error *err) {
+    fetch_job *job = context;
+    (void)err;
+    if ((*found = job->next_reader < job->out->reader_count))
+        *(fetch_reader **)worker = &job->out->readers[job->next_reader++];
+    return SMEW_OK;
+}
+
+/* A reader that stops for another's failure has none of its own. */
+static smew_status read_backend(void *context, void *worker, smew_error *err) {
+    fetch_job *job = context;
+    fetch_reader *reader = *(fetch_reader **)worker;
+    shard_set own = shard_only(link_backend(reader->link)->index);
+    buf block = {0};
+    smew_status rc = SMEW_OK;
+    for (size_t i = 0; i < job->out->fragment_count && !rc && !job->has_failed; i++)
+        if (job->fragments[i].backends & own) rc = read_piece(job, reader, i, &block, err);
+    if (rc) job->has_failed = true;
+    buf_free(&block);
+    return rc;
+}
+
+static smew_status finish_reader(void *context, void *worker, smew_error *err) {
+    (void)context, (void)worker, (void)err;
+    return SMEW_OK;
+}
+
+static void free_worker(void *worker) { (void)worker; }
+
+static void gather(fetched_plan *plan, size_t index, size_t column_count) {
+    buf columns = {0}, blocks = {0};
+    fetched_fragment *out = &plan->fragments[index];
+    for (size_t i = 0; i < plan->reader_count; i++) {
+        const fetch_piece *piece = &plan->readers[i].pieces[index];
+        if (!piece->columns) continue;
+        out->backend_count++;
+        buf_write(&columns, piece->columns, column_count * sizeof *piece->columns);
+        buf_append(&blocks, buf_str(&piece->blocks));
+    }
+    out->column_count = column_count;
+    out->block_count = BUF_COUNT(blocks, fetched_block);
+    for (size_t i = 0; i < out->block_count; i++) out->rows += BUF_ITEMS(blocks, fetched_block)[i].rows;
+    out->columns = (const void *)buf_keep(&columns, &plan->memory).ptr;
+    out->blocks = (const void *)buf_keep(&blocks, &plan->memory).ptr;
+}
+
+smew_status fetch_fragments(const plan_fragment *fragments, size_t count, const fetch_options *options,
+                            fetched_plan *out, smew_error *err) {
+    shard_set all = 0;
+    for (size_t i = 0; i < count; i++) all |= fragments[i].backends;
+    size_t backend_count = (size_t)__builtin_popcountll(all);
+    *out = (fetched_plan){.fragment_count = count};
+    out->fragments = arena_alloc(&out->memory, count, sizeof *out->fragments);
+    out->readers = arena_alloc(&out->memory, backend_count, sizeof *out->readers);
+    smew_status rc = out->memory.failed ? err_no_memory(err) : SMEW_OK;
+    for (shard_set left = all; left && !rc; left &= left - 1) {
+        fetch_piece *pieces = arena_alloc(&out->memory, count, sizeof *pieces);
+        if (!pieces) {
+            rc = err_no_memory(err);
+            break;
+        }
+        fetch_reader *reader = &out->readers[out->reader_count++];
+        reader->pieces = pieces;
+        reader->rows =
+            (spool){.folder = options->spill_folder, .budget = options->memory_budget / backend_count};
+        rc = shard_take(options->client, shard_first(left), &reader->link, err);
+        if (rc) reader->link = NULL;
+    }
+    static const relay_steps steps = {sizeof(fetch_reader *), take_reader, read_backend, finish_reader,
+                                      free_worker};
+    fetch_job job = {.fragments = fragments, .out = out};
+    if (!rc && all) rc = relay_run(&steps, &job, (unsigned)backend_count, options->cancelled, err);
+    for (size_t i = 0; i < out->reader_count; i++) shard_give_back(options->client, out->readers[i].link);
+    for (size_t i = 0; i < count && !rc; i++) gather(out, i, fragments[i].column_count);
+    return !rc && out->memory.failed ? err_no_memory(err) : rc;
+}
+
+void fetch_free(fetched_plan *fetched) {
+    for (size_t i = 0; i < fetched->reader_count; i++) {
+        fetch_reader *reader = &fetched->readers[i];
+        for (size_t piece = 0; piece < fetched->fragment_count; piece++)
+            buf_free(&reader->pieces[piece].blocks);
+        spool_free(&reader->rows);
+        arena_free(&reader->memory);
+    }
+    arena_free(&fetched->memory);
+    *fetched = (fetched_plan){0};
+}

@@ -1,0 +1,74 @@
+/* plan.h: a query over several shards, cut into fragments, which the shards run, and a merge, which DuckDB
+ * runs over the fragments' rows. The merge is SQL in the query's own dialect, where each fragment is a table.
+ */
+#pragma once
+#include "shard/client.h"
+
+/* A plan has one of these for each collation that its tables use. */
+typedef struct plan_collation {
+    bool is_unknown; /* of an expression that names one, or mixes two. Nothing else is then set. */
+    smew_sql_dialect dialect;
+    str name, charset, locale; /* as in shard_column */
+    bool is_nondeterministic;
+    uint32_t
+        type; /* if not 0, this is the order of a type that only PostgreSQL has, and `name` is the type's */
+    shard_set backends; /* that have it */
+    struct plan_collation *next;
+} plan_collation;
+
+/* The most that the merge does with a column. */
+typedef enum {
+    PLAN_PASSED,  /* gives it to the client */
+    PLAN_MATCHED, /* tests it for equality, or groups by it */
+    PLAN_SORTED,  /* sorts by it, or takes the least or the greatest */
+    PLAN_COMPUTED
+} plan_use;
+
+typedef struct {
+    str name;
+    plan_use use;
+    const plan_collation *collation; /* if it is text; NULL if it takes that of a constant */
+    bool is_widened;                 /* a float of 32 bits, sent as a double since MySQL would round it */
+    bool is_integer; /* the caller says so before plan_write_merge, since a sum keeps its type */
+} plan_fragment_column;
+
+typedef struct {
+    str name; /* of its table in the merge */
+    shard_set backends;
+    str sql[SMEW_SQL_DUCKDB]; /* for each dialect that they speak, with a NUL after it */
+    plan_fragment_column *columns;
+    size_t column_count;
+} plan_fragment;
+
+typedef struct {
+    shard_client *client;
+    const smew_sql_statement *parsed;
+    const smew_sql_node *root; /* a QUERY in it */
+    const shard_constants *constants;
+    size_t fragments_before; /* in other plans of the same statement */
+
+    /* Names the columns of a table that is not mapped, whose name is given as it was typed. */
+    smew_status (*list_columns)(void *context, str table, const str **names, size_t *count, smew_error *err);
+    void *context;
+} plan_request;
+
+/* A column of the result. */
+typedef struct {
+    str name;
+    const plan_fragment *fragment; /* if it is simply this column of this fragment; otherwise NULL */
+    size_t column;
+} plan_result;
+
+typedef struct {
+    plan_fragment *fragments;
+    size_t fragment_count;
+    const plan_result *results; /* none if only the engine can tell them */
+    size_t result_count;
+    const plan_collation *collations;
+    struct planner *planner; /* private */
+} shard_plan;
+
+/* All of the plan lives in the arena, and borrows from the request. */
+SMEW_CHECKED smew_status plan_query_over_shards(const plan_request *request, arena *a, shard_plan *out,
+                                                smew_error *err);
+SMEW_CHECKED smew_status plan_write_merge(const shard_plan *plan, str *out, smew_error *err);
