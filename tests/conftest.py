@@ -4,6 +4,7 @@ import databases
 import pytest
 from harness import ROOT, Smew
 from kafka_server import KafkaServer
+from pgwire import PostgresDoor
 from serving import Server
 
 
@@ -33,7 +34,7 @@ def server(serve):
 
 @pytest.fixture(scope="session")
 def java():
-    """Runs a one-file program of tests/interop/java/ with the JDBC drivers, and gives its output: java("A.java", url)."""
+    """Runs a program of tests/interop/java/ with the JDBC drivers, and gives its output: java("A.java", url)."""
 
     def run(name, *args):
         quick_start = (
@@ -79,3 +80,17 @@ def kafka():
     """Apache Kafka, for interop tests: take a topic() of your own. A test that kills it must start() it again."""
     with KafkaServer() as started:
         yield started
+
+
+@pytest.fixture(scope="session")
+def postgres_door(tmp_path_factory):
+    """One smew that speaks PostgreSQL, shared by all tests."""
+    with PostgresDoor(Smew(tmp_path_factory.mktemp("postgres-door"))) as started:
+        yield started
+
+
+@pytest.fixture
+def door(postgres_door):
+    """That server, with an empty database."""
+    postgres_door.clear()
+    return postgres_door

@@ -15,6 +15,9 @@ static const error_row rows[] = {
     {SMEW_INVALID, "Parser Error", "", {"42601", 1064, "42000"}},
     {SMEW_INVALID, "Syntax Error", "", {"42601", 1064, "42000"}},
     {SMEW_INVALID, "give one statement", "", {"42601", 1064, "42000"}},
+    {SMEW_INVALID, "bad COPY data", "", {"22P04", 1105, "HY000"}},
+    {SMEW_INVALID, "incorrect binary data", "", {"22P03", 1105, "HY000"}},
+    {SMEW_INVALID, "invalid byte sequence", "", {"22021", 1300, "HY000"}},
     {SMEW_INVALID, "Not implemented Error", "", {"0A000", 1235, "42000"}},
 
     {SMEW_INVALID, "Catalog Error: Table with", "already exists", {"42P07", 1050, "42S01"}},

@@ -117,7 +117,7 @@ static smew_status read_query(query_statement *s, sqlbuf *query, smew_error *err
 }
 
 /* A real schema of that name wins. A catalog of that name makes ingest.<table> mean two things. */
-static smew_status is_virtual(query_statement *s, str catalog, bool *out, smew_error *err) {
+smew_status ingest_schema_is_virtual(query_statement *s, str catalog, bool *out, smew_error *err) {
     enum { CATALOG, SCHEMA, CURRENT_CATALOG };
     sqlbuf sql = {0};
     db_rows found;
@@ -140,7 +140,7 @@ static smew_status is_virtual(query_statement *s, str catalog, bool *out, smew_e
     return SMEW_INVALID;
 }
 
-static smew_status apply_setting(query_statement *s, ingest_request *request, smew_error *err) {
+smew_status ingest_schema_apply_setting(query_statement *s, ingest_request *request, smew_error *err) {
     str setting = settings_read(s, "smew_insert_transform");
     transform found = {0};
     smew_status rc = setting.len ? transform_find(s->con, setting, &s->memory, &found, err) : SMEW_OK;
@@ -153,7 +153,7 @@ smew_status ingest_schema_insert(query_statement *s, smew_error *err) {
     str parts[] = {query_unquote(s, s->head.catalog), STR("main"), query_unquote(s, s->head.name)};
     bool is_load = false;
     smew_status rc = query_begin(s, err);
-    if (!rc) rc = is_virtual(s, parts[0], &is_load, err);
+    if (!rc) rc = ingest_schema_is_virtual(s, parts[0], &is_load, err);
     if (!is_load) return rc;
 
     payload_stream stream = {.statement = s};
@@ -165,7 +165,7 @@ smew_status ingest_schema_insert(query_statement *s, smew_error *err) {
     if (!rc)
         rc = parts[0].len ? table_resolve_parts(s->con, parts, COUNT_OF(parts), &s->memory, &table, err)
                           : query_resolve_bare_target(s, parts[2], &table, err);
-    if (!rc) rc = apply_setting(s, &request, err);
+    if (!rc) rc = ingest_schema_apply_setting(s, &request, err);
     if (!rc) rc = query_load_payload(s, table, request, &receipt, err);
     if (!rc) rc = query_give_count(s, receipt.rows, err);
     ingest_receipt_free(&receipt);

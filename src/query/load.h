@@ -25,5 +25,12 @@ SMEW_CHECKED smew_status query_load_file(query_statement *s, store_name table, c
 SMEW_CHECKED smew_status query_load_payload(query_statement *s, store_name table, ingest_request request,
                                             ingest_receipt *receipt, smew_error *err);
 
+/* Whether ingest.<table> means a load, in a catalog that may be empty; and what smew_insert_transform asks of
+ * one. */
+SMEW_CHECKED smew_status ingest_schema_is_virtual(query_statement *s, str catalog, bool *out,
+                                                  smew_error *err);
+SMEW_CHECKED smew_status ingest_schema_apply_setting(query_statement *s, ingest_request *request,
+                                                     smew_error *err);
+
 /* Whether a temporary table or view has this name, which has a NUL after it. Call it after query_begin. */
 bool query_is_temporary(query_statement *s, str name);

@@ -173,7 +173,7 @@ smew_status wire_begin_request(wire *w, smew_error *err) {
 void wire_end_request(wire *w, const char *command, const smew_error *failure) {
     set_busy(w, false);
     if (failure) lease_report(w->server, failure);
-    record(w, OPERATION_QUERY, command, failure);
+    if (command) record(w, OPERATION_QUERY, command, failure);
     if (w->server->is_stopping) wire_flush(w); /* before the stop can hang up */
     server_end_request(w->server);
 }

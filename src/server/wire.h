@@ -51,6 +51,9 @@ bool wire_start_tls(wire *w);
  * are refused as body_append refuses them. Before the login, ask for no more than that. */
 SMEW_CHECKED smew_status wire_read(wire *w, size_t len, str *out, smew_error *err);
 
+/* The bytes that have come and have not been read. */
+static inline str wire_unread(const wire *w) { return str_skip(buf_str(&w->in), w->taken); }
+
 /* Appends the next `len` bytes to a body, which wire_new_body gave. */
 SMEW_CHECKED smew_status wire_read_into(wire *w, size_t len, request_body *body, smew_error *err);
 request_body wire_new_body(const wire *w);
@@ -75,7 +78,8 @@ void wire_record_refused_login(wire *w, const smew_error *failure);
 SMEW_CHECKED smew_status wire_renew_session(wire *w, smew_error *err);
 
 /* These bracket a request, which can be cancelled in between. After a refusal there is nothing to end, and
- * the connection has to: the server is stopping (SMEW_CANCELLED) or the token is revoked (SMEW_DENIED). */
+ * the connection has to: the server is stopping (SMEW_CANCELLED) or the token is revoked (SMEW_DENIED).
+ * One with no `command` is neither counted nor logged. */
 SMEW_CHECKED smew_status wire_begin_request(wire *w, smew_error *err);
 void wire_end_request(wire *w, const char *command, const smew_error *failure); /* NULL if it succeeded */
 

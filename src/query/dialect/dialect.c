@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "query/dialect/state.h"
+#include "query/dialect/translator.h"
 #include "query/session_internal.h"
 
 /* A longer text is seldom repeated, and would hold its memory. */
@@ -106,6 +106,8 @@ void *dialect_state(const query_session *session, const dialect_plugin *plugin) 
         if (d->plugins[i] == plugin) return d->states[i];
     return NULL;
 }
+
+const smew_sql_statement *dialect_parsed_of(const dialect_translator *t) { return t->parsed; }
 
 void dialect_forget(query_session *session) {
     if (session->dialect) session->dialect->era++;

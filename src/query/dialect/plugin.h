@@ -107,6 +107,7 @@ SMEW_CHECKED smew_status dialect_label(query_statement *s, const dialect_column 
 /* ---- For `relation` and `expression`. A translator keeps its first failure, and goes on harmlessly. ---- */
 
 query_statement *dialect_statement_of(dialect_translator *t);
+const smew_sql_statement *dialect_parsed_of(const dialect_translator *t);
 dialect_expr dialect_expression(dialect_translator *t, const smew_sql_node *node);
 dialect_expr dialect_convert(dialect_translator *t, dialect_expr value, dialect_type to); /* as CAST does */
 

@@ -33,7 +33,7 @@ static const guard_rule table_functions[] = {
     {GUARD_READS, FUNCTION_LISTS_DATABASES, " duckdb_databases"},
     {GUARD_INGESTS, FUNCTION_PLAIN, " raw_flush raw_ingest"},
     {GUARD_CHANGES, FUNCTION_PLAIN,
-     " checkpoint raw_optimize raw_project raw_stats_load raw_stats_save raw_transform_define"},
+     " checkpoint raw_optimize raw_project raw_stats_load raw_stats_save raw_transform_define smew_copied"},
     {0},
 };
 
