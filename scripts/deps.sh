@@ -167,7 +167,7 @@ for group in "$@"; do
     seaweedfs) fetch_seaweedfs ;;
     spark) fetch_spark ;;
     test)
-        apt_install libcmocka-dev python3-pytest python3-pytest-xdist zstd
+        apt_install libcmocka-dev python3-pytest python3-pytest-xdist zstd b3sum
         apt_install curl openssl python3-grpcio python3-h2 python3-prometheus-client python3-confluent-kafka
         postgresql_programs
         # The -core package has the server's program and no system service.

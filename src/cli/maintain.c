@@ -1,17 +1,17 @@
 /* maintain.c: the `maintain` command. */
 #include <errno.h>
-#include <inttypes.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "cli/jobs.h"
 #include "cli/progress.h"
 #include "cli/terminal.h"
+#include "logs/logs.h"
 #include "store/ducklake/ducklake.h"
 #include "store/lake/lake.h"
 #include "store/maintain.h"
+#include "store/times.h"
 
-enum { UNKNOWN_FILES_SHOWN = 20, DAY = 86400 };
+enum { UNKNOWN_FILES_SHOWN = 20 };
 
 typedef struct {
     const char *retain, *time_column;
@@ -28,12 +28,6 @@ static const cli_option maintain_options[] = {
     {0},
 };
 
-/* There is no `m`: taking months for minutes would delete the table. */
-static const struct {
-    const char *name;
-    int64_t seconds;
-} units[] = {{"y", 365 * DAY}, {"d", DAY}, {"w", 7 * DAY}, {"h", 3600}, {"min", 60}, {"s", 1}};
-
 static smew_status read_retention(cli_context *cli, const maintain_settings *settings, retention *out,
                                   smew_error *err) {
     *out = (retention){.column = settings->time_column ? str_of(settings->time_column) : (str){0}};
@@ -41,24 +35,13 @@ static smew_status read_retention(cli_context *cli, const maintain_settings *set
         return settings->time_column ? cli_usage_error(cli, err, "--time-column needs --retain") : SMEW_OK;
     if (!cli->operands.count) return cli_usage_error(cli, err, "--retain needs the name of a table");
     if (strcmp(settings->retain, "forever") == 0) return SMEW_OK;
-    char *unit;
-    long long count = strtoll(settings->retain, &unit, 10);
-    for (size_t i = 0; i < COUNT_OF(units) && count > 0; i++) {
-        if (!str_equal_fold(str_of(unit), str_of(units[i].name))) continue;
-        if (count > (int64_t)RETENTION_MOST_DAYS * DAY / units[i].seconds)
-            return cli_usage_error(cli, err, "--retain can be 100y at most, or else forever");
-        out->seconds = count * units[i].seconds;
-        return SMEW_OK;
-    }
+    out->seconds = times_read_period(settings->retain);
+    if (out->seconds > (int64_t)RETENTION_MOST_DAYS * PARTITION_DAY)
+        return cli_usage_error(cli, err, "--retain can be 100y at most, or else forever");
+    if (out->seconds) return SMEW_OK;
     return cli_usage_error(cli, err,
                            "--retain takes a period such as 30d, 12h, 8w, 1y, 90min or 45s, and not \"%s\"",
                            settings->retain);
-}
-
-static void put_period(buf *out, int64_t seconds) {
-    size_t i = 0;
-    while (seconds % units[i].seconds) i++;
-    buf_printf(out, "%" PRId64 "%s", seconds / units[i].seconds, units[i].name);
 }
 
 static void put_upkeep(buf *out, const store_name *name, const upkeep *done) {
@@ -75,7 +58,7 @@ static void put_upkeep(buf *out, const store_name *name, const upkeep *done) {
         if (done->expired_rejects) buf_append(out, STR(" and "));
         if (done->expired_rejects) terminal_put_counted(out, done->expired_rejects, "reject");
         buf_append(out, STR(" older than "));
-        put_period(out, done->kept_for.seconds);
+        times_put_period(out, done->kept_for.seconds);
         buf_append(out, STR(" by "));
         terminal_put(out, done->kept_for.column);
     }
@@ -134,10 +117,25 @@ static smew_status maintain_one(maintenance *m, store_name name, smew_error *err
     return rc ? rc : lake_sweep(m->job.store, m->job.con, 0, m->job.run, &m->swept, err);
 }
 
+static smew_status maintain_logs(maintenance *m, const retention *rule, smew_error *err) {
+    upkeep done;
+    smew_status rc = logs_maintain(&m->job, rule ? &rule->seconds : NULL, &done, err);
+    if (!rc || done.expired_rows)
+        put_upkeep(&m->report, &(store_name){.schema = STR("main"), .name = STR("log lake")}, &done);
+    if (rc && rc != SMEW_CANCELLED) err_prefix(err, "log lake: ");
+    return rc;
+}
+
 static smew_status maintain_named(maintenance *m, str text, const retention *rule, smew_error *err) {
     store_name name;
-    smew_status rc = table_resolve(m->job.con, text, true, &m->memory, &name, err);
-    if (!rc) rc = table_find(m->job.con, name, &m->memory, &m->job.table, err);
+    bool has_logs = false, is_qualified = str_equal_fold(text, STR("_smew.logs"));
+    smew_status rc = is_qualified ? SMEW_OK : table_resolve(m->job.con, text, true, &m->memory, &name, err);
+    if (!rc && !is_qualified) rc = table_find(m->job.con, name, &m->memory, &m->job.table, err);
+    if (!rc && !m->job.table.exists && (is_qualified || str_equal_fold(text, STR("logs"))))
+        rc = logs_exist(m->job.con, &has_logs, err);
+    if (has_logs && rule && rule->column.ptr && !str_equal_fold(rule->column, STR("time")))
+        return err_set(err, SMEW_INVALID, -1, "a log line expires by its time, so leave out --time-column");
+    if (has_logs) return maintain_logs(m, rule, err);
     if (!rc && !m->job.table.exists) {
         rc = err_set(err, SMEW_INVALID, -1, "there is no table \"%.*s\"", STR_ARG(text));
         err_hint(err, "\"smew describe\" lists the tables.");
@@ -151,10 +149,13 @@ static smew_status maintain_all(maintenance *m, smew_error *err) {
     store_name *names;
     size_t count = 0;
     smew_status rc = maintain_list(m->job.con, &m->memory, &names, &count, err);
-    if (!rc && !count) buf_append(&m->report, STR("No table is a Parquet table or has a retention\n"));
-    for (size_t i = 0; i < count && rc != SMEW_CANCELLED; i++) {
+    bool has_logs = false;
+    if (!rc) rc = logs_exist(m->job.con, &has_logs, err);
+    if (!rc && !count && !has_logs)
+        buf_append(&m->report, STR("No table is a Parquet table or has a retention\n"));
+    for (size_t i = 0; i < count + has_logs && rc != SMEW_CANCELLED; i++) {
         smew_error failure;
-        if (!maintain_one(m, names[i], &failure)) continue;
+        if (!(i < count ? maintain_one(m, names[i], &failure) : maintain_logs(m, NULL, &failure))) continue;
         if (rc && m->served) job_warn(m->served, err);
         if (rc && !m->served) terminal_report(err);
         *err = failure;
@@ -257,10 +258,12 @@ const cli_command cli_maintain_command = {
     .description =
         "Deletes the rows and rejects that are past a table's retention. For a Parquet table it also\n"
         "seals staged rows into a file, and merges small and old files into ones with today's columns,\n"
-        "so that other programs can read the folder. Without TABLE it does so for every table.\n"
+        "so that other programs can read the folder. Without TABLE it does so for every table, and\n"
+        "for the log lake, whose name here is logs.\n"
         "In a lake it runs DuckLake's own maintenance, which also expires snapshots and their files.\n",
     .examples = "  smew maintain\n"
                 "  smew maintain events --retain 30d --time-column timestamp\n"
+                "  smew maintain logs --retain 90d\n"
                 "  smew maintain events --retain forever\n",
     .options = {{maintain_options}},
     .settings_size = sizeof(maintain_settings),

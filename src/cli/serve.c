@@ -1,5 +1,6 @@
 /* serve.c: the `serve` command. */
 #include "cli/kafka.h"
+#include "cli/logs_options.h"
 #include "server/server.h"
 
 typedef struct {
@@ -30,6 +31,8 @@ static const cli_option serve_options[] = {
     {"tls-key", .kind = OPTION_TEXT, AT(tls_key), "FILE", "its PEM key"},
     {"async", .kind = OPTION_FLAG, AT(is_async),
      .help = "reply once a load is in the journal, and make it queryable a moment later"},
+    {"log-lake", .kind = OPTION_FLAG, AT(has_log_lake),
+     .help = "mine OTLP logs into the log lake, for the tenant in X-Scope-OrgID, and not into a table"},
     {"ingest-prefix", .kind = OPTION_TEXT, AT(ingest_prefix), "SCHEMA",
      "where a table goes if its name has no schema"},
     {"max-body", .kind = OPTION_SIZE, AT(max_body), "SIZE",
@@ -71,6 +74,12 @@ static smew_status check_settings(cli_context *cli, const server_config *config,
         return cli_usage_error(cli, err, "give both --tls-cert and --tls-key");
     if (config->no_auth && config->token)
         return cli_usage_error(cli, err, "give --token or --no-auth, not both");
+    if (config->has_log_lake && strcmp(cli->store.path, ":memory:") == 0)
+        return cli_usage_error(cli, err, "--log-lake needs a database file, to keep its own files beside");
+    if (logs_check_tuning(&config->log_tuning, err)) {
+        cli->misused = true;
+        return err->code;
+    }
     for (size_t i = 0; i < config->cors_origin_count; i++) {
         const char *origin = config->cors_origins[i];
         bool is_any = strcmp(origin, "*") == 0;
@@ -108,6 +117,7 @@ const cli_command cli_serve_command = {
                 "  smew serve --http 9999 --no-auth\n"
                 "  smew serve --http 0.0.0.0 --grpc 0.0.0.0 --tls-cert chain.pem --tls-key key.pem\n",
     .options = {{serve_options},
+                {logs_tuning_options, AT(log_tuning)},
                 {kafka_options, offsetof(serve_settings, kafka)},
                 {engine_options, offsetof(serve_settings, kafka.where)}},
     .settings_size = sizeof(serve_settings),

@@ -170,6 +170,7 @@ static void *open_decoder(const shred_options *options, json_reader *json) {
     decoder *d = calloc(1, sizeof *d);
     if (!d) return NULL;
     d->json = json;
+    d->stage.logs = options->format->context;
     d->stage.layout.builder = json->builder;
     d->stage.layout.signal = options->format->variant;
     d->stage.layout.max_depth = options->max_depth;
@@ -192,7 +193,7 @@ const shred_format *otlp_json_format(otlp_signal signal) {
         open_decoder,                                                                                        \
         read_resource,                                                                                       \
         settle,                                                                                              \
-        close_decoder                                                                                        \
+        .close = close_decoder                                                                               \
     }
     static const shred_format formats[OTLP_SIGNAL_COUNT] = {
         FORMAT(OTLP_TRACES, "traces"), FORMAT(OTLP_LOGS, "logs"), FORMAT(OTLP_METRICS, "metrics")};

@@ -32,6 +32,8 @@ otlp_protobuf *otlp_protobuf_new(otlp_signal signal, uint32_t max_depth) {
     return d;
 }
 
+void otlp_protobuf_divert(otlp_protobuf *d, otlp_logs *logs) { d->stage.logs = logs; }
+
 void otlp_protobuf_free(otlp_protobuf *d) {
     if (!d) return;
     builder_free(&d->builder);
@@ -68,7 +70,9 @@ static __attribute__((noinline)) str checked_text(otlp_protobuf *d, str text) {
     d->stage.bytes.len = 0;
     scan_append_mended(&d->stage.bytes, text);
     d->repair = "a string has invalid UTF-8";
-    return stage_copy(&d->stage, buf_str(&d->stage.bytes));
+    str mended = stage_copy(&d->stage, buf_str(&d->stage.bytes));
+    if (d->stage.logs) otlp_logs_note_mended(d->stage.logs, mended, text);
+    return mended;
 }
 
 /* Most text is short and ASCII. The slice's padding allows a look past its end. */

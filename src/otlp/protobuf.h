@@ -21,6 +21,10 @@ typedef struct otlp_protobuf otlp_protobuf;
 otlp_protobuf *otlp_protobuf_new(otlp_signal signal, uint32_t max_depth); /* NULL if out of memory */
 void otlp_protobuf_free(otlp_protobuf *d);
 
+/* Has a decoder of logs give its records to log_records.h, and make no batch. */
+struct otlp_logs;
+void otlp_protobuf_divert(otlp_protobuf *d, struct otlp_logs *logs);
+
 /* Decodes all of a slice into at most one batch. A record that was mended or is past a limit goes to the
  * rejects. Malformed or cut input is a failure, whose `pos` is the offset in the whole input. */
 SMEW_CHECKED smew_status otlp_protobuf_decode(otlp_protobuf *d, const shred_slice *slice, otlp_position at,

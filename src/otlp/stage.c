@@ -23,7 +23,10 @@ void stage_free(otlp_stage *s) {
     arena_free(&s->record);
 }
 
-size_t stage_row_count(const otlp_stage *s) { return BUF_COUNT(s->rows, held_row); }
+size_t stage_row_count(const otlp_stage *s) {
+    return s->logs ? BUF_COUNT(s->logs->records, otlp_log) - s->logs->settled : BUF_COUNT(s->rows, held_row);
+}
+
 void stage_drop_rows(otlp_stage *s, size_t count) { s->rows.len = count * sizeof(held_row); }
 
 stage_element stage_open(otlp_stage *s, const otlp_schema *schema, const buf *rejects) {
@@ -47,6 +50,11 @@ static void insert_reject(buf *rejects, size_t at, shred_reject reject) {
 const char *stage_close(otlp_stage *s, const otlp_schema *schema, stage_element element, str source,
                         const char *repair, buf *rejects) {
     otlp_layout *l = &s->layout;
+    if (s->logs) {
+        s->in_record = false;
+        l->builder->failed |= s->bytes.failed;
+        return otlp_logs_take(s->logs, schema, element.message, element.rows_before, source.len, repair);
+    }
     if (repair)
         insert_reject(rejects, element.rejects_before,
                       (shred_reject){.record = source, .reason = repair, .stored = true});
@@ -75,6 +83,7 @@ const char *stage_close(otlp_stage *s, const otlp_schema *schema, stage_element 
 
 void stage_reject_record(otlp_stage *s, shred_reject reject, buf *rejects) {
     s->in_record = false;
+    if (s->logs) return otlp_logs_reject(s->logs, reject.reason);
     reject.is_part = true;
     buf_write(rejects, &reject, sizeof reject);
 }
@@ -82,6 +91,7 @@ void stage_reject_record(otlp_stage *s, shred_reject reject, buf *rejects) {
 uint32_t stage_settle(otlp_stage *s, bool keep) {
     shred_builder *b = s->layout.builder;
     const shred_cell *cells = BUF_ITEMS(s->layout.cells, shred_cell);
+    if (s->logs) otlp_logs_settle(s->logs, keep);
     size_t count = stage_row_count(s);
     for (size_t i = 0; keep && i < count && !b->failed; i++) {
         const held_row *row = &BUF_ITEMS(s->rows, held_row)[i];

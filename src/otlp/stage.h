@@ -4,11 +4,13 @@
  * metric, scope and resource may follow it in the input, and a fault may yet void them all. */
 #pragma once
 #include "otlp/layout.h"
+#include "otlp/log_records.h"
 #include "shred/shredder.h"
 
 /* Set what the layout asks for, and zero the rest. */
 typedef struct {
     otlp_layout layout;
+    otlp_logs *logs;        /* if set, it takes the records, and there are no rows */
     buf rows;               /* those held */
     arena envelope, record; /* messages */
     bool in_record;

@@ -9,7 +9,7 @@
 /* Finds the table that DuckDB would take the statement's name for. A temporary one hides any other. */
 static smew_status find_table(query_statement *s, const smew_sql_class *head, table_job *job,
                               smew_error *err) {
-    *job = (table_job){s->store, s->con, s->run, {.exists = false}};
+    *job = (table_job){s->store, s->con, s->run, .table.exists = false};
     if (!head->name.text) return SMEW_OK;
     str name = query_unquote(s, head->name), schema = query_unquote(s, head->schema);
     sqlbuf sql = {0};
@@ -275,7 +275,7 @@ static smew_status drop_schema(query_statement *s, smew_error *err) {
     rc = db_query(s->con, &sql, &s->memory, &tables, err);
     for (size_t i = 0; i < tables.rows && !rc; i++) {
         store_name name = {catalog, db_cell(&tables, i, 0), db_cell(&tables, i, 1)};
-        table_job job = {s->store, s->con, s->run, {.exists = false}};
+        table_job job = {s->store, s->con, s->run, .table.exists = false};
         if (!str_equal_fold(name.schema, schema)) continue;
         rc = table_find(s->con, name, &s->memory, &job.table, err);
         if (!rc && is_parquet(&job)) rc = engine_of(&job.table)->drop(&job, err);

@@ -16,16 +16,31 @@ smew_status server_check_bearer(server *s, str authorization, token_grant *out, 
         err_hint(err, "Send the header \"Authorization: Bearer TOKEN\".");
         return SMEW_DENIED;
     }
-    if (tokens_check(s->tokens, token, out)) return SMEW_OK;
+    if (tokens_check(s->tokens, token, out) || token_is_known(out)) return SMEW_OK;
     err_fill(err, SMEW_DENIED, -1, "unauthorized: the token is wrong, or has been revoked");
     err_hint(err, "The server's start-up message says where its token is.");
     return SMEW_DENIED;
 }
 
-smew_status server_check_rights(const token_grant *grant, query_rights needed, smew_error *err) {
-    if (grant->rights == needed || grant->rights >= QUERY_RIGHTS_ALL) return SMEW_OK;
+static smew_status check_rights(const token_grant *grant, query_rights held, query_rights needed,
+                                smew_error *err) {
+    if (held == needed || held >= QUERY_RIGHTS_ALL) return SMEW_OK;
     return err_set(err, SMEW_DENIED, -1, "this needs a token with the rights \"%s\", and \"%s\" has \"%s\"",
-                   query_rights_name(needed), grant->name, query_rights_name(grant->rights));
+                   query_rights_name(needed), grant->name, query_rights_name(held));
+}
+
+smew_status server_check_rights(const token_grant *grant, query_rights needed, smew_error *err) {
+    if (!*grant->tenant) return check_rights(grant, grant->rights, needed, err);
+    return err_set(err, SMEW_DENIED, -1,
+                   "the token \"%s\" is bound to a tenant, and reaches only the log lake", grant->name);
+}
+
+smew_status server_check_tenant(const token_grant *grant, query_rights needed, str *tenant, smew_error *err) {
+    if (!*grant->tenant) return check_rights(grant, grant->rights, needed, err);
+    if (tenant->len && !str_equal(*tenant, str_of(grant->tenant)))
+        return err_set(err, SMEW_DENIED, -1, "the token \"%s\" is bound to another tenant", grant->name);
+    *tenant = str_of(grant->tenant);
+    return check_rights(grant, grant->tenant_rights, needed, err);
 }
 
 smew_status server_check_host(const server *s, str host, smew_error *err) {

@@ -77,38 +77,54 @@ rpc_code collector_code_of(const smew_error *err) {
 }
 
 /* Records that were mended and stored give a message with a count of 0, which OTLP calls a warning. */
-static void put_partial_success(buf *out, otlp_signal signal, otlp_encoding encoding,
-                                const ingest_receipt *r) {
-    const ingest_faults *faults = r->rejected.count ? &r->rejected : &r->repaired;
+static void put_response(buf *out, otlp_signal signal, otlp_encoding encoding, uint64_t rejected,
+                         uint64_t mended, const char *place, const char *first_reason) {
+    if (!rejected && !mended) {
+        /* RawDuck's reply, which OTLP reads as {} */
+        if (encoding == OTLP_JSON) buf_append(out, STR("{\"partialSuccess\":{}}"));
+        return;
+    }
     smew_error why;
-    err_fill(&why, SMEW_INVALID, -1, "%" PRIu64 " %s, as _smew.rejects shows; the first: %s", faults->count,
-             r->rejected.count ? "rejected" : "mended and stored", faults->first[0].reason);
+    err_fill(&why, SMEW_INVALID, -1, "%" PRIu64 " %s%s; the first: %s", rejected ? rejected : mended,
+             rejected ? "rejected" : "mended and stored", place, first_reason);
     if (encoding == OTLP_JSON) {
         buf_printf(out, "{\"partialSuccess\":{\"%s\":\"%" PRIu64 "\",\"errorMessage\":",
-                   signals[signal].rejected_key, r->rejected.count);
+                   signals[signal].rejected_key, rejected);
         log_put_string(out, str_of(why.message));
         buf_append(out, STR("}}"));
         return;
     }
     size_t start = out->len;
-    put_number(out, 1, r->rejected.count);
+    put_number(out, 1, rejected);
     size_t message = out->len;
     scan_append_mended(out, str_of(why.message));
     wrap_since(out, message, 2);
     wrap_since(out, start, 1);
 }
 
-smew_status collector_export(server *s, otlp_signal signal, otlp_encoding encoding, str table, str body,
-                             buf *response, smew_error *err) {
+static smew_status export_to_log_lake(server *s, otlp_encoding encoding, str tenant, str body, buf *response,
+                                      smew_error *err) {
+    logs_receipt receipt = {0};
+    smew_status rc = log_intake_store(s, tenant, encoding, body, &receipt, err);
+    if (!rc)
+        put_response(response, OTLP_LOGS, encoding, receipt.rejected, receipt.mended, "",
+                     receipt.first_fault.message);
+    return rc;
+}
+
+smew_status collector_export(server *s, otlp_signal signal, otlp_encoding encoding, str table, str tenant,
+                             str body, buf *response, smew_error *err) {
+    if (collector_takes_tenants(s, signal))
+        return export_to_log_lake(s, encoding, tenant, body, response, err);
     ingest_request request = {0};
     ingest_receipt receipt = {0};
     transform_apply_otlp(signal, encoding, &request);
     if (!table.len) table = str_of(signals[signal].table);
     smew_status rc = intake_store(s, table, STR(""), body, request, &receipt, err);
-    if (!rc && (receipt.rejected.count || receipt.repaired.count))
-        put_partial_success(response, signal, encoding, &receipt);
-    else if (!rc && encoding == OTLP_JSON)
-        buf_append(response, STR("{\"partialSuccess\":{}}")); /* RawDuck's reply, which OTLP reads as {} */
+    const ingest_faults *faults = receipt.rejected.count ? &receipt.rejected : &receipt.repaired;
+    if (!rc)
+        put_response(response, signal, encoding, receipt.rejected.count, receipt.repaired.count,
+                     ", as _smew.rejects shows", faults->first[0].reason);
     ingest_receipt_free(&receipt);
     return rc;
 }

@@ -1,6 +1,7 @@
 /* collector.h: OTLP's export call, apart from its transport. */
 #pragma once
 #include "server/intake.h"
+#include "server/log_intake.h"
 
 /* gRPC's status codes, which OTLP/HTTP also puts in its error bodies. */
 typedef enum {
@@ -17,10 +18,15 @@ typedef enum {
 enum { COLLECTOR_TABLE_HEADERS = 4 };
 extern const char *const collector_table_headers[OTLP_SIGNAL_COUNT][COLLECTOR_TABLE_HEADERS];
 
-/* Stores an export request, and appends the response in the same encoding. An empty `table` is the default.
- */
+/* Whether the signal goes to a tenant in the log lake, and not to a table. */
+static inline bool collector_takes_tenants(const server *s, otlp_signal signal) {
+    return signal == OTLP_LOGS && s->config.has_log_lake;
+}
+
+/* Stores an export request, and appends the response in the same encoding. An empty `table` or `tenant` is
+ * the default one. */
 SMEW_CHECKED smew_status collector_export(server *s, otlp_signal signal, otlp_encoding encoding, str table,
-                                          str body, buf *response, smew_error *err);
+                                          str tenant, str body, buf *response, smew_error *err);
 
 rpc_code collector_code_of(const smew_error *err);
 

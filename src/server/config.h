@@ -1,7 +1,7 @@
 /* config.h: what a server is told at its start. It borrows every text for as long as it runs. */
 #pragma once
 #include "base/buf.h"
-#include "store/store.h"
+#include "logs/logs.h"
 
 typedef enum {
 #define LISTENER(name, port, speaks) LISTENER_##name,
@@ -37,6 +37,9 @@ typedef struct {
     bool no_auth;
     const char *const *cors_origins;
     size_t cors_origin_count;
+
+    bool has_log_lake; /* which takes OTLP logs in place of a table */
+    logs_tuning log_tuning;
 
     bool is_async;
     const char *ingest_prefix; /* the catalog or schema of a table whose name has none */

@@ -1,5 +1,6 @@
 #include "server/maintenance.h"
 
+#include "logs/logs.h"
 #include "server/log.h"
 #include "store/ducklake/ducklake.h"
 #include "store/lake/lake.h"
@@ -15,18 +16,31 @@ static void report(server *s, str table, const smew_error *failure) {
               {"error", .text = str_of(failure->message)});
 }
 
+static void log_upkeep(store_name name, const upkeep *done) {
+    if (done->expired_rows || done->expired_rejects || done->compacted.sealed_rows ||
+        done->compacted.merged_parts)
+        log_event(LOG_INFO, "maintained", {"schema", .text = name.schema}, {"table", .text = name.name},
+                  {"expired_rows", .number = (int64_t)done->expired_rows},
+                  {"expired_rejects", .number = (int64_t)done->expired_rejects},
+                  {"sealed_rows", .number = (int64_t)done->compacted.sealed_rows},
+                  {"merged_parts", .number = (int64_t)done->compacted.merged_parts});
+}
+
+static smew_status maintain_logs(const table_job *job, smew_error *err) {
+    upkeep done = {0};
+    bool has_logs;
+    smew_status rc = logs_exist(job->con, &has_logs, err);
+    if (!rc && has_logs) rc = logs_maintain(job, NULL, &done, err);
+    log_upkeep((store_name){.schema = STR("_smew"), .name = STR("logs")}, &done);
+    return rc;
+}
+
 static smew_status maintain_named(table_job *job, store_name name, smew_error *err) {
     arena memory = {0};
     upkeep done = {0};
     smew_status rc = table_find(job->con, name, &memory, &job->table, err);
     if (!rc && job->table.exists) rc = maintain_table(job, &memory, &done, err);
-    if (done.expired_rows || done.expired_rejects || done.compacted.sealed_rows ||
-        done.compacted.merged_parts)
-        log_event(LOG_INFO, "maintained", {"schema", .text = name.schema}, {"table", .text = name.name},
-                  {"expired_rows", .number = (int64_t)done.expired_rows},
-                  {"expired_rejects", .number = (int64_t)done.expired_rejects},
-                  {"sealed_rows", .number = (int64_t)done.compacted.sealed_rows},
-                  {"merged_parts", .number = (int64_t)done.compacted.merged_parts});
+    log_upkeep(name, &done);
     arena_free(&memory);
     return rc;
 }
@@ -38,6 +52,7 @@ static smew_status maintain_all(server *s, table_job *job, smew_error *err) {
     smew_status rc = maintain_list(job->con, &memory, &names, &count, err);
     for (size_t i = 0; !rc && i < count && !job->run->cancelled; i++)
         if (maintain_named(job, names[i], err)) report(s, names[i].name, err);
+    if (!rc && maintain_logs(job, err)) report(s, STR("logs"), err);
     arena_free(&memory);
     if (!rc && !job->run->cancelled) rc = ducklake_sweep(job->store, job->con, &(ducklake_sweepings){0}, err);
     return rc ? rc : lake_sweep(job->store, job->con, SWEEP_PATIENCE_MS, job->run, &(lake_sweepings){0}, err);
@@ -52,9 +67,12 @@ void maintenance_run(server *s) {
         load_run run = {.threads = 1}; /* the other cores are the clients' */
         server_watch canceller = {.fd = -1, .session = lease.session, .cancelled = &run.cancelled};
         watch_add(&s->watches, &canceller);
-        rc = maintain_all(
-            s, &(table_job){.store = lease.store, .con = query_bare_connection(lease.session), .run = &run},
-            &err);
+        rc = maintain_all(s,
+                          &(table_job){.store = lease.store,
+                                       .con = query_bare_connection(lease.session),
+                                       .run = &run,
+                                       .is_routine = true},
+                          &err);
         watch_remove(&s->watches, &canceller);
         lease_end(s, &lease, NULL);
     }

@@ -49,6 +49,11 @@ SMEW_CHECKED smew_status server_check_bearer(server *s, str authorization, token
 /* SMEW_DENIED unless the grant covers what a token with the rights `needed` may do. */
 SMEW_CHECKED smew_status server_check_rights(const token_grant *grant, query_rights needed, smew_error *err);
 
+/* The same for the log lake, and the only check that a token bound to a tenant can pass. *tenant is the one
+ * that the request names, or empty, and becomes the token's own if it has one. */
+SMEW_CHECKED smew_status server_check_tenant(const token_grant *grant, query_rights needed, str *tenant,
+                                             smew_error *err);
+
 /* With no_auth, refuses a request that names another host, as one from a hostile page would. */
 SMEW_CHECKED smew_status server_check_host(const server *s, str host, smew_error *err);
 

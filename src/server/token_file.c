@@ -128,11 +128,19 @@ query_rights token_rights_named(str name) {
     return QUERY_RIGHTS_NONE;
 }
 
+static bool parse_tenant(str hex, named_token *out) {
+    str tenant = {out->tenant, hex.len / 2};
+    return tenant.len <= LOGS_TENANT_MAX && read_hex(hex, out->tenant, tenant.len) &&
+           !logs_check_tenant(tenant, &(smew_error){0});
+}
+
 static bool parse_token(str line, named_token *out) {
+    bool is_bound;
     if (!copy_plain(take_word(&line), out->name, sizeof out->name)) return false;
     out->rights = token_rights_named(take_word(&line));
     return out->rights && copy_plain(take_word(&line), out->created, sizeof out->created) &&
-           read_hex(line, &out->verifier, sizeof out->verifier);
+           read_hex(str_take_until(&line, ' ', &is_bound), &out->verifier, sizeof out->verifier) &&
+           (!is_bound || parse_tenant(line, out));
 }
 
 smew_status token_list_parse(str text, token_list *out, smew_error *err) {
@@ -187,6 +195,8 @@ static smew_status end_edit(list_edit *edit, smew_status rc, smew_error *err) {
         const named_token *token = &BUF_ITEMS(edit->list.tokens, named_token)[i];
         buf_printf(&text, "\n%s %s %s ", token->name, query_rights_name(token->rights), token->created);
         put_hex(&text, &token->verifier, sizeof token->verifier);
+        if (*token->tenant) buf_put(&text, ' ');
+        put_hex(&text, token->tenant, strlen(token->tenant));
     }
     buf_put(&text, '\n');
     if (!rc) rc = token_file_write(edit->path, &text, err);
@@ -203,8 +213,8 @@ static named_token *find(token_list *list, const char *name) {
     return NULL;
 }
 
-static smew_status add(token_list *list, const char *name, query_rights rights, char token[TOKEN_TEXT_BYTES],
-                       smew_error *err) {
+static smew_status add(token_list *list, const char *name, query_rights rights, const char *tenant,
+                       char token[TOKEN_TEXT_BYTES], smew_error *err) {
     named_token added = {.rights = rights};
     if (!copy_plain(str_of(name), added.name, sizeof added.name))
         return err_set(err, SMEW_INVALID, -1,
@@ -215,7 +225,9 @@ static smew_status add(token_list *list, const char *name, query_rights rights, 
         return err_set(err, SMEW_INVALID, -1, "there is already a token named \"%s\"", name);
     if (BUF_COUNT(list->tokens, named_token) >= TOKEN_MOST_NAMED)
         return err_set(err, SMEW_LIMIT, -1, "a database can have %d named tokens", TOKEN_MOST_NAMED);
-    smew_status rc = token_generate(token, err);
+    smew_status rc = tenant ? logs_check_tenant(str_of(tenant), err) : SMEW_OK;
+    if (!rc && tenant) memcpy(added.tenant, tenant, strlen(tenant) + 1);
+    if (!rc) rc = token_generate(token, err);
     if (rc) return rc;
     if (!verifier_make(str_of(token), &list->salt, &added.verifier))
         return err_set(err, SMEW_INTERNAL, -1, "OpenSSL could not hash the token");
@@ -225,11 +237,11 @@ static smew_status add(token_list *list, const char *name, query_rights rights, 
     return SMEW_OK;
 }
 
-smew_status token_list_create(const char *path, const char *name, query_rights rights,
+smew_status token_list_create(const char *path, const char *name, query_rights rights, const char *tenant,
                               char token[TOKEN_TEXT_BYTES], smew_error *err) {
     list_edit edit;
     smew_status rc = begin_edit(&edit, path, err);
-    if (!rc) rc = add(&edit.list, name, rights, token, err);
+    if (!rc) rc = add(&edit.list, name, rights, tenant, token, err);
     return end_edit(&edit, rc, err);
 }
 

@@ -2,7 +2,7 @@
  * replaced whole. <database>.token holds the server's own token, as text. <database>.tokens holds the rest:
  *
  *   smew-tokens 1 ITERATIONS SALT
- *   NAME RIGHTS CREATED VERIFIER      a line for each token; SALT and VERIFIER are in hexadecimal */
+ *   NAME RIGHTS CREATED VERIFIER [TENANT]    a line for each token; SALT, VERIFIER and TENANT in hex */
 #pragma once
 #include "server/verifier.h"
 
@@ -17,6 +17,7 @@ typedef struct {
     query_rights rights;
     char created[sizeof "2026-01-31T12:00:00Z"];
     token_verifier verifier;
+    char tenant[LOGS_TENANT_MAX + 1]; /* empty unless it is bound to one */
 } named_token;
 
 typedef struct {
@@ -39,7 +40,7 @@ SMEW_CHECKED smew_status token_list_parse(str text, token_list *out, smew_error 
 /* Reads `path` as token_file_read does. With no such file the list is empty, and has no salt yet. */
 SMEW_CHECKED smew_status token_list_read(const char *path, token_list *out, int *fd, smew_error *err);
 
-/* These change the file at `path`. Any number of processes may call them at once. */
+/* These change the file at `path`. Any number of processes may call them at once. `tenant` may be NULL. */
 SMEW_CHECKED smew_status token_list_create(const char *path, const char *name, query_rights rights,
-                                           char token[TOKEN_TEXT_BYTES], smew_error *err);
+                                           const char *tenant, char token[TOKEN_TEXT_BYTES], smew_error *err);
 SMEW_CHECKED smew_status token_list_revoke(const char *path, const char *name, smew_error *err);

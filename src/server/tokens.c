@@ -145,7 +145,7 @@ static void lock_current(token_store *t) {
 
 typedef bool proof_check(const token_verifier *v, str challenge, str proof);
 
-/* Tries every token, even after a match. */
+/* Tries every token, even after a match. Every login passes here, so none can miss that a token is bound. */
 static bool find_token(token_store *t, proof_check *accepts, str challenge, str proof, token_grant *out,
                        token_verifier *verifier) {
     *out = (token_grant){0};
@@ -156,13 +156,14 @@ static bool find_token(token_store *t, proof_check *accepts, str challenge, str 
         if (accepts(&token->verifier, challenge, proof)) found = token;
     }
     if (found) {
-        out->rights = found->rights;
+        *(*found->tenant ? &out->tenant_rights : &out->rights) = found->rights;
+        memcpy(out->tenant, found->tenant, sizeof out->tenant);
         memcpy(out->name, found->name, sizeof out->name);
         memcpy(out->id, found->verifier.sha256_twice, sizeof out->id);
         if (verifier) *verifier = found->verifier;
     }
     pthread_rwlock_unlock(&t->lock);
-    return found;
+    return out->rights != QUERY_RIGHTS_NONE;
 }
 
 static bool has_id(const token_verifier *v, str challenge, str id) {

@@ -2,6 +2,7 @@
  * tokens in <database>.tokens, as that file stands at each check. Any thread may call these.
  * Every check takes a time that does not depend on the token presented, or on which token it matches. */
 #pragma once
+#include "logs/logs.h"
 #include "query/access.h"
 
 enum { TOKEN_NAME_MAX = 64, TOKEN_MAX_BYTES = 1024, TOKEN_HASH_BYTES = 32, TOKEN_SALT_BYTES = 16 };
@@ -29,9 +30,16 @@ typedef struct {
     char name[TOKEN_NAME_MAX + 1]; /* "default" for the server's own token */
     query_rights rights;
     uint8_t id[TOKEN_HASH_BYTES]; /* private */
+
+    /* A token that is bound to a tenant has no `rights`. It has these, which only server_check_tenant reads.
+     */
+    char tenant[LOGS_TENANT_MAX + 1];
+    query_rights tenant_rights;
 } token_grant;
 
-/* Each check fills *out, with QUERY_RIGHTS_NONE if it returns false. */
+static inline bool token_is_known(const token_grant *grant) { return grant->rights || grant->tenant_rights; }
+
+/* Each check fills *out, with QUERY_RIGHTS_NONE if it returns false, as it does for a bound token. */
 bool tokens_check(token_store *tokens, str presented, token_grant *out);
 
 /* For a connection that outlives its login: whether its token has not been revoked since. */

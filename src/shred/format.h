@@ -16,4 +16,5 @@ typedef struct shred_format {
     /* Adds the held rows to the builder, or drops them. Gives their number. */
     uint32_t (*settle)(void *reader, bool keep);
     void (*close)(void *reader);
+    void *context; /* for the format's own use */
 } shred_format;

@@ -108,6 +108,19 @@ smew_status db_run(duckdb_connection con, sqlbuf *sql, smew_error *err) {
     return rc;
 }
 
+smew_status db_stream(duckdb_connection con, sqlbuf *sql, duckdb_result *out, smew_error *err) {
+    *out = (duckdb_result){0};
+    const char *text;
+    duckdb_prepared_statement prepared = NULL;
+    smew_status rc = sqlbuf_finish(sql, &text, err);
+    if (!rc && duckdb_prepare(con, text, &prepared))
+        rc = err_set(err, SMEW_INVALID, -1, "%s", duckdb_prepare_error(prepared));
+    if (!rc && duckdb_execute_prepared_streaming(prepared, out)) rc = db_fail(out, err);
+    duckdb_destroy_prepare(&prepared);
+    sqlbuf_free(sql);
+    return rc;
+}
+
 str db_vector_text(duckdb_vector vector, idx_t row) {
     if (!duckdb_validity_row_is_valid(duckdb_vector_get_validity(vector), row)) return (str){0};
     duckdb_string_t *text = (duckdb_string_t *)duckdb_vector_get_data(vector) + row;

@@ -35,6 +35,9 @@ SMEW_CHECKED smew_status db_query(duckdb_connection con, sqlbuf *sql, arena *a, 
 /* The last statement's first value, such as the rows that it changed. 0 for NULL or no row. */
 SMEW_CHECKED smew_status db_number(duckdb_connection con, sqlbuf *sql, int64_t *out, smew_error *err);
 
+/* Starts one query, whose chunks are then fetched. Destroy *out whatever the outcome. */
+SMEW_CHECKED smew_status db_stream(duckdb_connection con, sqlbuf *sql, duckdb_result *out, smew_error *err);
+
 SMEW_CHECKED smew_status db_run_text(duckdb_connection con, const char *sql, smew_error *err);
 
 /* Close an appender even if opening it failed. Closing takes the outcome so far, and returns the last. */

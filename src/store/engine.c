@@ -92,7 +92,7 @@ static smew_status run_step(const table_job *job, engine_step step, void *contex
     arena scratch = {0};
     table_job now = *job;
     smew_status rc = db_run_text(job->con, "BEGIN", err);
-    if (!rc) rc = table_find(job->con, job->table.name, &scratch, &now.table, err);
+    if (!rc && !job->layout) rc = table_find(job->con, job->table.name, &scratch, &now.table, err);
     if (!rc && (!now.table.exists || now.table.engine != job->table.engine ||
                 !same_partitioning(now.table.partitioning, job->table.partitioning)))
         rc = err_set(err, SMEW_INVALID, -1, "the table was dropped meanwhile");

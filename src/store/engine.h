@@ -12,6 +12,8 @@ typedef struct {
     duckdb_connection con;
     const load_run *run;
     store_table table;
+    const struct lake_layout *layout; /* set for a series of smew's own files: see lake/table.h */
+    bool is_routine;                  /* comes round again soon, so work that gains little can wait */
 } table_job;
 
 /* The rows of `$ctes DELETE FROM table AS $alias USING $others WHERE $condition`. Each is SQL that the caller

@@ -4,7 +4,7 @@
 #include "store/times.h"
 #include "store/watch.h"
 
-static smew_status read_retention(const table_job *job, arena *a, retention *out, smew_error *err) {
+smew_status maintain_read_retention(const table_job *job, arena *a, retention *out, smew_error *err) {
     *out = (retention){0};
     if (!job->table.has_retentions) return SMEW_OK;
     sqlbuf sql = {0};
@@ -35,7 +35,7 @@ static smew_status find_column(const table_job *job, arena *a, str *name, str *t
 static smew_status choose_column(const table_job *job, arena *a, retention *rule, smew_error *err) {
     retention stored;
     str type;
-    smew_status rc = read_retention(job, a, &stored, err);
+    smew_status rc = maintain_read_retention(job, a, &stored, err);
     if (rc) return rc;
     if (!rule->column.ptr && !stored.column.ptr) {
         err_fill(err, SMEW_INVALID, -1, "a retention needs the column that tells each row's age");
@@ -48,19 +48,23 @@ static smew_status choose_column(const table_job *job, arena *a, retention *rule
     return times_check_column(rule->column, type, "expire rows by", err);
 }
 
+void maintain_put_notes(sqlbuf *sql, str catalog) {
+    sqlbuf_format(sql,
+                  "CREATE TABLE IF NOT EXISTS $i._smew.retention (schema_name VARCHAR, table_name VARCHAR, "
+                  "seconds BIGINT, time_column VARCHAR);",
+                  catalog);
+}
+
 static smew_status set_retention(const table_job *job, void *context, smew_error *err) {
     const store_name *name = &job->table.name;
     retention rule = *(const retention *)context;
     arena scratch = {0};
-    smew_status rc = rule.seconds ? choose_column(job, &scratch, &rule, err) : SMEW_OK;
+    smew_status rc = rule.seconds && !job->layout ? choose_column(job, &scratch, &rule, err) : SMEW_OK;
     if (!rc && !job->table.has_own_schema) rc = catalog_create(job->con, name, err);
     if (!rc) {
         sqlbuf sql = {0};
-        sqlbuf_format(
-            &sql,
-            "CREATE TABLE IF NOT EXISTS $i._smew.retention (schema_name VARCHAR, table_name VARCHAR, "
-            "seconds BIGINT, time_column VARCHAR); DELETE FROM $i._smew.retention",
-            name->catalog, name->catalog);
+        maintain_put_notes(&sql, name->catalog);
+        sqlbuf_format(&sql, "DELETE FROM $i._smew.retention", name->catalog);
         table_put_key(&sql, name);
         if (rule.seconds)
             sqlbuf_format(&sql, "; INSERT INTO $i._smew.retention VALUES ($s, $s, $d, $s)", name->catalog,
@@ -88,7 +92,9 @@ smew_status maintain_list(duckdb_connection con, arena *a, store_name **out, siz
             "AND database_name IN (SELECT database_name FROM duckdb_databases() WHERE type = 'ducklake' "
             "AND database_name = current_database())");
         for (size_t i = 0; i < notes.rows; i++)
-            sqlbuf_format(&sql, " UNION SELECT current_database(), schema_name, table_name FROM _smew.$i",
+            sqlbuf_format(&sql,
+                          " UNION SELECT current_database(), schema_name, table_name FROM _smew.$i "
+                          "WHERE schema_name <> '_smew'",
                           notes.cells[i]);
         sqlbuf_raw(&sql, " ORDER BY ALL");
         rc = db_query(con, &sql, a, &found, err);
@@ -112,7 +118,7 @@ typedef struct {
 static smew_status expire(const table_job *job, void *context, smew_error *err) {
     expiry *e = context;
     str type;
-    smew_status rc = read_retention(job, e->memory, &e->rule, err);
+    smew_status rc = maintain_read_retention(job, e->memory, &e->rule, err);
     if (rc || e->rule.seconds <= 0) return rc;
     if ((rc = find_column(job, e->memory, &e->rule.column, &type, err))) return rc;
     if (!type.ptr) {

@@ -16,8 +16,14 @@ typedef struct {
     compaction compacted;
 } upkeep;
 
+/* Appends the statement that makes the table of retentions, if it is missing. */
+void maintain_put_notes(sqlbuf *sql, str catalog);
+
 /* Stores a retention. If its column has no ptr, the stored one stays. */
 SMEW_CHECKED smew_status maintain_set_retention(const table_job *job, retention rule, smew_error *err);
+
+SMEW_CHECKED smew_status maintain_read_retention(const table_job *job, arena *a, retention *out,
+                                                 smew_error *err);
 
 /* The current database's tables that have a retention, or an engine that compacts. */
 SMEW_CHECKED smew_status maintain_list(duckdb_connection con, arena *a, store_name **out, size_t *count,

@@ -185,6 +185,7 @@ bool store_is_unwritten(const store *s) {
 void store_close(store *s) {
     if (!s) return;
     if (s->annex.writers) s->annex.close_writers(s->annex.writers);
+    if (s->annex.logs) s->annex.close_logs(s->annex.logs);
     if (s->annex.guard) s->annex.close_guard(s->annex.guard);
     if (store_is_unwritten(s)) store_remove_if_new(s);
     if (s->watch && !s->is_read_only) voucher_file_write(&s->vouchers, s->watch, s->database);
@@ -214,6 +215,7 @@ smew_status store_check_writable(const store *s, smew_error *err) {
 }
 
 const char *store_path(const store *s) { return strcmp(s->path, ":memory:") ? s->path : NULL; }
+const char *store_real_path(const store *s) { return s->real_path; }
 const char *store_spill_folder(const store *s) { return s->folder; }
 unsigned store_threads(const store *s) { return s->threads; }
 uint64_t store_memory_limit(const store *s) { return s->memory_limit; }

@@ -42,6 +42,7 @@ SMEW_CHECKED smew_status store_check_writable(const store *s, smew_error *err);
 
 /* NULL for a database in memory. */
 const char *store_path(const store *s);
+const char *store_real_path(const store *s); /* the same, absolute and with no links */
 
 /* Where a load's spill files go: beside the database, since a temporary folder is often small. */
 const char *store_spill_folder(const store *s);
@@ -62,6 +63,8 @@ typedef struct {
     _Atomic unsigned owner_changes; /* the owner's statements that may have changed a macro; needs no lock */
     void *guard;
     void (*close_guard)(void *guard);
+    void *logs;
+    void (*close_logs)(void *logs); /* also while the database is open */
     void *writers;
     void (*close_writers)(void *writers); /* called first, while the database is still open */
 } store_annex;

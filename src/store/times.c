@@ -1,5 +1,7 @@
 #include "store/times.h"
 
+#include <inttypes.h>
+#include <stdlib.h>
 #include <time.h>
 
 #include "shred/types.h"
@@ -65,4 +67,25 @@ void times_put_is_before(sqlbuf *sql, str name, str type, int64_t micros) {
     }
     times_put_periods(sql, name, type, 1);
     sqlbuf_format(sql, " < $d", micros);
+}
+
+/* There is no `m`: taking months for minutes would delete the table. */
+static const struct {
+    const char *name;
+    int64_t seconds;
+} units[] = {{"y", 365 * 86400}, {"d", 86400}, {"w", 7 * 86400}, {"h", 3600}, {"min", 60}, {"s", 1}};
+
+int64_t times_read_period(const char *text) {
+    char *unit;
+    long long count = strtoll(text, &unit, 10);
+    for (size_t i = 0; i < COUNT_OF(units) && count > 0; i++)
+        if (str_equal_fold(str_of(unit), str_of(units[i].name)))
+            return count > INT64_MAX / units[i].seconds ? INT64_MAX : count * units[i].seconds;
+    return 0;
+}
+
+void times_put_period(buf *out, int64_t seconds) {
+    size_t i = 0;
+    while (seconds % units[i].seconds) i++;
+    buf_printf(out, "%" PRId64 "%s", seconds / units[i].seconds, units[i].name);
 }

@@ -16,3 +16,7 @@ void times_put_periods(sqlbuf *sql, str name, str type, int64_t period_micros);
 
 /* Appends a condition that the column's time is before this one. */
 void times_put_is_before(sqlbuf *sql, str name, str type, int64_t micros);
+
+/* The seconds in a period such as 30d or 90min, or 0 if the text is none. */
+int64_t times_read_period(const char *text);
+void times_put_period(buf *out, int64_t seconds);

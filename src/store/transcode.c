@@ -77,20 +77,12 @@ static void free_worker(void *worker) {
 /* The casts are what vector_read relies on. */
 static smew_status start_stream(duckdb_connection con, str query, transcoding *t, smew_error *err) {
     sqlbuf sql = {0};
-    const char *text;
-    duckdb_prepared_statement prepared = NULL;
     sqlbuf_raw(&sql, "SELECT ");
     for (const parquet_field *field = t->schema->fields; field < t->schema->fields + t->schema->count;
          field++)
         sqlbuf_format(&sql, "$i::$q, ", field->name, str_of(column_type_name(field->type)));
     sqlbuf_format(&sql, "FROM ($q)", query);
-    smew_status rc = sqlbuf_finish(&sql, &text, err);
-    if (!rc && duckdb_prepare(con, text, &prepared))
-        rc = err_set(err, SMEW_INVALID, -1, "%s", duckdb_prepare_error(prepared));
-    if (!rc && duckdb_execute_prepared_streaming(prepared, &t->result)) rc = db_fail(&t->result, err);
-    duckdb_destroy_prepare(&prepared);
-    sqlbuf_free(&sql);
-    return rc;
+    return db_stream(con, &sql, &t->result, err);
 }
 
 smew_status store_transcode(duckdb_connection con, str query, const parquet_schema *schema, int fd,

@@ -102,7 +102,7 @@ static void scram_follows_the_rfc_for_the_servers_token_and_for_a_named_one(void
     char other[TOKEN_TEXT_BYTES];
     tokens_close(f->tokens);
     assert_int_equal(tokens_open(f->database, "pen", &f->tokens, &err), SMEW_OK);
-    assert_int_equal(token_list_create(f->list, "later", QUERY_RIGHTS_ALL, other, &err), SMEW_OK);
+    assert_int_equal(token_list_create(f->list, "later", QUERY_RIGHTS_ALL, NULL, other, &err), SMEW_OK);
     check_scram(f, "grafana", QUERY_RIGHTS_READ);
 }
 
@@ -112,14 +112,14 @@ static void each_change_holds_from_the_next_check(void **state) {
     for (int i = 0; i < 10; i++) { /* quicker than a file's times tick */
         char token[TOKEN_TEXT_BYTES];
         token_grant grant, refused;
-        assert_int_equal(token_list_create(f->list, "app", QUERY_RIGHTS_INGEST, token, &err), SMEW_OK);
+        assert_int_equal(token_list_create(f->list, "app", QUERY_RIGHTS_INGEST, NULL, token, &err), SMEW_OK);
         assert_true(tokens_check(f->tokens, str_of(token), &grant));
         assert_int_equal(grant.rights, QUERY_RIGHTS_INGEST);
         assert_false(tokens_check(f->tokens, (str){token, strlen(token) - 1}, &refused));
         assert_false(tokens_still_valid(f->tokens, &refused));
         assert_true(tokens_still_valid(f->tokens, &grant));
         assert_int_equal(token_list_revoke(f->list, "app", &err), SMEW_OK);
-        assert_int_equal(token_list_create(f->list, "app", QUERY_RIGHTS_INGEST, token, &err), SMEW_OK);
+        assert_int_equal(token_list_create(f->list, "app", QUERY_RIGHTS_INGEST, NULL, token, &err), SMEW_OK);
         assert_false(tokens_still_valid(f->tokens, &grant));
         assert_int_equal(token_list_revoke(f->list, "app", &err), SMEW_OK);
     }
@@ -132,7 +132,7 @@ static void a_damaged_file_grants_nothing_more(void **state) {
     char token[TOKEN_TEXT_BYTES];
     buf text = {0};
     int fd, refusals = 0;
-    assert_int_equal(token_list_create(f->list, "app", QUERY_RIGHTS_READ, token, &err), SMEW_OK);
+    assert_int_equal(token_list_create(f->list, "app", QUERY_RIGHTS_READ, NULL, token, &err), SMEW_OK);
     assert_int_equal(token_file_read(f->list, &text, &fd, &err), SMEW_OK);
     close(fd);
     for (uint64_t i = 0, seed = 1; i < 60; i++) {

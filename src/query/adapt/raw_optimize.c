@@ -24,7 +24,7 @@ static void put_key(sqlbuf *key, usage *used) {
 }
 
 static smew_status optimize(query_statement *s, const str *arguments, str *receipt, smew_error *err) {
-    table_job job = {s->store, s->con, s->run, {.exists = false}};
+    table_job job = {s->store, s->con, s->run, .table.exists = false};
     usage used;
     smew_status rc = projection_find_target(s, arguments[TABLE], &job.table, &used, err);
     if (rc) return rc;

@@ -67,13 +67,18 @@ void grpc_call_take_header(grpc_call *call, str name, str value) {
         if (!call->has_codec && !str_equal(value, STR("identity")))
             grpc_call_fail(call, RPC_UNIMPLEMENTED,
                            "that grpc-encoding is not supported; use gzip, zstd or none");
+    } else if (str_equal(name, STR(LOG_INTAKE_TENANT_HEADER))) {
+        /* One byte too many is enough to have it refused. */
+        call->tenant =
+            (str){call->tenant_text, value.len > LOGS_TENANT_MAX ? LOGS_TENANT_MAX + 1 : value.len};
+        memcpy(call->tenant_text, value.ptr, call->tenant.len);
     } else {
         take_table(call, name, value);
     }
 }
 
 void grpc_call_admit(grpc_call *call) {
-    if (!call->grant.rights && !call->refusal.code)
+    if (!token_is_known(&call->grant) && !call->refusal.code)
         call->refusal.code = server_check_bearer(call->server, STR(""), &call->grant, &call->refusal);
     if (call->refusal.code) {
         call->code = RPC_UNAUTHENTICATED;
@@ -84,7 +89,10 @@ void grpc_call_admit(grpc_call *call) {
     if (!call->is_post || !call->signal)
         grpc_call_fail(call, RPC_UNIMPLEMENTED,
                        "this server has only OTLP's Export, for traces, logs and metrics");
-    if (!call->code && server_check_rights(&call->grant, QUERY_RIGHTS_INGEST, &call->failure))
+    if (!call->code &&
+        (collector_takes_tenants(call->server, call->signal)
+             ? server_check_tenant(&call->grant, QUERY_RIGHTS_INGEST, &call->tenant, &call->failure)
+             : server_check_rights(&call->grant, QUERY_RIGHTS_INGEST, &call->failure)))
         call->code = RPC_PERMISSION_DENIED;
     if (call->table.failed) grpc_call_fail(call, RPC_UNAVAILABLE, "out of memory");
     if (!call->code) settle(call, server_begin_request(call->server, &call->failure));
@@ -121,7 +129,7 @@ void grpc_call_run(grpc_call *call) {
     smew_status rc = buf_status(response, &call->failure);
     if (!rc) rc = body_decompress(&call->body, call->prefix[0], &call->failure);
     if (!rc)
-        rc = collector_export(call->server, call->signal, OTLP_PROTOBUF, buf_str(&call->table),
+        rc = collector_export(call->server, call->signal, OTLP_PROTOBUF, buf_str(&call->table), call->tenant,
                               buf_str(&call->body.bytes), response, &call->failure);
     body_free(&call->body);
     settle(call, rc);

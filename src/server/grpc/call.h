@@ -11,6 +11,8 @@ typedef struct {
     otlp_signal signal;
     buf table;
     size_t table_rank; /* of the header that named it, from 1 for the weakest */
+    str tenant;
+    char tenant_text[LOGS_TENANT_MAX + 1];
     token_grant grant;
     smew_error refusal; /* of the token */
     int64_t started;

@@ -151,7 +151,7 @@ static int on_frame(nghttp2_session *session, const nghttp2_frame *frame, void *
     stream *s = receiving(session, frame->hd.stream_id);
     if (!s) return 0;
     if (is_request_head(frame)) grpc_call_admit(&s->call);
-    c->channel->is_trusted |= s->call.grant.rights != QUERY_RIGHTS_NONE;
+    c->channel->is_trusted |= token_is_known(&s->call.grant);
     if (ends_stream(frame)) grpc_call_take_end(&s->call);
     if (ends_stream(frame) && !s->call.code) start_call(c, s);
     if (s->state == STREAM_RECEIVING && s->call.code) answer(c, s);

@@ -66,7 +66,7 @@ static enum MHD_Result take_head(http_exchange *x) {
     x->request.started = clock_micros();
     x->request.declared_size = strtoull(http_header(x, MHD_HTTP_HEADER_CONTENT_LENGTH).ptr, NULL, 10);
     smew_status rc = http_admit(x, &x->failure);
-    if (x->request.grant.rights) watch_remove(&s->watches, &x->stranger);
+    if (token_is_known(&x->request.grant)) watch_remove(&s->watches, &x->stranger);
     if (!rc) rc = server_begin_request(s, &x->failure);
     x->request.is_counted = !rc;
     x->failure.code = rc;

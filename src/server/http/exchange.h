@@ -16,8 +16,9 @@ typedef struct {
     query_rights needs; /* QUERY_RIGHTS_NONE for no token at all */
     http_handler *handle;
     metrics_operation operation;
-    unsigned detail;   /* for the handler: an OTLP route's signal */
-    uint64_t max_body; /* if it is lower than the server's */
+    unsigned detail;     /* for the handler: an OTLP route's signal, or a log route's report */
+    uint64_t max_body;   /* if it is lower than the server's */
+    bool is_for_tenants; /* a route of the log lake */
 } http_route;
 
 struct http_exchange {
@@ -33,7 +34,8 @@ struct http_exchange {
     struct {
         const char *method, *path;
         const http_route *route;
-        str table; /* from the path, decoded */
+        str table;  /* from the path, decoded */
+        str tenant; /* on a route of the log lake; empty if neither the request nor its token names one */
         token_grant grant;
         const char *allowed_origin, *allowed_methods; /* for headers; usually NULL */
         bool is_counted, is_compressed, has_replied, has_unread_body;
@@ -54,6 +56,9 @@ str http_decode(http_exchange *x, const char *text);
 
 /* An argument of the query string, decoded. Its ptr is NULL if there is none. */
 str http_argument(http_exchange *x, const char *name);
+
+/* Reads such an argument as true or false. One with no value is true. */
+SMEW_CHECKED smew_status http_read_flag(const char *name, str text, bool *out, smew_error *err);
 
 /* The weight, from 0 to 1000, that a header such as Accept gives to exactly this item; -1 if it has none. */
 int http_weight(str header, str item);
@@ -85,6 +90,24 @@ SMEW_CHECKED smew_status http_admit(http_exchange *x, smew_error *err);
 bool http_is_protobuf(const http_exchange *x);
 
 http_handler http_insert, http_export, http_query, http_list_tables, http_describe_table, http_drop_table;
+
+http_handler http_ingest_lines, http_log_report;
+
+/* Makes a reply's body, a block at a time. */
+typedef struct {
+    smew_status (*write)(void *context, buf *out, size_t wanted, bool *is_done, smew_error *err);
+    void (*close)(void *context);
+    void *context;
+} http_source;
+
+/* Takes a lease with a session, which lasts until the reply has been sent. */
+SMEW_CHECKED smew_status http_open_stream(http_exchange *x, query_rights rights, const server_lease **out,
+                                          smew_error *err);
+
+/* Then replies with what the source makes, as it does with a query's rows, or with `rc` if that is a failure.
+ * It closes the source. */
+SMEW_CHECKED smew_status http_stream_source(http_exchange *x, smew_status rc, const char *type,
+                                            http_source source, smew_error *err);
 
 /* Gives a failure of SQL its status. */
 smew_status http_fail_sql(http_exchange *x, smew_status rc, smew_error *err);

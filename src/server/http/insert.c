@@ -7,13 +7,6 @@
 #include "server/log.h"
 #include "store/engine.h"
 
-static smew_status read_flag(http_exchange *x, const char *name, bool *out, smew_error *err) {
-    str text = http_argument(x, name);
-    *out = text.ptr && (!text.len || str_equal_fold(text, STR("true")) || str_equal(text, STR("1")));
-    if (*out || !text.ptr || str_equal_fold(text, STR("false")) || str_equal(text, STR("0"))) return SMEW_OK;
-    return err_set(err, SMEW_INVALID, -1, "%s must be true or false, and not \"%.*s\"", name, STR_ARG(text));
-}
-
 static smew_status read_engine(http_exchange *x, ingest_request *request, smew_error *err) {
     str name = http_argument(x, "engine");
     if (!name.len || (request->engine = engine_named(name)) != ENGINE_AS_STORED) return SMEW_OK;
@@ -24,7 +17,7 @@ smew_status http_insert(http_exchange *x, smew_error *err) {
     str body = buf_str(&x->body.bytes), transform_name = http_argument(x, "transform");
     ingest_request request = {.explode = http_argument(x, "explode")};
     bool ignore_errors;
-    smew_status rc = read_flag(x, "ignore_errors", &ignore_errors, err);
+    smew_status rc = http_read_flag("ignore_errors", http_argument(x, "ignore_errors"), &ignore_errors, err);
     if (!rc) rc = read_engine(x, &request, err);
     if (!rc && x->memory.failed) rc = err_no_memory(err);
     if (rc) return rc;
@@ -57,6 +50,6 @@ smew_status http_export(http_exchange *x, smew_error *err) {
         table = http_header(x, collector_table_headers[signal][i]);
     bool is_protobuf = http_is_protobuf(x);
     smew_status rc = collector_export(x->server, signal, is_protobuf ? OTLP_PROTOBUF : OTLP_JSON, table,
-                                      buf_str(&x->body.bytes), &x->reply, err);
+                                      x->request.tenant, buf_str(&x->body.bytes), &x->reply, err);
     return rc ? rc : http_reply(x, MHD_HTTP_OK, is_protobuf ? HTTP_PROTOBUF : HTTP_JSON, err);
 }

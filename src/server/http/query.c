@@ -32,6 +32,7 @@ static const result_format formats[] = {
 typedef struct http_stream {
     server_lease lease;
     query_writer writer;
+    http_source source; /* if it has a `write`, in place of the writer */
     gzip_writer *gzip;
     buf compressed;
     str unsent;
@@ -146,6 +147,8 @@ static void put_count(const http_exchange *x, const query_writer *writer, buf *o
 /* Adds to x->reply until it has this many bytes, or the result has ended. */
 static smew_status fill(http_exchange *x, size_t wanted, smew_error *err) {
     http_stream *stream = x->request.stream;
+    if (stream->source.write)
+        return stream->source.write(stream->source.context, &x->reply, wanted, &stream->is_done, err);
     query_writer *writer = &stream->writer;
     smew_status rc = SMEW_OK;
     if (!writer->result->column_count) {
@@ -173,6 +176,8 @@ static void end_session(http_exchange *x, const smew_error *failure) {
     http_stream *stream = x->request.stream;
     query_result_free(stream->writer.result);
     stream->writer.result = NULL;
+    if (stream->source.close) stream->source.close(stream->source.context);
+    stream->source = (http_source){0};
     lease_end(x->server, &stream->lease, failure);
 }
 
@@ -226,27 +231,40 @@ static smew_status start_stream(http_exchange *x, const char *type, smew_error *
                      err);
 }
 
-smew_status http_query(http_exchange *x, smew_error *err) {
-    str sql;
-    smew_status rc = read_sql(x, &sql, err);
-    if (rc) return rc;
+smew_status http_open_stream(http_exchange *x, query_rights rights, const server_lease **out,
+                             smew_error *err) {
     http_stream *stream = x->request.stream = calloc(1, sizeof *stream);
     if (!stream) return err_no_memory(err);
-    rc = lease_take_session(x->server, x->request.grant.rights, x->fd, &stream->lease, err);
-    if (rc) return http_fail(x, MHD_HTTP_SERVICE_UNAVAILABLE, rc);
+    *out = &stream->lease;
+    return http_fail(x, MHD_HTTP_SERVICE_UNAVAILABLE,
+                     lease_take_session(x->server, rights, x->fd, &stream->lease, err));
+}
 
-    const result_format *format = choose_format(x);
-    query_writer *writer = &stream->writer;
-    writer->format = format->format;
-    writer->is_flat = format->format == WRITER_JSON;
-    rc = run_statements(stream->lease.session, sql, format->format == WRITER_JSON, &writer->result, err);
-    if (!rc && format->format == WRITER_JSON) rc = put_meta(writer, &x->reply, err);
+smew_status http_stream_source(http_exchange *x, smew_status rc, const char *type, http_source source,
+                               smew_error *err) {
+    http_stream *stream = x->request.stream;
+    stream->source = source;
     if (!rc) rc = fill(x, x->reply.len + HELD_BACK_BYTES, err);
     if (rc || stream->is_done) end_session(x, rc ? err : NULL);
     if (rc) return http_fail_sql(x, rc, err);
     x->failure.code = SMEW_OK;
-    return stream->is_done ? http_reply(x, MHD_HTTP_OK, format->type, err)
-                           : start_stream(x, format->type, err);
+    return stream->is_done ? http_reply(x, MHD_HTTP_OK, type, err) : start_stream(x, type, err);
+}
+
+smew_status http_query(http_exchange *x, smew_error *err) {
+    str sql;
+    const server_lease *lease;
+    smew_status rc = read_sql(x, &sql, err);
+    if (!rc) rc = http_open_stream(x, x->request.grant.rights, &lease, err);
+    if (rc) return rc;
+
+    const result_format *format = choose_format(x);
+    query_writer *writer = &x->request.stream->writer;
+    writer->format = format->format;
+    writer->is_flat = format->format == WRITER_JSON;
+    rc = run_statements(lease->session, sql, format->format == WRITER_JSON, &writer->result, err);
+    if (!rc && format->format == WRITER_JSON) rc = put_meta(writer, &x->reply, err);
+    return http_stream_source(x, rc, format->type, (http_source){0}, err);
 }
 
 void http_end_query(http_exchange *x) {

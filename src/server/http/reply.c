@@ -17,7 +17,7 @@ static bool add_cors(const http_exchange *x, struct MHD_Response *response) {
     static const char headers[] =
         "Authorization, Content-Type, Content-Encoding, x-rawduck-table, x-rawduck-traces-table, "
         "x-rawduck-logs-table, x-rawduck-metrics-table, x-rawtree-table, x-rawtree-traces-table, "
-        "x-rawtree-logs-table, x-rawtree-metrics-table";
+        "x-rawtree-logs-table, x-rawtree-metrics-table, X-Scope-OrgID";
     return MHD_add_response_header(response, "Access-Control-Allow-Origin", x->request.allowed_origin) &&
            MHD_add_response_header(response, "Access-Control-Allow-Methods", "GET, POST, DELETE, OPTIONS") &&
            MHD_add_response_header(response, "Access-Control-Allow-Headers", headers) &&
@@ -35,6 +35,7 @@ static bool add_headers(const http_exchange *x, const char *type, bool is_gzip, 
     unsigned status = x->request.status;
     bool ok = true;
     if (type) ok &= MHD_add_response_header(r, MHD_HTTP_HEADER_CONTENT_TYPE, type);
+    if (type) ok &= MHD_add_response_header(r, "X-Content-Type-Options", "nosniff");
     if (is_gzip) ok &= MHD_add_response_header(r, MHD_HTTP_HEADER_CONTENT_ENCODING, "gzip");
     if (is_gzip) ok &= MHD_add_response_header(r, MHD_HTTP_HEADER_VARY, "Accept-Encoding");
     if (x->server->config.cors_origin_count) ok &= MHD_add_response_header(r, MHD_HTTP_HEADER_VARY, "Origin");

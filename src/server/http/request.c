@@ -24,6 +24,12 @@ str http_argument(http_exchange *x, const char *name) {
     return http_decode(x, value ? value : "");
 }
 
+smew_status http_read_flag(const char *name, str text, bool *out, smew_error *err) {
+    *out = text.ptr && (!text.len || str_equal_fold(text, STR("true")) || str_equal(text, STR("1")));
+    if (*out || !text.ptr || str_equal_fold(text, STR("false")) || str_equal(text, STR("0"))) return SMEW_OK;
+    return err_set(err, SMEW_INVALID, -1, "%s must be true or false, and not \"%.*s\"", name, STR_ARG(text));
+}
+
 static str take_trimmed(str *rest, char separator) {
     bool found;
     str item = str_take_until(rest, separator, &found);

@@ -1,5 +1,6 @@
 /* routes.c: every route, and who may use it. */
-#include "otlp/signal.h"
+#include "logs/report.h"
+#include "server/collector.h"
 #include "server/http/exchange.h"
 
 enum { MAX_QUERY_BODY = 16 << 20 }; /* it is parsed into a tree, which takes many times its size */
@@ -26,6 +27,12 @@ static smew_status keys(http_exchange *x, smew_error *err) {
     return http_fail(x, MHD_HTTP_FORBIDDEN, SMEW_DENIED);
 }
 
+#define LOG_REPORT(name, kind)                                                                               \
+    {                                                                                                        \
+        "GET", "/v1/logs/" name, QUERY_RIGHTS_READ, http_log_report, OPERATION_QUERY, .detail = (kind),      \
+                                                                                      .is_for_tenants = true \
+    }
+
 static const http_route routes[] = {
     {"POST", "/v1/tables/*", QUERY_RIGHTS_INGEST, http_insert, .operation = OPERATION_INSERT},
     {"POST", "/v1/query", QUERY_RIGHTS_READ, http_query, OPERATION_QUERY, .max_body = MAX_QUERY_BODY},
@@ -35,6 +42,13 @@ static const http_route routes[] = {
     {"POST", "/otlp/v1/traces", QUERY_RIGHTS_INGEST, http_export, OPERATION_OTLP, .detail = OTLP_TRACES},
     {"POST", "/otlp/v1/logs", QUERY_RIGHTS_INGEST, http_export, OPERATION_OTLP, .detail = OTLP_LOGS},
     {"POST", "/otlp/v1/metrics", QUERY_RIGHTS_INGEST, http_export, OPERATION_OTLP, .detail = OTLP_METRICS},
+    {"POST", "/v1/logs/lines", QUERY_RIGHTS_INGEST, http_ingest_lines, OPERATION_INSERT,
+     .is_for_tenants = true},
+    LOG_REPORT("templates", LOGS_TEMPLATES),
+    LOG_REPORT("search", LOGS_SEARCH),
+    LOG_REPORT("drift", LOGS_DRIFT),
+    LOG_REPORT("cat", LOGS_CAT),
+    LOG_REPORT("stats", LOGS_STATS),
     {"GET", "/v1/tables", QUERY_RIGHTS_READ, .handle = http_list_tables},
     {"GET", "/v1/tables/*", QUERY_RIGHTS_READ, .handle = http_describe_table},
     {"DELETE", "/v1/tables/*", QUERY_RIGHTS_ALL, .handle = http_drop_table},
@@ -114,6 +128,15 @@ static smew_status check_body(http_exchange *x, smew_error *err) {
     return body_check_size(&x->body, x->request.declared_size, err);
 }
 
+static smew_status check_rights(http_exchange *x, smew_error *err) {
+    const http_route *route = x->request.route;
+    bool is_log_export = route->handle == http_export && collector_takes_tenants(x->server, route->detail);
+    if (!route->is_for_tenants && !is_log_export)
+        return server_check_rights(&x->request.grant, route->needs, err);
+    x->request.tenant = http_header(x, LOG_INTAKE_TENANT_HEADER);
+    return server_check_tenant(&x->request.grant, route->needs, &x->request.tenant, err);
+}
+
 smew_status http_admit(http_exchange *x, smew_error *err) {
     find_route(x);
     const http_route *route = x->request.route;
@@ -125,7 +148,7 @@ smew_status http_admit(http_exchange *x, smew_error *err) {
     }
     if (rc) return rc;
     if (!route) return refuse_unrouted(x, err);
-    if (route->needs) rc = http_fail(x, MHD_HTTP_FORBIDDEN, server_check_rights(grant, route->needs, err));
+    if (route->needs) rc = http_fail(x, MHD_HTTP_FORBIDDEN, check_rights(x, err));
     if (!rc && x->memory.failed) rc = err_no_memory(err);
     return rc ? rc : check_body(x, err);
 }

@@ -70,33 +70,46 @@ static int by_folder(const void *left, const void *right) {
     return order ? order : strcmp(a->path.ptr, b->path.ptr);
 }
 
+static bool is_small(const lake_layout *layout, const lake_part *part) {
+    return layout ? part->bytes < layout->small_bytes && part->version != LAKE_PART_IS_FULL
+                  : part->bytes < SMALL_PART_BYTES;
+}
+
 /* Only neighbours merge, so that the order holds. *whole is the first of them, with the size of all. */
-static size_t take_neighbours(const lake_part *parts, size_t count, lake_part *whole) {
+static size_t take_neighbours(const lake_table *t, const lake_part *parts, size_t count, lake_part *whole) {
+    const lake_layout *layout = t->job.layout;
     size_t taken = 1;
     *whole = parts[0];
-    for (; taken < count && taken < MOST_MERGED_AT_ONCE && parts[0].bytes < SMALL_PART_BYTES; taken++) {
+    for (; taken < count && taken < MOST_MERGED_AT_ONCE && is_small(layout, parts); taken++) {
         const lake_part *next = &parts[taken];
-        if (!str_equal(next->folder, whole->folder) || next->bytes >= SMALL_PART_BYTES ||
-            whole->bytes + next->bytes > MERGED_BYTES)
+        if (!str_equal(next->folder, whole->folder) || !is_small(layout, next) ||
+            whole->bytes + next->bytes > (layout ? layout->merged_bytes : MERGED_BYTES))
             break;
         whole->bytes += next->bytes;
         whole->rows += next->rows;
     }
-    return taken;
+    return taken > 1 && layout && !layout->is_worth_merging(t, parts, taken) ? 1 : taken;
+}
+
+static smew_status copy_rows(lake_table *t, const lake_part *parts, size_t count, const lake_part *whole,
+                             int64_t *rows, smew_error *err) {
+    sqlbuf query = {0};
+    lake_put_rows(&query, &t->schema, parts, count, t->root);
+    smew_status rc = buf_status(&query.text, err);
+    if (!rc) rc = lake_copy(t, buf_str(&query.text), whole, rows, err);
+    sqlbuf_free(&query);
+    return rc;
 }
 
 static smew_status merge(lake_table *t, const lake_part *parts, size_t count, const lake_part *whole,
                          smew_error *err) {
-    sqlbuf query = {0};
     int64_t rows = 0;
-    lake_put_rows(&query, &t->schema, parts, count, t->root);
-    smew_status rc = buf_status(&query.text, err);
-    if (!rc) rc = lake_copy(t, buf_str(&query.text), whole, &rows, err);
+    smew_status rc = t->job.layout ? t->job.layout->copy(t, parts, count, &rows, err)
+                                   : copy_rows(t, parts, count, whole, &rows, err);
     if (!rc && rows != whole->rows)
         rc = err_set(err, SMEW_IO, -1, "the parts in \"%s/%.*s\" do not hold the rows that _smew.parts lists",
                      t->root.ptr, STR_ARG(whole->folder));
     for (size_t i = 0; i < count && !rc; i++) rc = lake_remove_part(t, &parts[i], err);
-    sqlbuf_free(&query);
     return rc;
 }
 
@@ -121,8 +134,8 @@ static smew_status merge_all(compactor *c, compaction *done, smew_error *err) {
     int64_t unswapped = 0;
     for (size_t i = 0, count; !rc && i < t->part_count; i += count) {
         lake_part whole;
-        count = take_neighbours(t->parts + i, t->part_count - i, &whole);
-        if (count == 1 && whole.version == t->schema.version) continue;
+        count = take_neighbours(t, t->parts + i, t->part_count - i, &whole);
+        if (count == 1 && (t->job.layout || whole.version == t->schema.version)) continue;
         rc = merge(t, t->parts + i, count, &whole, err);
         if (rc || (unswapped += whole.bytes) < SWAP_BYTES) continue;
         rc = swap_merged(c, done, err);
@@ -131,17 +144,24 @@ static smew_status merge_all(compactor *c, compaction *done, smew_error *err) {
     return rc ? rc : swap_merged(c, done, err);
 }
 
-smew_status lake_compact(const table_job *job, compaction *done, smew_error *err) {
+smew_status lake_merge(const table_job *job, compaction *done, smew_error *err) {
     enum { TRIES = 3 };
+    compactor c = {.job = job};
+    smew_status rc;
+    for (int tries = 1; (rc = merge_all(&c, done, err)) == SMEW_BUSY && tries < TRIES; tries++) continue;
+    lake_close(&c.table);
+    return rc;
+}
+
+smew_status lake_compact(const table_job *job, compaction *done, smew_error *err) {
     compactor c = {.job = job};
     store_visit visit = {0};
     visit_begin(store_visits(job->store), &visit);
     smew_status rc = engine_transact(job, seal, &c, err);
     if (!rc) {
         done->sealed_rows = (uint64_t)c.sealed_rows;
-        for (int tries = 1; (rc = merge_all(&c, done, err)) == SMEW_BUSY && tries < TRIES; tries++) continue;
+        rc = lake_merge(job, done, err);
     }
-    lake_close(&c.table);
     visit_end(store_visits(job->store), &visit);
     return rc;
 }

@@ -16,17 +16,25 @@ static void put_notes(sqlbuf *sql, str catalog) {
                       str_of(tables[i][0]), str_of(tables[i][1]));
 }
 
-smew_status lake_register(const table_job *job, smew_error *err) {
-    const store_table *table = &job->table;
+smew_status lake_create_notes(const table_job *job, smew_error *err) {
+    if (job->table.has_lake) return SMEW_OK;
     arena scratch = {0};
     sqlbuf sql = {0};
-    str root = {0};
-    smew_status rc =
-        table->has_lake ? SMEW_OK : home_find(job->con, table->name.catalog, &scratch, &root, err);
-    if (!rc && !table->has_lake) {
-        put_notes(&sql, table->name.catalog);
-        home_put_macros(&sql, table->name.catalog, root);
+    str catalog = job->table.name.catalog, root;
+    smew_status rc = home_find(job->con, catalog, &scratch, &root, err);
+    if (!rc) {
+        put_notes(&sql, catalog);
+        home_put_macros(&sql, catalog, root);
+        rc = db_run(job->con, &sql, err);
     }
+    arena_free(&scratch);
+    return rc;
+}
+
+smew_status lake_register(const table_job *job, smew_error *err) {
+    const store_table *table = &job->table;
+    sqlbuf sql = {0};
+    smew_status rc = lake_create_notes(job, err);
     sqlbuf_format(&sql, "INSERT INTO $i._smew.parquet_tables VALUES ($s, $s, nullif($s, ''), nullif($d, 0));",
                   table->name.catalog, table->name.schema, table->name.name, table->partitioning.column,
                   table->partitioning.seconds);
@@ -37,7 +45,6 @@ smew_status lake_register(const table_job *job, smew_error *err) {
     if (!rc) rc = db_run(job->con, &sql, err);
     lake_note_table(job->store, table->name.name);
     sqlbuf_free(&sql);
-    arena_free(&scratch);
     return rc;
 }
 
@@ -107,8 +114,8 @@ smew_status lake_open(lake_table *t, const table_job *job, smew_error *err) {
     t->folder = table_folder_name(&job->table.name, &t->memory);
     smew_status rc = home_find(job->con, job->table.name.catalog, &t->memory, &t->root, err);
     t->ledger = (lake_ledger){.desk = store_lake(job->store), .root = t->root.ptr};
-    if (!rc) rc = read_columns(t, &t->schema, err);
-    if (!rc) rc = read_history(t, &t->schema, err);
+    if (!rc && !job->layout) rc = read_columns(t, &t->schema, err);
+    if (!rc && !job->layout) rc = read_history(t, &t->schema, err);
     if (!rc) rc = read_parts(t, &t->parts, &t->part_count, err);
     if (!rc && t->part_count) t->last_position = t->parts[t->part_count - 1].position;
     return !rc && t->memory.failed ? err_no_memory(err) : rc;
@@ -126,8 +133,12 @@ void lake_close(lake_table *t) {
 smew_status lake_begin_part(lake_table *t, str folder, int64_t position, lake_part *part, lake_file *file,
                             smew_error *err) {
     buf path = {0};
-    buf_printf(&path, "%.*s/part-%09" PRId64 "-%016" PRIx64 PART_SUFFIX, STR_ARG(folder), position,
-               file_random_tag());
+    buf_printf(&path, "%.*s/", STR_ARG(folder));
+    if (t->job.layout)
+        t->job.layout->put_name(&path);
+    else
+        buf_printf(&path, "part-%09" PRId64 "-%016" PRIx64, position, file_random_tag());
+    buf_append(&path, STR(PART_SUFFIX));
     *part = (lake_part){arena_copy(&t->memory, buf_str(&path)), folder, position, t->schema.version, 0, 0};
     bool failed = path.failed || t->memory.failed;
     buf_free(&path);
@@ -172,17 +183,21 @@ static smew_status replace_view(lake_table *t, smew_error *err) {
     lake_part *parts = NULL;
     size_t count = 0;
     smew_status rc = read_parts(t, &parts, &count, err);
-    if (!rc && count) rc = read_history(t, &schema, err);
+    if (!rc && count && !t->job.layout) rc = read_history(t, &schema, err);
     if (!rc && count && schema.version != t->schema.version) rc = read_columns(t, &schema, err);
     if (!rc) {
         sqlbuf sql = {0};
         sqlbuf_raw(&sql, "CREATE OR REPLACE VIEW ");
         table_put_name(&sql, &table->name);
         sqlbuf_raw(&sql, " AS ");
-        lake_put_rows(&sql, &schema, parts, count, (str){0});
-        /* With no catalog in the name, the file can be renamed. */
-        sqlbuf_format(&sql, "$qSELECT * FROM _smew.$i", count ? STR(" UNION ALL ") : STR(""),
-                      table->storage.name);
+        if (t->job.layout) {
+            t->job.layout->put_view(&sql, t, parts, count);
+        } else {
+            lake_put_rows(&sql, &schema, parts, count, (str){0});
+            /* With no catalog in the name, the file can be renamed. */
+            sqlbuf_format(&sql, "$qSELECT * FROM _smew.$i", count ? STR(" UNION ALL ") : STR(""),
+                          table->storage.name);
+        }
         rc = db_run(t->job.con, &sql, err);
     }
     lookup_free(&schema.history);

@@ -41,11 +41,28 @@ typedef struct {
     arena memory;
 } lake_table;
 
+/* A series of files with fixed columns, such as the log lake's. It shares a table's list of parts, ledger,
+ * publishing and merging, and brings its own names, writer and view. Its parts have the version 0, or
+ * LAKE_PART_IS_FULL if merging could not make them larger. */
+typedef struct lake_layout {
+    int64_t small_bytes, merged_bytes; /* parts under the first are merged, up to the second */
+    void (*put_name)(buf *out);        /* of a new part, without its folder and suffix */
+    bool (*is_worth_merging)(const lake_table *t, const lake_part *parts, size_t count);
+    /* Adds the rows of these parts, which are in one folder, as new ones. */
+    smew_status (*copy)(lake_table *t, const lake_part *parts, size_t count, int64_t *rows, smew_error *err);
+    void (*put_view)(sqlbuf *sql, const lake_table *t, const lake_part *parts, size_t count);
+} lake_layout;
+
+enum { LAKE_PART_IS_FULL = 1 };
+
 /* ---- parts.c: the notes in _smew ---- */
 
 /* Reads the columns, their history and the parts. Close the table whatever the outcome. */
 SMEW_CHECKED smew_status lake_open(lake_table *t, const table_job *job, smew_error *err);
 void lake_close(lake_table *t);
+
+/* Makes the notes that every series of parts needs, unless the job's table says that they are there. */
+SMEW_CHECKED smew_status lake_create_notes(const table_job *job, smew_error *err);
 
 /* Enters a table in the notes, making them if it is the first. Its staging table may come later. */
 SMEW_CHECKED smew_status lake_register(const table_job *job, smew_error *err);
@@ -69,8 +86,12 @@ SMEW_CHECKED smew_status lake_publish(lake_table *t, smew_error *err);
  * be stored in the database. */
 void lake_put_rows(sqlbuf *sql, const lake_schema *schema, const lake_part *parts, size_t count, str root);
 
-/* The same with one more column, LAKE_PLACE: the part's index in `parts` times LAKE_PART_PLACES, plus the
- * row's index in the part. The files must have no column named file_index or file_row_number. */
+/* Appends the list of these parts' files, for read_parquet. */
+void lake_put_files(sqlbuf *sql, const lake_part *parts, size_t count, str root);
+
+/* The same as lake_put_rows with one more column, LAKE_PLACE: the part's index in `parts` times
+ * LAKE_PART_PLACES, plus the row's index in the part. The files must have no column named file_index or
+ * file_row_number. */
 #define LAKE_PLACE "\"#8264015937\""
 #define LAKE_PART_PLACES ((int64_t)1 << 32)
 void lake_put_placed_rows(sqlbuf *sql, const lake_schema *schema, const lake_part *parts, size_t count,
@@ -100,3 +121,6 @@ SMEW_CHECKED smew_status lake_delete_rows(const table_job *job, const row_filter
                                           smew_error *err);
 SMEW_CHECKED smew_status lake_sort(const table_job *job, struct sort_job *sorting, smew_error *err);
 SMEW_CHECKED smew_status lake_compact(const table_job *job, compaction *done, smew_error *err);
+
+/* The part of lake_compact that follows sealing. Call it inside a visit. */
+SMEW_CHECKED smew_status lake_merge(const table_job *job, compaction *done, smew_error *err);

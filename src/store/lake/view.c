@@ -55,7 +55,7 @@ static bool is_as_written(const lake_schema *schema, int64_t version) {
     return version == schema->version;
 }
 
-static void put_files(sqlbuf *sql, const lake_part *parts, size_t count, str root) {
+void lake_put_files(sqlbuf *sql, const lake_part *parts, size_t count, str root) {
     buf path = {0};
     if (root.ptr) home_put_pattern(&path, root);
     if (root.ptr) buf_put(&path, '/');
@@ -88,7 +88,7 @@ static void put_rows(sqlbuf *sql, const lake_schema *schema, const lake_part *pa
             sqlbuf_format(sql, ", (file_index::BIGINT + $d) * $d + file_row_number AS " LAKE_PLACE,
                           (int64_t)from, LAKE_PART_PLACES);
         sqlbuf_raw(sql, " FROM read_parquet(");
-        put_files(sql, parts + from, to - from, root);
+        lake_put_files(sql, parts + from, to - from, root);
         sqlbuf_raw(sql, ", hive_partitioning = false)");
     }
 }

@@ -288,7 +288,7 @@ static smew_status stage_load(loader *l, bool *is_due, smew_error *err) {
 }
 
 smew_status lake_write(loader *l, smew_error *err) {
-    table_job job = {l->store, l->con, l->run, l->table};
+    table_job job = {l->store, l->con, l->run, .table = l->table};
     lake_table before = {0}, t = {0};
     bool is_large = reaches(&large_load, l, (int64_t)l->rows->count, load_bytes(l->rows)), seals = is_large;
     bool evolves = has_column(&l->plan, changes_column), converts = has_column(&l->plan, converts_column);
