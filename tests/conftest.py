@@ -1,6 +1,7 @@
 import subprocess
 
 import databases
+import lakes
 import pytest
 from harness import ROOT, Smew
 from kafka_server import KafkaServer
@@ -62,6 +63,13 @@ def postgres_server():
 def mariadb_server():
     """Shared like postgres_server."""
     with databases.MariaDB() as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def s3():
+    """Shared like postgres_server: take a data_path() of your own."""
+    with lakes.SeaweedFS() as started:
         yield started
 
 

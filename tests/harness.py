@@ -5,6 +5,7 @@ import os
 import subprocess
 from pathlib import Path
 
+import lakes
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -63,3 +64,28 @@ class Smew:
 
     def rows(self, sql):
         return [list(record.values()) for record in self.records(sql)]
+
+
+class Lake(Smew):
+    """The build for lakes, with --lake on every command. By default the catalog is a file in the folder."""
+
+    def __init__(self, folder, url=None, data_path=None, s3=None):
+        super().__init__(folder)
+        self.url, self.s3 = url or str(self.folder / "test.ducklake"), s3
+        self.data_path = data_path or (s3.data_path() if s3 else f"{self.folder}/data/")
+        self.options = ["--lake", self.url, "--data-path", self.data_path]
+        self.env = {**lakes.quiet_environment(), "HOME": str(self.folder), **(s3.env if s3 else {})}
+
+    def start(self, *args, **options):
+        command = [PROGRAM.parent / "ducklake/smew", *self.options, *map(str, args)]
+        return subprocess.Popen(command, **{"cwd": self.folder, "env": self.env, **options})
+
+    def load(self, records, *options, table="t"):
+        """Gives the receipt. A record that is text is taken as it is."""
+        lines = "\n".join(record if isinstance(record, str) else json.dumps(record) for record in records)
+        return json.loads(self.run("ingest", "-", "--table", table, "--json", *options, stdin=lines).stdout)
+
+    def stock(self, *statements):
+        """Runs them in stock DuckDB, and gives the last one's rows."""
+        options = f"(DATA_PATH '{self.data_path}')"
+        return lakes.run_stock([*lakes.stock_preamble(self.url, self.s3, options), *statements])

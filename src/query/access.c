@@ -41,8 +41,15 @@ smew_status query_session_open_as(store *s, query_access access, query_session *
     return rc;
 }
 
+static bool has_setting(duckdb_connection con, str name) {
+    sqlbuf sql = {0};
+    smew_error missing;
+    sqlbuf_format(&sql, "SELECT current_setting($s)", name);
+    return !db_run(con, &sql, &missing);
+}
+
 /* The lock stops a session's own settings too, unless they are listed. */
-static void put_settings(sqlbuf *sql) {
+static void put_settings(duckdb_connection con, sqlbuf *sql) {
     buf names = {0};
     buf_append(&names, db_is_older() ? STR("streaming_buffer_size")
                                      : STR("max_execution_time max_streaming_buffer_size"));
@@ -51,7 +58,10 @@ static void put_settings(sqlbuf *sql) {
     sql->text.failed |= names.failed;
     sqlbuf_raw(sql, "SET allowed_configs = [");
     str rest = buf_str(&names);
-    for (bool more = true; more;) sqlbuf_format(sql, "$s,", str_take_until(&rest, ' ', &more));
+    for (bool more = true; more;) {
+        str name = str_take_until(&rest, ' ', &more);
+        if (!db_is_older() || has_setting(con, name)) sqlbuf_format(sql, "$s,", name);
+    }
     sqlbuf_raw(sql, "];");
     buf_free(&names);
 }
@@ -78,7 +88,7 @@ smew_status query_lock_engine(store *s, smew_error *err) {
     if (rc) return rc;
     sqlbuf sql = {0};
     rc = put_folders(s, session->con, &sql, err);
-    put_settings(&sql);
+    put_settings(session->con, &sql);
     sqlbuf_raw(&sql, "SET autoload_known_extensions = false; SET allow_community_extensions = false; "
                      "SET enable_external_access = false; SET lock_configuration = true");
     if (!rc) rc = db_run(session->con, &sql, err);

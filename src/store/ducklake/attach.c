@@ -206,7 +206,7 @@ static smew_status attach(opening *o, smew_error *err) {
     }
 }
 
-static smew_status read_settings(opening *o, ducklake_desk *desk, bool *inlines_notes, smew_error *err) {
+static smew_status read_settings(opening *o, ducklake_desk *desk, bool *is_prepared, smew_error *err) {
     enum { NAME, VALUE, SCOPE };
     sqlbuf sql = {0};
     db_rows found;
@@ -216,44 +216,47 @@ static smew_status read_settings(opening *o, ducklake_desk *desk, bool *inlines_
     for (size_t i = 0; !rc && i < found.rows; i++) {
         str name = db_cell(&found, i, NAME), value = db_cell(&found, i, VALUE),
             scope = db_cell(&found, i, SCOPE);
+        bool is_encrypted = str_equal(name, STR("encrypted")) && db_true(value);
+        if (is_encrypted) rc = open_s3(o, err); /* whose extension also has the ciphers */
         bool inlines = str_equal(name, STR("data_inlining_row_limit")) && db_int(value) > 0;
         if (!name.len) desk->data_path = value;
         if (scope.ptr && (str_equal(scope, STR("_smew")) || str_starts_with(scope, STR("_smew."))))
-            *inlines_notes |= inlines;
+            *is_prepared |= str_equal(scope, STR("_smew.rejects"));
         else
-            desk->has_writer_options |= inlines || str_starts_with(name, STR("parquet_")) ||
-                                        (str_equal(name, STR("encrypted")) && db_true(value));
+            desk->has_writer_options |= inlines || str_starts_with(name, STR("parquet_")) || is_encrypted;
     }
     return rc;
 }
 
-/* A note or an offset should not cost a file. Field names and rejects are users' bytes, so they do. */
+static smew_status set_inlining(opening *o, str scope, int64_t rows, smew_error *err) {
+    sqlbuf sql = {0};
+    sqlbuf_format(&sql,
+                  "CALL ducklake_set_option('" DUCKLAKE_CATALOG
+                  "', 'data_inlining_row_limit', $d, schema => '_smew'$q)",
+                  rows, scope);
+    return db_run(o->con, &sql, err);
+}
+
+/* A note or an offset should not cost a file. Field names and rejects are users' bytes, so they do. The
+ * option precedes the tables, because DuckLake can fail a commit that has an older table's first inlined row.
+ */
 static smew_status make_own_schema(opening *o, smew_error *err) {
-    smew_status rc;
-    unsigned tries = 0;
-    do {
-        store_table own;
-        store_name name = {STR(DUCKLAKE_CATALOG), STR("_smew"), STR("format")};
-        rc = db_run_text(o->con, "BEGIN", err);
-        if (!rc) rc = table_find(o->con, name, &o->memory, &own, err);
-        if (!rc && !own.has_own_schema) rc = catalog_create(o->con, &name, err);
-        if (!rc) rc = db_run_text(o->con, "COMMIT", err);
-        if (rc) duckdb_query(o->con, "ROLLBACK", NULL);
-        if (rc) continue;
-        sqlbuf sql = {0};
-        str call = STR("CALL ducklake_set_option('" DUCKLAKE_CATALOG "', 'data_inlining_row_limit'");
-        sqlbuf_format(&sql,
-                      "$q, 0, schema => '_smew', table_name => 'columns'); "
-                      "$q, 0, schema => '_smew', table_name => 'rejects'); $q, $d, schema => '_smew')",
-                      call, call, call, (int64_t)INLINED_NOTES);
-        rc = db_run(o->con, &sql, err);
-    } while (rc == SMEW_BUSY && ducklake_pause(&tries, NULL));
-    return rc;
+    store_table own;
+    store_name name = {STR(DUCKLAKE_CATALOG), STR("_smew"), STR("format")};
+    smew_status rc = db_run_text(o->con, "CREATE SCHEMA IF NOT EXISTS _smew", err);
+    if (!rc) rc = set_inlining(o, STR(""), INLINED_NOTES, err);
+    if (!rc) rc = db_run_text(o->con, "BEGIN", err);
+    if (!rc) rc = table_find(o->con, name, &o->memory, &own, err);
+    if (!rc && !own.has_own_schema) rc = catalog_create(o->con, &name, err);
+    if (!rc) rc = db_run_text(o->con, "COMMIT", err);
+    if (rc) duckdb_query(o->con, "ROLLBACK", NULL);
+    if (!rc) rc = set_inlining(o, STR(", table_name => 'columns'"), 0, err);
+    return rc ? rc : set_inlining(o, STR(", table_name => 'rejects'"), 0, err);
 }
 
 static smew_status open_lake(opening *o, store *s, smew_error *err) {
     const ducklake_options *options = o->options;
-    bool inlines_notes = false;
+    bool is_prepared = false;
     smew_status rc = ducklake_read_address(options->url, &o->memory, &o->address, err);
     if (!rc) rc = db_run_text(o->con, "SET GLOBAL autoload_known_extensions = false", err);
     if (!rc) rc = load_extension(o, "ducklake", err);
@@ -268,9 +271,13 @@ static smew_status open_lake(opening *o, store *s, smew_error *err) {
                   "SET GLOBAL ducklake_retry_wait_ms = 20; SET GLOBAL ducklake_retry_backoff = 1.04",
                   (int64_t)(options->max_retry_count ? options->max_retry_count : DEFAULT_RETRY_COUNT));
     rc = db_run(o->con, &sql, err);
-    if (!rc) rc = read_settings(o, store_ducklake(s), &inlines_notes, err);
+    if (!rc) rc = read_settings(o, store_ducklake(s), &is_prepared, err);
     if (!rc) rc = store_check_format(o->con, STR(DUCKLAKE_CATALOG), DUCKLAKE_CATALOG, err);
-    if (!rc && !inlines_notes && !options->must_exist) rc = make_own_schema(o, err);
+    if (rc) return rc;
+    unsigned tries = 0;
+    while (!is_prepared && !options->must_exist && (rc = make_own_schema(o, err)) == SMEW_BUSY &&
+           ducklake_pause(&tries, NULL))
+        continue;
     return rc ? rc : ducklake_register_guard(store_feeds(s), o->con, err);
 }
 
