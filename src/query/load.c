@@ -109,11 +109,16 @@ smew_status query_load_payload(query_statement *s, store_name table, ingest_requ
     return rc;
 }
 
+static smew_status read_file(void *context, char *out, size_t room, size_t *got, smew_error *err);
+
 smew_status query_load(query_statement *s, store_name table, ingest_request request, ingest_receipt *receipt,
                        smew_error *err) {
     request.memory_limit = store_memory_limit(s->store);
     smew_status rc = read_default_engine(s, &request, err);
     adapt_of(s)->must_settle = true;
+    s->has_loaded = true;
+    s->has_drained |= request.source_count != 1 || request.sources->path ||
+                      (request.sources->read && request.sources->read != read_file);
     return rc ? rc : ingest_into_table(&request, s->store, s->con, table, true, s->run, receipt, err);
 }
 

@@ -347,10 +347,15 @@ smew_status query_execute(query_prepared *p, const smew_sql_value *values, size_
                           smew_error *err) {
     p->binding.values = values;
     p->binding.count = count;
-    smew_status rc = transaction_make_ready(p->session, text_of(query_prepared_parsed(p)), err);
     query_statement s;
-    session_open_statement(p->session, &s);
-    if (!rc) rc = check_values(p, values, count, err);
-    if (!rc) rc = run(&s, p, err);
-    return session_give_result(&s, rc, out, err);
+    smew_status rc;
+    unsigned tries = 0;
+    do {
+        rc = transaction_make_ready(p->session, text_of(query_prepared_parsed(p)), err);
+        session_open_statement(p->session, &s);
+        if (!rc) rc = check_values(p, values, count, err);
+        if (!rc) rc = run(&s, p, err);
+        rc = session_give_result(&s, rc, out, err);
+    } while (session_repeats(&s, rc, &tries));
+    return rc;
 }

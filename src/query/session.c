@@ -8,6 +8,7 @@
 #include "query/raw_transforms.h"
 #include "query/remote.h"
 #include "query/session_internal.h"
+#include "store/ducklake/ducklake.h"
 #include "store/lake/lake.h"
 
 smew_status query_session_open(store *s, query_session **out, smew_error *err) {
@@ -209,12 +210,21 @@ smew_status session_give_result(query_statement *s, smew_status rc, query_result
     return rc;
 }
 
+bool session_repeats(const query_statement *s, smew_status rc, unsigned *tries) {
+    return rc == SMEW_BUSY && s->owns_transaction && s->has_loaded && !s->has_drained &&
+           store_is_lake(s->store) && ducklake_pause(tries, s->run);
+}
+
 smew_status session_run(query_session *session, str statement, query_result **out, smew_error *err) {
     query_statement s;
-    session_open_statement(session, &s);
-    smew_status rc =
-        session->dialect ? dialect_run_text(&s, statement, err) : session_run_text(&s, statement, err);
-    return session_give_result(&s, rc, out, err);
+    smew_status rc;
+    unsigned tries = 0;
+    do {
+        session_open_statement(session, &s);
+        rc = session->dialect ? dialect_run_text(&s, statement, err) : session_run_text(&s, statement, err);
+        rc = session_give_result(&s, rc, out, err);
+    } while (session_repeats(&s, rc, &tries));
+    return rc;
 }
 
 smew_status query_run(query_session *session, str statement, query_result **out, smew_error *err) {

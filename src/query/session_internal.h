@@ -60,6 +60,10 @@ struct query_session {
 void session_open_statement(query_session *session, query_statement *s);
 SMEW_CHECKED smew_status session_close_statement(query_statement *s, smew_status rc, smew_error *err);
 
+/* Whether a closed statement should run again, after a pause that this takes: a load of its own, which lost
+ * to another process on a lake. */
+bool session_repeats(const query_statement *s, smew_status rc, unsigned *tries);
+
 /* Closes the statement, and hands over its result unless it failed. */
 SMEW_CHECKED smew_status session_give_result(query_statement *s, smew_status rc, query_result **out,
                                              smew_error *err);

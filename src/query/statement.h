@@ -19,6 +19,7 @@ typedef struct {
     arena memory; /* freed when query_run returns, which is before the result is read */
     query_result *result;
     bool is_atomic, owns_transaction; /* set by query_begin */
+    bool has_loaded, has_drained;     /* the second if some input cannot be read again */
     struct procedure_receipt *receipts;
     struct listing_rows *listings;
     struct query_binding *binding; /* of a prepared statement */

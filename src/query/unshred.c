@@ -100,13 +100,33 @@ static smew_status read_paths(query_session *session, const store_name *table, a
     return !rc && !flat ? err_no_memory(err) : rc;
 }
 
+/* A lake's VARIANT companion only repeats its source. */
+static smew_status put_select(sqlbuf *sql, query_session *session, const store_name *table, arena *a,
+                              smew_error *err) {
+    sqlbuf query = {0};
+    db_rows companions;
+    str name = table_quote_name(table, a);
+    sqlbuf_format(
+        &query,
+        "WITH c AS (FROM (DESCRIBE $q)) SELECT column_name FROM c WHERE column_type = 'VARIANT' AND "
+        "lower(column_name) IN (SELECT lower(column_name) || '_variant' FROM c) AND "
+        "$s IN (SELECT database_name FROM duckdb_databases() WHERE type = 'ducklake')",
+        name, table->catalog);
+    smew_status rc = query_fetch(session, &query, a, &companions, err);
+    sqlbuf_raw(sql, "SELECT *");
+    for (size_t i = 0; !rc && i < companions.rows; i++)
+        sqlbuf_format(sql, "$q$i$q", i ? STR(", ") : STR(" EXCLUDE ("), companions.cells[i],
+                      i + 1 == companions.rows ? STR(")") : STR(""));
+    sqlbuf_format(sql, " FROM $q", name);
+    return rc;
+}
+
 static smew_status open_table(unshredder *u, query_session *session, const store_name *table, lookup *paths,
                               smew_error *err) {
     sqlbuf sql = {0};
     const char *text;
-    sqlbuf_raw(&sql, "SELECT * FROM ");
-    table_put_name(&sql, table);
     smew_status rc = read_paths(session, table, &u->memory, paths, err);
+    if (!rc) rc = put_select(&sql, session, table, &u->memory, err);
     if (!rc) rc = sqlbuf_finish(&sql, &text, err);
     if (!rc) rc = query_run(session, str_of(text), &u->result, err);
     sqlbuf_free(&sql);

@@ -1,9 +1,13 @@
 #include "shred/variant.h"
 
+typedef enum { VALUE_NULL, VALUE_BOOLEAN, VALUE_INTEGER, VALUE_REAL, VALUE_STRING, VALUE_NESTED } value_kind;
+
 /* An open object or array, and the key under which its values stand. */
 typedef struct {
     const void *scope, *member;
+    unsigned arrays; /* around its values */
     bool is_array;
+    value_kind elements;
 } level;
 
 static bool is_unsigned_only(str literal) {
@@ -31,44 +35,61 @@ static const str *admit_key(variant_guard *g, const void *scope, str key) {
     return g->memory.failed ? NULL : spelling;
 }
 
-/* Returns what follows the string, or NULL. */
+static bool admit_value(const variant_guard *g, level *top, value_kind kind) {
+    if (!g->is_inlined || !top->is_array || kind == VALUE_NULL) return true;
+    bool is_alike = top->elements == VALUE_NULL || (top->elements == kind && kind != VALUE_NESTED);
+    top->elements = kind;
+    return is_alike;
+}
+
+/* These two return what follows, or NULL. */
 static const char *read_string(variant_guard *g, const char *p, level *top) {
     str text;
     if (!(p = json_read_string(&g->reader, p, &text))) return NULL;
     while (json_is_space(*p)) p++;
-    return *p != ':' || (top->member = admit_key(g, top->scope, text)) ? p : NULL;
+    if (*p != ':') return admit_value(g, top, VALUE_STRING) ? p : NULL;
+    return (top->member = admit_key(g, top->scope, text)) ? p : NULL;
+}
+
+static const char *read_literal(variant_guard *g, const char *p, level *top, const char **copied) {
+    str literal = {p, strcspn(p + 1, ",]} \t\r\n") + 1};
+    value_kind kind = *p == 'n' ? VALUE_NULL : *p == 't' || *p == 'f' ? VALUE_BOOLEAN : VALUE_INTEGER;
+    if (kind == VALUE_INTEGER && strspn(p, "-0123456789") < literal.len) kind = VALUE_REAL;
+    if (is_unsigned_only(literal)) {
+        kind = VALUE_STRING;
+        buf_append(&g->output, str_between(*copied, p));
+        buf_printf(&g->output, "\"%.*s\"", STR_ARG(literal));
+        *copied = p + literal.len;
+    }
+    return admit_value(g, top, kind) ? p + literal.len : NULL;
 }
 
 /* Leaves in g->output the text up to *copied, with its integers quoted. */
 static bool walk(variant_guard *g, const void *column_id, const char **copied) {
-    level levels[VARIANT_MOST_DEPTH + 1] = {{column_id, column_id, false}}, *top = levels;
-    unsigned arrays = 0;
-    for (const char *p = g->input.ptr; p < g->reader.end;) {
+    level levels[VARIANT_MOST_DEPTH + 1], *top = levels;
+    *top = (level){.scope = column_id, .member = column_id};
+    const char *p = g->input.ptr;
+    while (p && p < g->reader.end) {
         if (*p == '"') {
-            if (!(p = read_string(g, p, top))) return false;
+            p = read_string(g, p, top);
         } else if (*p == '{' || *p == '[') {
             bool is_array = *p++ == '[';
-            if (top == levels + VARIANT_MOST_DEPTH || (arrays += is_array) > VARIANT_MOST_ARRAY_DEPTH)
+            if (top == levels + VARIANT_MOST_DEPTH || top->arrays + is_array > VARIANT_MOST_ARRAY_DEPTH ||
+                !admit_value(g, top, VALUE_NESTED))
                 return false;
-            top[1] = (level){top->member, top->member, is_array};
+            top[1] = (level){top->member, top->member, top->arrays + is_array, is_array, VALUE_NULL};
             top++;
         } else if (*p == '}' || *p == ']') {
             if (top == levels) return false;
-            arrays -= top->is_array;
             top--;
             p++;
         } else if (*p == ',' || *p == ':' || json_is_space(*p)) {
             p++;
         } else {
-            str literal = {p, strcspn(p + 1, ",]} \t\r\n") + 1};
-            p += literal.len;
-            if (!is_unsigned_only(literal)) continue;
-            buf_append(&g->output, str_between(*copied, literal.ptr));
-            buf_printf(&g->output, "\"%.*s\"", STR_ARG(literal));
-            *copied = p;
+            p = read_literal(g, p, top, copied);
         }
     }
-    return true;
+    return p != NULL;
 }
 
 str variant_guard_apply(variant_guard *g, const void *column_id, str json) {

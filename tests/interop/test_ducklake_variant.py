@@ -81,8 +81,9 @@ def test_documents_that_the_engine_cannot_hold_lose_only_their_companion(lake):
 @pytest.mark.parametrize("count", [1, 40000], ids=["inlined", "large"])
 def test_the_hazard_becomes_a_string_in_the_companion_alone(lake, count):
     kept = {"at": 1723526400123456789, "text": f"id {HAZARD}", "digits": str(HAZARD), str(HAZARD): 1}
-    documents = [{"a": {"b": HAZARD}}, [1, HAZARD], HAZARD, kept]
-    companions = [{"a": {"b": str(HAZARD)}}, [1, str(HAZARD)], str(HAZARD), kept]
+    first = 1 if count > 1 else "one"
+    documents = [{"a": {"b": HAZARD}}, [first, HAZARD], HAZARD, kept]
+    companions = [{"a": {"b": str(HAZARD)}}, [first, str(HAZARD)], str(HAZARD), kept]
     lake.run("sql", INLINE)
     receipt = lake.load([{"n": n, "p": p} for n, p in enumerate(documents)] * count, "--variant", "P")
     assert (receipt["variant"]["coerced"], receipt["variant"]["fallbacks"]) == (3 * count, 0)
@@ -94,6 +95,15 @@ def test_the_hazard_becomes_a_string_in_the_companion_alone(lake, count):
     assert [[json.loads(p), json.loads(companion), n] for _, p, companion, n in rows] == [
         [*pair, count] for pair in zip(documents, companions, strict=True)
     ]
+
+
+def test_an_inlined_array_of_mixed_kinds_has_no_companion(lake):
+    lake.run("sql", f"{INLINE}; CREATE TABLE raw (p VARIANT)")
+    assert "Could not convert" in lake.run("sql", """INSERT INTO raw SELECT '[1,"a"]'::JSON::VARIANT""", status=1).stderr
+    documents = [[1, HAZARD], [1, "2"], [{"a": 1}, {"b": 2}], [1, None, 2], {"it's": [0.1], "b": True, "c": {}}, [[]]]
+    assert lake.load([{"n": n, "p": p} for n, p in enumerate(documents)], "--variant", "p")["variant"]["skipped"] == 3
+    lake.run("sql", FLUSH)
+    assert [json.loads(text or "null") for [text] in lake.rows(COMPANIONS)] == [None] * 3 + documents[3:]
 
 
 def test_a_companion_stays_with_its_table_and_takes_no_field(lake):

@@ -6,7 +6,6 @@
 
 #include "store/catalog.h"
 #include "store/ducklake/address.h"
-#include "store/ducklake/ducklake.h"
 #include "store/ducklake/internal.h"
 
 enum { DEFAULT_RETRY_COUNT = 100, INLINED_NOTES = 4096 };
@@ -220,7 +219,11 @@ static smew_status read_settings(opening *o, ducklake_desk *desk, bool *is_prepa
         if (is_encrypted) rc = open_s3(o, err); /* whose extension also has the ciphers */
         bool inlines = str_equal(name, STR("data_inlining_row_limit")) && db_int(value) > 0;
         if (!name.len) desk->data_path = value;
-        if (scope.ptr && (str_equal(scope, STR("_smew")) || str_starts_with(scope, STR("_smew."))))
+        bool is_own = scope.ptr && (str_equal(scope, STR("_smew")) || str_starts_with(scope, STR("_smew.")));
+        if (inlines && !is_own && o->address.kind == CATALOG_FILE &&
+            (uint64_t)db_int(value) > desk->inlined_variants)
+            desk->inlined_variants = (uint64_t)db_int(value);
+        if (is_own)
             *is_prepared |= str_equal(scope, STR("_smew.rejects"));
         else
             desk->has_writer_options |= inlines || str_starts_with(name, STR("parquet_")) || is_encrypted;

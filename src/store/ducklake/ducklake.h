@@ -16,6 +16,7 @@ extern const table_engine ducklake_engine;
 typedef struct ducklake_desk {
     str data_path;           /* ends in a slash */
     bool has_writer_options; /* encryption, inlining or a Parquet setting, which only DuckDB's writer obeys */
+    uint64_t inlined_variants; /* a load of up to this many rows may be inlined, VARIANT and all */
     arena memory;
 } ducklake_desk;
 
@@ -24,6 +25,9 @@ SMEW_CHECKED smew_status ducklake_attach(store *s, duckdb_connection con, const 
                                          smew_error *err);
 
 static inline bool ducklake_is_remote(str path) { return memmem(path.ptr, path.len, "://", 3) != NULL; }
+
+/* After a conflict: waits for a random time that grows with each try. False when it is time to give up. */
+bool ducklake_pause(unsigned *tries, const load_run *run);
 
 typedef struct {
     uint64_t expired_snapshots, deleted_files;

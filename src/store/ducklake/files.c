@@ -7,7 +7,6 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "store/ducklake/ducklake.h"
 #include "store/ducklake/internal.h"
 #include "store/encode.h"
 #include "store/times.h"

@@ -1,9 +1,7 @@
 /* internal.h: the DuckLake engine's insides, for its own files and for load.c. */
 #pragma once
+#include "store/ducklake/ducklake.h"
 #include "store/loader.h"
-
-/* Waits a little longer on each call, and not as long as a rival does. False when it is time to give up. */
-bool ducklake_pause(unsigned *tries, const load_run *run);
 
 /* Fits a plan that has been surveyed to what DuckLake can do. It may replace the options' pins. */
 SMEW_CHECKED smew_status ducklake_restrict(loader *l, shred_plan_options *options, smew_error *err);

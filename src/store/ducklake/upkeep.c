@@ -1,6 +1,5 @@
 /* upkeep.c: DuckLake's own maintenance, in the order of its CHECKPOINT, but a table at a time and in steps
  * that bound its memory. The lake's options say how long snapshots and files are kept. */
-#include "store/ducklake/ducklake.h"
 #include "store/ducklake/internal.h"
 
 enum { FILES_IN_MERGE = 32 };

@@ -136,7 +136,9 @@ static bool is_hazard(smew_status rc, const smew_error *err) {
 }
 
 smew_status ducklake_insert_with_companions(loader *l, smew_error *err) {
-    struct feed_guard guard = {.lock = PTHREAD_MUTEX_INITIALIZER};
+    struct feed_guard guard = {.lock = PTHREAD_MUTEX_INITIALIZER,
+                               .state.is_inlined =
+                                   l->rows->count <= store_ducklake(l->store)->inlined_variants};
     sqlbuf sql = {0};
     int fd;
     sqlbuf_format(&sql, "INSERT INTO $q BY NAME SELECT *", l->storage_sql);
