@@ -80,7 +80,8 @@ static bool walk(variant_guard *g, const void *column_id, const char **copied) {
             top[1] = (level){top->member, top->member, top->arrays + is_array, is_array, VALUE_NULL};
             top++;
         } else if (*p == '}' || *p == ']') {
-            if (top == levels) return false;
+            bool is_empty_object = !top->is_array && top->member == top->scope;
+            if (top == levels || (g->is_inlined && is_empty_object)) return false;
             top--;
             p++;
         } else if (*p == ',' || *p == ':' || json_is_space(*p)) {

@@ -12,7 +12,7 @@ enum { VARIANT_MOST_DEPTH = 32, VARIANT_MOST_ARRAY_DEPTH = 12, VARIANT_MOST_KEYS
 
 /* For one write, since keys meet in its files. Zeroed, it is ready. */
 typedef struct {
-    bool is_inlined; /* then an array is written as an SQL list, which gives its elements one type */
+    bool is_inlined; /* so written as SQL, which has no empty object and gives an array's elements one type */
     uint64_t coerced, skipped; /* documents */
     lookup keys;               /* by parent and lower-case name */
     arena memory;

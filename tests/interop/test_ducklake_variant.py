@@ -97,13 +97,13 @@ def test_the_hazard_becomes_a_string_in_the_companion_alone(lake, count):
     ]
 
 
-def test_an_inlined_array_of_mixed_kinds_has_no_companion(lake):
+def test_an_inlined_document_that_sql_would_change_has_no_companion(lake):
     lake.run("sql", f"{INLINE}; CREATE TABLE raw (p VARIANT)")
     assert "Could not convert" in lake.run("sql", """INSERT INTO raw SELECT '[1,"a"]'::JSON::VARIANT""", status=1).stderr
-    documents = [[1, HAZARD], [1, "2"], [{"a": 1}, {"b": 2}], [1, None, 2], {"it's": [0.1], "b": True, "c": {}}, [[]]]
-    assert lake.load([{"n": n, "p": p} for n, p in enumerate(documents)], "--variant", "p")["variant"]["skipped"] == 3
+    documents = [[1, HAZARD], [1, "2"], [{"a": 1}, {"b": 2}], {"c": {}}, [1, None, 2], {"it's": [0.1], "b": True}, [[]]]
+    assert lake.load([{"n": n, "p": p} for n, p in enumerate(documents)], "--variant", "p")["variant"]["skipped"] == 4
     lake.run("sql", FLUSH)
-    assert [json.loads(text or "null") for [text] in lake.rows(COMPANIONS)] == [None] * 3 + documents[3:]
+    assert [json.loads(text or "null") for [text] in lake.rows(COMPANIONS)] == [None] * 4 + documents[4:]
 
 
 def test_a_companion_stays_with_its_table_and_takes_no_field(lake):

@@ -273,6 +273,9 @@ static smew_status open_lake(opening *o, store *s, smew_error *err) {
                   "USE " DUCKLAKE_CATALOG "; DETACH memory; SET GLOBAL ducklake_max_retry_count = $d; "
                   "SET GLOBAL ducklake_retry_wait_ms = 20; SET GLOBAL ducklake_retry_backoff = 1.04",
                   (int64_t)(options->max_retry_count ? options->max_retry_count : DEFAULT_RETRY_COUNT));
+    /* DuckLake forgets a column's bounds after a file that has none, as for text with a NUL in it, and starts
+     * them afresh. The optimiser would trust those, and drop rows. Each file's own bounds still prune it. */
+    sqlbuf_raw(&sql, "; SET GLOBAL disabled_optimizers = 'statistics_propagation'");
     rc = db_run(o->con, &sql, err);
     if (!rc) rc = read_settings(o, store_ducklake(s), &is_prepared, err);
     if (!rc) rc = store_check_format(o->con, STR(DUCKLAKE_CATALOG), DUCKLAKE_CATALOG, err);
