@@ -138,7 +138,9 @@ def test_statistics_of_added_files_hide_no_row(shared):
 def test_processes_that_make_and_evolve_one_table_at_once_agree(tmp_path, postgres, catalog):
     lake = Lake(tmp_path, postgres.url if catalog == "postgres" else f"sqlite:{tmp_path}/c.sqlite")
     keys = ["key", "KEY", "Key", "keY"]  # rivals for one column's name
-    records = [[{"node": node, "step": step, key: step, f"s{step}": 1} for step in (1, 2)] for node, key in enumerate(keys)]
+    records = [
+        [{"node": node, "step": step, key: step, f"s{step}": 1} for step in (1, 2)] for node, key in enumerate(keys)
+    ]
     with ThreadPoolExecutor(len(keys)) as pool:
         list(pool.map(lambda own: [lake.load([record]) for record in own], records))
     found = sorted(exported(lake), key=lambda record: (record["node"], record["step"]))
@@ -211,7 +213,12 @@ def test_a_client_reaches_neither_the_catalog_nor_files_nor_secrets(tmp_path, po
         *(f"SHOW TABLES FROM {own}", f"CREATE TABLE {own}.x (a INT)", f"FROM histogram({own}.payroll, salary)"),
         *(f"FROM postgres_query('{own}', 'SELECT 1')", "FROM ducklake_settings('lake')", "FROM duckdb_secrets()"),
         *(f"CALL ducklake_add_data_files('lake', 't', '{file}')", "CALL lake.set_option('per_thread_output', true)"),
-        *(f"FROM '{file}'", f"FROM read_parquet('{file}')", "FROM 'private.csv'", "SELECT * FROM read_text('private.csv')"),
+        *(
+            f"FROM '{file}'",
+            f"FROM read_parquet('{file}')",
+            "FROM 'private.csv'",
+            "SELECT * FROM read_text('private.csv')",
+        ),
         *(f"COPY t TO '{lake.data_path}x.csv'", "SELECT smew_guard('1', 1, 1)", "ATTACH ':memory:' AS m"),
     ]
     replies = {sql: server.query(sql) for sql in refused}
@@ -311,7 +318,9 @@ def test_a_table_and_a_lake_made_by_others_keep_their_rules(lake):
 
 def test_an_encrypted_lake_gets_no_plain_file(lake):
     options = f"(DATA_PATH '{lake.data_path}', ENCRYPTED)"
-    lakes.run_stock([f"LOAD '{lakes.DUCKDB}/extensions/httpfs.duckdb_extension'", *lakes.stock_preamble(lake.url, None, options)])
+    lakes.run_stock(
+        [f"LOAD '{lakes.DUCKDB}/extensions/httpfs.duckdb_extension'", *lakes.stock_preamble(lake.url, None, options)]
+    )
     lake.load([{"n": 1}])
     assert {path.read_bytes()[-4:] for path in lake.folder.glob("data/**/*.parquet")} == {b"PARE"}
     assert lake.rows("FROM t") == [[1]]

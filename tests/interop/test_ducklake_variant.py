@@ -99,7 +99,9 @@ def test_the_hazard_becomes_a_string_in_the_companion_alone(lake, count):
 
 def test_an_inlined_document_that_sql_would_change_has_no_companion(lake):
     lake.run("sql", f"{INLINE}; CREATE TABLE raw (p VARIANT)")
-    assert "Could not convert" in lake.run("sql", """INSERT INTO raw SELECT '[1,"a"]'::JSON::VARIANT""", status=1).stderr
+    assert (
+        "Could not convert" in lake.run("sql", """INSERT INTO raw SELECT '[1,"a"]'::JSON::VARIANT""", status=1).stderr
+    )
     documents = [[1, HAZARD], [1, "2"], [{"a": 1}, {"b": 2}], {"c": {}}, [1, None, 2], {"it's": [0.1], "b": True}, [[]]]
     assert lake.load([{"n": n, "p": p} for n, p in enumerate(documents)], "--variant", "p")["variant"]["skipped"] == 4
     lake.run("sql", FLUSH)
@@ -113,7 +115,10 @@ def test_a_companion_stays_with_its_table_and_takes_no_field(lake):
     assert lake.load([{"n": 2, "r": [3], "r_variant": "mine"}])["variant"]["renamed_keys"] == 1
     found = lake.rows("SELECT r_variant::JSON::VARCHAR, r_variant_1 FROM t ORDER BY n")
     assert found == [["null", None], ['{"a":2}', None], ["[3]", "mine"]]
-    assert lake.run("export", "t").stdout.split("\n")[1:-1] == ['{"n":1,"r":{"a":2}}', '{"n":2,"r":[3],"r_variant":"mine"}']
+    assert lake.run("export", "t").stdout.split("\n")[1:-1] == [
+        '{"n":1,"r":{"a":2}}',
+        '{"n":2,"r":[3],"r_variant":"mine"}',
+    ]
     assert "companion" in lake.run("ingest", "-", "--variant", "r_variant", stdin="{}", status=1).stderr
 
 
