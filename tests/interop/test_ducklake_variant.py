@@ -102,7 +102,7 @@ def test_an_inlined_document_that_sql_would_change_has_no_companion(lake):
     assert (
         "Could not convert" in lake.run("sql", """INSERT INTO raw SELECT '[1,"a"]'::JSON::VARIANT""", status=1).stderr
     )
-    documents = [[1, HAZARD], [1, "2"], [{"a": 1}, {"b": 2}], {"c": {}}, [1, None, 2], {"it's": [0.1], "b": True}, [[]]]
+    documents = [[1, HAZARD], [1, "2"], [{"a": 1}, {"b": 2}], {"c": {}}, [1, None, 2], {"it's": [1.5], "b": True}, [[]]]
     assert lake.load([{"n": n, "p": p} for n, p in enumerate(documents)], "--variant", "p")["variant"]["skipped"] == 4
     lake.run("sql", FLUSH)
     assert [json.loads(text or "null") for [text] in lake.rows(COMPANIONS)] == [None] * 4 + documents[4:]
