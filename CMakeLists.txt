@@ -52,7 +52,7 @@ function(smew_layer name)
 endfunction()
 
 smew_layer(smew_cores FOLDERS base sql shred otlp parquet mine USES m PkgConfig::zstd PkgConfig::xxhash PkgConfig::crypto)
-smew_layer(smew_services FOLDERS store ingest logs query USES smew_cores duckdb PkgConfig::isal PkgConfig::jansson PkgConfig::pq Threads::Threads)
+smew_layer(smew_services FOLDERS store shard ingest logs query USES smew_cores duckdb PkgConfig::isal PkgConfig::jansson PkgConfig::pq PkgConfig::mariadb Threads::Threads)
 smew_layer(smew_server FOLDERS server kafka USES smew_services PkgConfig::rdkafka PkgConfig::openssl PkgConfig::microhttpd PkgConfig::nghttp2)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)

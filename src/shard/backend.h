@@ -41,7 +41,8 @@ typedef struct shard_link shard_link;
 typedef struct {
     shard_address address;
     unsigned index;
-    atomic_bool is_behind; /* it may hold a prepared transaction that recovery should end before any read */
+    atomic_bool is_down;      /* the last try to connect failed */
+    _Atomic unsigned arrears; /* not 0 while recovery may have something to end here before any read */
 
     /* Private. */
     pthread_mutex_t lock;
@@ -57,6 +58,7 @@ typedef struct {
     const char *zone;             /* a name, or an offset east of UTC as +02:00; NULL for UTC */
     const char *isolation;        /* such as "READ COMMITTED"; NULL for the backend's default */
     const atomic_bool *cancelled; /* may be NULL */
+    int64_t deadline;             /* by clock_micros, for the statement; or 0 */
 } shard_user;
 
 void backend_init(shard_backend *backend, const shard_address *address, unsigned index);

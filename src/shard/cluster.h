@@ -18,6 +18,10 @@ typedef struct {
 SMEW_CHECKED smew_status cluster_open(const shard_options *options, shard_cluster **out, smew_error *err);
 void cluster_close(shard_cluster *cluster);
 
+/* Runs recovery once, and then keeps it running. A server makes the log now, and fails if it cannot have it;
+ * a command waits until a transaction needs it. */
+SMEW_CHECKED smew_status cluster_start(shard_cluster *cluster, bool is_server, smew_error *err);
+
 size_t cluster_size(const shard_cluster *cluster);
 shard_backend *cluster_backend(shard_cluster *cluster, unsigned index);
 
@@ -26,3 +30,10 @@ const shard_map *cluster_find_map(const shard_cluster *cluster, str name); /* in
 
 /* Those of the set that speak the dialect. */
 shard_set cluster_speaking(const shard_cluster *cluster, shard_set set, smew_sql_dialect dialect);
+
+/* A link of smew's own to any one of the set, for backend_give_back. */
+SMEW_CHECKED smew_status cluster_take_any(shard_cluster *cluster, shard_set set, shard_link **out,
+                                          smew_error *err);
+
+/* Has every table described again when it is next used. */
+void cluster_forget_tables(shard_cluster *cluster);

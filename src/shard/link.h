@@ -51,6 +51,8 @@ SMEW_CHECKED smew_status link_receive(shard_link *link, smew_error *err);
  * After PostgreSQL's COPY ... TO STDOUT the reply has no fields, and each row is one cell: COPY's line, with
  * its newline. */
 SMEW_CHECKED smew_status link_next(shard_link *link, const str **cells, smew_error *err);
+
+/* Reads whatever is left of the reply, which may be all of it. */
 SMEW_CHECKED smew_status link_skip_rows(shard_link *link, smew_error *err);
 
 /* All three steps, with the rows dropped. */

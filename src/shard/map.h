@@ -58,6 +58,7 @@ typedef struct {
     bool has_dependents; /* a trigger, or another table's foreign key */
     const str *indexes;  /* their names, in PostgreSQL */
     size_t index_count;
+    uint64_t serial;                   /* differs once its description has changed */
     const struct shard_keying *keying; /* private */
 } shard_table;
 
@@ -81,6 +82,10 @@ bool shard_integer_of(const smew_sql_node *node, const shard_constants *constant
 
 /* Where a row belongs, given its key's text, which has no ptr for NULL. Fails if that is no such value. */
 SMEW_CHECKED smew_status shard_place(const shard_table *table, str key, unsigned *backend, smew_error *err);
+
+/* The text that shard_place takes, of a literal or a parameter as in shard_locate. It may lie in *scratch. */
+bool shard_key_text(const shard_table *table, const smew_sql_node *node, const shard_constants *constants,
+                    buf *scratch, str *out);
 
 /* Whether rows of the two with equal keys are always on one backend. */
 bool shard_are_colocated(const shard_table *a, const shard_table *b);
