@@ -232,7 +232,7 @@ static smew_status find_prepared(shard_link *link, str sql, const uint32_t *type
 
 smew_status link_send_bound(shard_link *link, str sql, const uint32_t *types, const char *const *values,
                             size_t count, smew_error *err) {
-    const char *name;
+    const char *name = NULL;
     link_start_statement(link);
     if (find_prepared(link, sql, types, count, &name, err)) return err->code;
     link->is_busy = true;
