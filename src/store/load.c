@@ -227,6 +227,7 @@ static smew_status load(loader *l, const load_request *request, store_changes *c
     if (!has_table && !l->rows->rejected && !l->rows->repaired) return SMEW_OK;
     if (!l->table.has_own_schema) rc = catalog_create(l->con, &l->table.name, err);
     if (!rc && has_table) rc = load_table(l, request, changes, err);
+    if (l->attempts->only_columns) return rc;
     if (!rc && request->journal_sequence)
         rc = catalog_write_journal(l->con, &l->table.name, request->journal_sequence, err);
     return rc ? rc : catalog_write_rejects(l->con, &l->table.name, l->rows, err);
@@ -245,7 +246,8 @@ static smew_status attempt(loader l, load_run *run, bool *tries_again, smew_erro
     smew_status rc = feed_open(store_feeds(s), &l.offer, err);
     watch_mark(store_watch(s), con, WATCH_CHANGE, request->table.name);
     if (!rc && !request->in_transaction) rc = db_run_text(con, "BEGIN", err);
-    if (!rc && request->companion) rc = request->companion(request->context, con, err);
+    if (!rc && request->companion && !l.attempts->only_columns)
+        rc = request->companion(request->context, con, err);
     if (!rc) rc = load(&l, request, l.changes, err);
     run->is_committing = !request->in_transaction;
     if (!rc && run->cancelled) rc = err_set(err, SMEW_CANCELLED, -1, "interrupted");
@@ -254,7 +256,7 @@ static smew_status attempt(loader l, load_run *run, bool *tries_again, smew_erro
     if (!request->in_transaction) lake_end_visit(s, con, &visit);
     if (!request->in_transaction) watch_settle(store_watch(s), con);
     feed_withdraw(store_feeds(s), &l.offer);
-    *tries_again = rc && l.table.engine == ENGINE_DUCKLAKE && ducklake_tries_again(&l, rc);
+    *tries_again = l.table.engine == ENGINE_DUCKLAKE && ducklake_tries_again(&l, rc);
     buf_free(&l.added_files);
     plan_free(&l.plan);
     arena_free(&l.memory);
@@ -275,11 +277,12 @@ smew_status store_load(store *s, duckdb_connection con, const load_request *requ
                           .stamp = request->stamp};
     for (;;) {
         bool tries_again;
+        size_t committed = changes->list.len;
         smew_status rc = attempt(start, run, &tries_again, err);
         changes->variants.fallbacks = !rc && attempts.omits_companions;
         if (!tries_again) return rc;
         run->is_committing = false;
-        buf_free(&changes->list);
-        *changes = (store_changes){.memory = changes->memory};
+        if (rc) changes->list.len = committed;
+        *changes = (store_changes){.list = changes->list, .memory = changes->memory};
     }
 }

@@ -7,6 +7,7 @@
 typedef struct {
     unsigned conflicts;
     bool omits_companions;
+    bool only_columns; /* this attempt commits some of many new columns, and nothing else */
 } load_attempts;
 
 typedef struct loader {
@@ -25,7 +26,7 @@ typedef struct loader {
     arena memory;
     str stamp;            /* as in the request */
     bool sql_needs_extra; /* values that SQL converts will go to _extra */
-    bool has_tried_commit, has_met_variant_hazard;
+    bool has_tried_commit, has_met_variant_hazard, has_too_many_changes;
     buf added_files; /* local ones that smew wrote for a lake, each with a NUL after it */
 } loader;
 

@@ -99,6 +99,19 @@ def test_random_documents_load_as_on_any_engine(shared, seed):
     table.check(shared, "t")
 
 
+def test_very_many_new_columns_come_in_steps(lake):
+    first = {f"n{i}": {f"k{j}": None for j in range(150)} for i in range(3)}
+    second = {f"n{i}": {f"k{j}": j for j in range(150 if i else 60)} for i in (0, 3)}
+    lake.load([first])
+    receipt = lake.load([second, "bad"])
+    assert (len(receipt["added"]), len(receipt["widened"]), receipt["columns"]) == (150, 60, 600)
+    assert exported(lake) == [{}, second]
+    assert lake.rows("SELECT count(*) FROM _smew.rejects") == [[1]]
+    assert lake.rows("SELECT count(*) FROM _smew.columns WHERE type = 'BIGINT' AND NOT is_user_made") == [[210]]
+    huge = json.dumps({f"m{i}": {f"k{j}": j for j in range(200)} for i in range(5)})
+    assert "too many" in lake.run("sql", f"CALL raw_ingest('t', '{huge}')", status=1).stderr
+
+
 def test_statistics_of_added_files_hide_no_row(shared):
     """DuckLake skips files, and whole predicates, by the bounds that it read from smew's files."""
     r = random.Random(5)

@@ -8,7 +8,7 @@ SMEW_CHECKED smew_status ducklake_restrict(loader *l, shred_plan_options *option
 
 SMEW_CHECKED smew_status ducklake_write(loader *l, smew_error *err);
 
-/* After a load has failed and been rolled back: whether it should run again. */
+/* After an attempt has been committed or rolled back: whether the load needs another. */
 bool ducklake_tries_again(loader *l, smew_status rc);
 
 /* Keeps fields out of VARIANT columns, and sees to it that each new source is kept whole. */

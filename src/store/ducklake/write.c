@@ -18,9 +18,15 @@ bool ducklake_pause(unsigned *tries, const load_run *run) {
 bool ducklake_tries_again(loader *l, smew_status rc) {
     load_attempts *attempts = l->attempts;
     if (l->request->in_transaction) return false;
+    if (rc ? l->has_too_many_changes && !attempts->only_columns : attempts->only_columns) {
+        attempts->only_columns = l->has_too_many_changes;
+        return true;
+    }
+    if (!rc) return false;
     if (rc == SMEW_BUSY || !l->has_tried_commit) ducklake_remove_files(l);
     if (l->has_met_variant_hazard) return attempts->omits_companions = true;
-    return rc == SMEW_BUSY && !l->request->companion && ducklake_pause(&attempts->conflicts, l->run);
+    return rc == SMEW_BUSY && (!l->request->companion || attempts->only_columns) &&
+           ducklake_pause(&attempts->conflicts, l->run);
 }
 
 static smew_status has_values(loader *l, const shred_column *c, bool *out, smew_error *err) {
@@ -122,10 +128,53 @@ static smew_status evolve(loader *l, smew_error *err) {
     return rc;
 }
 
+static size_t alterations_of(const shred_column *c) {
+    if (!c->is_stored || c->is_dropped) return c->is_stored || !c->is_dropped;
+    return !plan_retypes(c) ? 0 : c->stored.typing == TYPING_NONE ? 3 : 1;
+}
+
+/* Cuts the plan down to a step, whose notes will then agree with the table. New columns are its last. */
+static void postpone_changes(shred_plan *plan, size_t most) {
+    size_t count = 0;
+    for (size_t i = 0; i < plan_column_count(plan); i++) {
+        shred_column *c = plan_column(plan, i);
+        c->misfits = 0;
+        if (count >= most && !c->is_stored) {
+            plan->columns.len = i * sizeof c;
+        } else if (count >= most && plan_retypes(c) && !c->pin && !c->holds_objects && !c->foreign_type.ptr) {
+            c->is_written = false;
+            c->type = type_for_column(c->stored);
+            c->typing = c->stored.typing;
+        }
+        count += alterations_of(c);
+    }
+}
+
+/* Each ALTER copies the table's definition, at about 1 kB a column, and keeps it until the commit. So a load
+ * that needs very many first commits them in steps. Should it then fail, it leaves empty columns. */
+static smew_status limit_changes(loader *l, smew_error *err) {
+    enum { COPIES_IN_STEP = 100000, MOST_COPIES = 1000000 };
+    size_t width = plan_column_count(&l->plan), count = 0, most = COPIES_IN_STEP / width + 1;
+    for (size_t i = 0; l->table.exists && i < width; i++) count += alterations_of(plan_column(&l->plan, i));
+    l->has_too_many_changes = count > most + 2;
+    if (l->attempts->only_columns) {
+        postpone_changes(&l->plan, l->has_too_many_changes ? most : SIZE_MAX);
+        return SMEW_OK;
+    }
+    if (!l->has_too_many_changes || (l->request->in_transaction && count * width <= MOST_COPIES))
+        return SMEW_OK;
+    err_fill(err, SMEW_LIMIT, -1,
+             "%zu changes to a table of %zu columns are too many for one transaction on a lake", count,
+             width);
+    err_hint(err, "Load it with \"smew ingest\" or an HTTP insert, which make them in steps.");
+    return SMEW_LIMIT;
+}
+
 smew_status ducklake_write(loader *l, smew_error *err) {
     smew_status rc = ducklake_add_companions(l, err);
+    if (!rc) rc = limit_changes(l, err);
     if (!rc) rc = evolve(l, err);
-    if (rc || !l->rows->count) return rc;
+    if (rc || !l->rows->count || l->attempts->only_columns) return rc;
     if (ducklake_has_companions(l)) return ducklake_insert_with_companions(l, err);
     bool is_done = false;
     rc = ducklake_add_files(l, &is_done, err);
