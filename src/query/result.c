@@ -81,6 +81,7 @@ void query_result_free(query_result *result) {
     if (!result) return;
     duckdb_destroy_data_chunk(&result->chunk);
     duckdb_destroy_result(&result->source);
+    if (result->release) result->release(result->held);
     arena_free(&result->memory);
     arena_free(&result->chunk_memory);
     if (result->when_freed) result->when_freed(result->owner, result);

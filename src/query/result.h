@@ -38,6 +38,8 @@ typedef struct query_result {
     int64_t fetch_micros;
     void (*when_freed)(void *owner, const struct query_result *result);
     void *owner;
+    void (*release)(void *held); /* frees what DuckDB reads from, once it has stopped */
+    void *held;
     arena memory, chunk_memory;
 } query_result;
 

@@ -22,6 +22,7 @@ typedef struct {
     bool has_loaded, has_drained;     /* the second if some input cannot be read again */
     struct procedure_receipt *receipts;
     struct listing_rows *listings;
+    struct query_merge *merge;     /* while a query over several shards is being started */
     struct query_binding *binding; /* of a prepared statement */
     struct {
         str text; /* as it was given; it has no ptr if the statement is not counted */

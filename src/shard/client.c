@@ -8,7 +8,7 @@
 
 enum { MYSQL_DEADLOCK = 1213 };
 
-smew_status client_open(shard_cluster *cluster, shard_client **out, smew_error *err) {
+smew_status shard_client_open(shard_cluster *cluster, shard_client **out, smew_error *err) {
     shard_client *client = *out = calloc(1, sizeof *client + cluster->backend_count * sizeof(client_branch));
     if (!client) return err_no_memory(err);
     client->cluster = cluster;
@@ -16,7 +16,7 @@ smew_status client_open(shard_cluster *cluster, shard_client **out, smew_error *
     return SMEW_OK;
 }
 
-void client_close(shard_client *client) {
+void shard_client_close(shard_client *client) {
     if (!client) return;
     client_rollback(client);
     for (size_t i = 0; i < client->cluster->backend_count; i++)

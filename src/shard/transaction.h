@@ -4,8 +4,8 @@
 #pragma once
 #include "shard/client.h"
 
-SMEW_CHECKED smew_status client_open(shard_cluster *cluster, shard_client **out, smew_error *err);
-void client_close(shard_client *client); /* rolls back */
+SMEW_CHECKED smew_status shard_client_open(shard_cluster *cluster, shard_client **out, smew_error *err);
+void shard_client_close(shard_client *client); /* rolls back */
 
 /* ---- A statement ---- */
 

@@ -195,6 +195,7 @@ void store_close(store *s) {
     watch_free(s->watch);
     arena_free(&s->ducklake.memory);
     free(s->real_path);
+    if (s->annex.collations) s->annex.close_collations(s->annex.collations);
     free(s->annex.state);
     free(s->path);
     free(s->log_path);

@@ -65,6 +65,8 @@ typedef struct {
     void (*close_guard)(void *guard);
     void *logs;
     void (*close_logs)(void *logs); /* also while the database is open */
+    void *collations;
+    void (*close_collations)(void *collations);
     void *writers;
     void (*close_writers)(void *writers); /* called first, while the database is still open */
 } store_annex;

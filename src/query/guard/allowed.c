@@ -8,7 +8,9 @@ static const guard_rule scalar_functions[] = {
 #include "query/guard/functions.def"
      /* Syntax that looks like a call. */
      " array coalesce columns cube date extract grouping grouping_id ifnull rollup try unlist unnest unpack"
-     " duckdb_format_sql raw_infer raw_type"},
+     " duckdb_format_sql raw_infer raw_type"
+     /* These, and smew_fragment, work only inside the merge of a query over shards. */
+     " smew_like_key smew_order_key smew_text_key"},
     {GUARD_ANY_TOKEN, FUNCTION_TAKES_SETTING, " current_setting"},
     {GUARD_READS, FUNCTION_PLAIN, " currval get_block_size pg_get_constraintdef pg_get_viewdef"},
     {GUARD_READS, FUNCTION_SLEEPS, " pg_sleep sleep_ms"},
@@ -26,7 +28,7 @@ static const guard_rule table_functions[] = {
      " duckdb_tables duckdb_triggers duckdb_types duckdb_variables duckdb_views"
      " icu_calendar_names pg_timezone_names pragma_collations pragma_database_size pragma_platform"
      " pragma_user_agent pragma_version test_all_types"
-     " raw_projections raw_stats smew_queries"},
+     " raw_projections raw_stats smew_fragment smew_queries"},
     {GUARD_READS, FUNCTION_DESCRIBES_TABLE, " duckdb_table_sample pragma_show pragma_storage_info pragma_table_info"},
     {GUARD_READS, FUNCTION_TAKES_TABLE, " histogram histogram_values"},
     {GUARD_READS, FUNCTION_LISTS_SETTINGS, " duckdb_settings"},

@@ -532,7 +532,8 @@ static plan_node *bind_cte(planner *p, plan_cte *cte) {
     plan_node *bound =
         body->kind == N_QUERY ? bind_query(p, cte->scope, body, names, cte) : bind_node(p, cte->scope, body);
     node_list copy = {.parent = node_copy(p, cte->definition)};
-    for (const sql_node *part = cte->definition->child; part; part = part->next)
+    node_add(&copy, node_new(p, N_NAME, cte->alias.ptr));
+    for (const sql_node *part = cte->definition->child->next; part; part = part->next)
         if (part != names || cte->columns.needs_names)
             node_add(&copy,
                      part->kind == N_SUBQUERY ? node_of(p, N_SUBQUERY, "", bound, NULL) : copy_tree(p, part));
@@ -556,12 +557,14 @@ static plan_node *bind_with(planner *p, plan_scope *scope, const sql_node *with)
         scopes[i] = (plan_scope){.outer = scope->outer,
                                  .ctes = !is_recursive ? all : &ctes[sees_later ? count - 1 : i]};
         ctes[i] = (plan_cte){.name = name,
+                             plan_printf(p, "smew_cte_%u", p->serial),
                              node,
                              &scopes[i],
                              {.is_open = true},
-                             p->serial++,
+                             p->serial,
                              may_inline(p, with, node, name),
                              all};
+        p->serial++;
         all = &ctes[i];
     }
     node_list copy = {.parent = node_copy(p, with)};
@@ -588,7 +591,7 @@ static plan_node *bind_placed_query(planner *p, const plan_scope *outer, const s
     info->columns = columns_of(copy.last);
     if ((info->block = copy.last->block)) {
         info->block->query = copy.parent;
-        info->block->is_top = place.is_top && query == p->request->root;
+        info->block->is_top = p->request->is_result && query == p->request->root;
     }
     node_add(&copy, order_by);
     plan_scope after = {.outer = &scope, .is_open = true};

@@ -203,21 +203,24 @@ const plan_collation *node_combine_collations(const plan_collation *a, const pla
     return a->dialect != b->dialect || yields(a) == yields(b) ? &unknown_collation : yields(a) ? b : a;
 }
 
-static const plan_collation *collation_from(const planner *p, const plan_node *first) {
+static const plan_collation *collation_from(planner *p, const plan_node *first) {
     const plan_collation *collation = NULL;
     for (const plan_node *node = first; node; node = node_next(node))
         collation = node_combine_collations(collation, node_collation(p, node));
     return collation;
 }
 
-const plan_collation *node_collation(const planner *p, const plan_node *node) {
+const plan_collation *node_collation(planner *p, const plan_node *node) {
     static const char numeric[] =
         " ascii bit_length char_length character_length count crc32 field find_in_set"
         " instr length locate octet_length ord position strcmp strpos ";
     const plan_node *first = node_first(node);
     switch (node->sql.kind) {
     case N_COLUMN: return node->column ? node->column->collation : NULL;
-    case N_COLLATE: return &unknown_collation;
+    case N_COLLATE: {
+        const plan_collation *named = tables_named_collation(p, first->sql.next);
+        return named ? named : &unknown_collation;
+    }
     case N_SUBQUERY:
         return first->query && first->query->columns.count ? first->query->columns.items->collation : NULL;
     case N_CAST: return p->dialect == SMEW_SQL_MYSQL ? NULL : node_collation(p, first);

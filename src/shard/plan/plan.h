@@ -45,6 +45,7 @@ typedef struct {
     const smew_sql_statement *parsed;
     const smew_sql_node *root; /* a QUERY in it */
     const shard_constants *constants;
+    bool is_result;          /* its rows go to the client as they are */
     size_t fragments_before; /* in other plans of the same statement */
 
     /* Names the columns of a table that is not mapped, whose name is given as it was typed. */

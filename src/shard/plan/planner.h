@@ -68,6 +68,7 @@ typedef struct plan_query {
 
 typedef struct plan_cte {
     str name;
+    str alias; /* which no table has, so that it hides none wherever it is written */
     const sql_node *definition;
     const struct plan_scope *scope;
     plan_columns columns;
@@ -245,7 +246,7 @@ bool block_each_result(const plan_block *block, bool (*visit)(plan_node *clause,
                        void *context);
 
 /* The collation that the expression has if it is text, or NULL. */
-const plan_collation *node_collation(const planner *p, const plan_node *node);
+const plan_collation *node_collation(planner *p, const plan_node *node);
 const plan_collation *node_combine_collations(const plan_collation *a, const plan_collation *b);
 
 /* ---- bind.c and bind_from.c ---- */
@@ -290,6 +291,9 @@ str plan_target_name(planner *p, const sql_node *target, const plan_node *bound)
 
 /* Fills in the relation if the PATH names a mapped table. */
 bool tables_find(planner *p, const sql_node *path, plan_relation *relation);
+
+/* The collation that COLLATE names with this PATH, or NULL. */
+const plan_collation *tables_named_collation(planner *p, const sql_node *path);
 
 /* ---- prune.c ---- */
 

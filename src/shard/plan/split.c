@@ -442,6 +442,7 @@ static void split_node(planner *p, split_place at, plan_node *node, plan_use use
     node->is_split = true;
     plan_fragment_sql *fragment = at.is_after_grouping ? NULL : fragment_for(p, at, node, use);
     if (fragment) return read_from(p, fragment, node, use);
+    if (kind == N_COLLATE) plan_refuse(p, &node->sql, "COLLATE on anything but the columns of one table");
 
     use = use_of_operands(node, use);
     at.is_conditional |= kind == N_CASE || kind == N_AND || kind == N_OR ||

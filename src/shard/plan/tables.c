@@ -34,23 +34,46 @@ static bool has_labels(const shard_table *table, const shard_column *column) {
            (str_starts_with(column->type, STR("enum(")) || str_starts_with(column->type, STR("set(")));
 }
 
+static const plan_collation *intern(planner *p, plan_collation wanted) {
+    plan_collation **link = &p->collations;
+    while (*link && !(str_equal((*link)->name, wanted.name) && str_equal((*link)->locale, wanted.locale)))
+        link = &(*link)->next;
+    wanted.backends = cluster_speaking(client_cluster(p->request->client), wanted.backends, wanted.dialect);
+    if (!*link && wanted.backends && (*link = plan_new(p, plan_collation))) **link = wanted;
+    return *link;
+}
+
 static const plan_collation *collation_of(planner *p, const shard_table *table, const shard_column *column) {
     bool is_own_type = table->dialect == SMEW_SQL_POSTGRESQL && !plan_knows_type(column->field.type);
     if (p->only_routes || (!column->collation.len && !is_own_type)) return NULL;
-    str name = is_own_type ? column->type : column->collation;
-    plan_collation **link = &p->collations;
-    while (*link && !(str_equal((*link)->name, name) && str_equal((*link)->locale, column->locale)))
-        link = &(*link)->next;
-    if (*link || !(*link = plan_new(p, plan_collation))) return *link;
-    **link = (plan_collation){.dialect = table->dialect,
-                              .name = name,
-                              .type = is_own_type ? column->field.type : 0,
-                              .charset = column->charset,
-                              .locale = column->locale,
-                              .is_nondeterministic = column->is_nondeterministic,
-                              .backends = cluster_speaking(client_cluster(p->request->client),
-                                                           table->map->backends, table->dialect)};
-    return *link;
+    return intern(p, (plan_collation){.dialect = table->dialect,
+                                      .name = is_own_type ? column->type : column->collation,
+                                      .charset = column->charset,
+                                      .locale = column->locale,
+                                      .is_nondeterministic = column->is_nondeterministic,
+                                      .type = is_own_type ? column->field.type : 0,
+                                      .backends = table->map->backends});
+}
+
+const plan_collation *tables_named_collation(planner *p, const sql_node *path) {
+    if (p->only_routes || path->child->next) return NULL;
+    str name = plan_name(p, path->child), rest = name;
+    shard_set backends = 0;
+    for (const plan_relation *r = p->relations; r; r = r->next_in_statement)
+        if (r->table) backends |= r->table->map->backends;
+    for (const plan_collation *known = p->collations; known; known = known->next)
+        if (str_equal(known->name, name) && !known->type) return known;
+    if (p->dialect == SMEW_SQL_MYSQL) {
+        bool found;
+        str charset = str_take_until(&rest, '_', &found);
+        return found ? intern(p, (plan_collation){.dialect = p->dialect, name, charset, .backends = backends})
+                     : NULL;
+    }
+    /* One that a user made may take different bytes for equal. */
+    bool is_built_in = plan_name_in(name, " c posix ucs_basic default ") || strstr(name.ptr, "-x-icu") ||
+                       strstr(name.ptr, ".utf8");
+    return intern(
+        p, (plan_collation){.dialect = p->dialect, name, .locale = name, !is_built_in, .backends = backends});
 }
 
 bool tables_find(planner *p, const sql_node *path, plan_relation *relation) {

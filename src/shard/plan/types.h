@@ -1,5 +1,6 @@
-/* types.h: the types of PostgreSQL whose values DuckDB can compute with as PostgreSQL does. */
+/* types.h: which of the backends' types DuckDB can compute with as they do. */
 #pragma once
+#include <mysql.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -23,6 +24,10 @@ enum {
     OID_NUMERIC = 1700,
     OID_UUID = 2950
 };
+
+static inline bool plan_is_opaque_in_mysql(uint32_t type) {
+    return type == MYSQL_TYPE_BIT || type == MYSQL_TYPE_GEOMETRY;
+}
 
 static inline bool plan_knows_type(uint32_t oid) {
     static const uint16_t known[] = {OID_BOOL,     OID_BYTEA,   OID_NAME,   OID_INT8,      OID_INT2,

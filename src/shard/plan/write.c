@@ -48,6 +48,8 @@ static void put_table(writer *w, const plan_node *node) {
     if (relation->table)
         put_name(w, node->sql.length && w->dialect == SMEW_SQL_POSTGRESQL ? "ONLY " : "",
                  relation->table->name);
+    else if (relation->cte)
+        put_text(w, relation->cte->alias);
     else
         put_node(w, node_first(node));
     for (; option && (node_is(option, N_CLAUSE, "PARTITION") || node_is(option, N_CLAUSE, "FOR SYSTEM_TIME"));

@@ -1,0 +1,152 @@
+/* types.c: a fragment's columns, from the backends' text to the types that the merge computes with. A value
+ * that DuckDB has no type for can still be passed to the client as it came, and one of PostgreSQL's can be
+ * compared by its rank. Anything more is refused. */
+#include "shard/plan/types.h"
+#include "query/merge/state.h"
+#include "query/sharded/sharded.h"
+
+enum { DECIMAL_DIGITS = 38 };
+
+/* A column over all backends. */
+typedef struct {
+    dialect_type type;
+    fetched_column seen;
+    bool is_mixed; /* from both kinds of backend */
+} merged_column;
+
+static smew_status refuse(const plan_fragment_column *wanted, const char *why, smew_error *err) {
+    bool is_named = !str_starts_with(wanted->name, STR("smew_"));
+    return err_set(err, SMEW_INVALID, -1,
+                   "computing with %s%.*s%s is not supported in a query over several shards, since it %s",
+                   is_named ? "the column \"" : "a value", is_named ? (int)wanted->name.len : 0,
+                   wanted->name.ptr, is_named ? "\"" : "", why);
+}
+
+static bool is_exact_number(dialect_type type) {
+    return dialect_is_between(type, DIALECT_TINYINT, DIALECT_DECIMAL);
+}
+
+static bool combine(const fetched_fragment *rows, size_t index, merged_column *out) {
+    *out = (merged_column){.seen = rows->columns[index]};
+    out->type = sharded_type_of(&out->seen.field, out->seen.dialect);
+    for (size_t backend = 1; backend < rows->backend_count; backend++) {
+        const fetched_column *other = &rows->columns[backend * rows->column_count + index];
+        dialect_type type = sharded_type_of(&other->field, other->dialect);
+        bool both_exact = is_exact_number(type) && is_exact_number(out->type);
+        if (type.dimensions != out->type.dimensions || (type.kind != out->type.kind && !both_exact))
+            return false;
+        if (type.kind > out->type.kind) out->type = type;
+        out->is_mixed |= other->dialect != out->seen.dialect;
+        out->seen.has_odd_value |= other->has_odd_value;
+        if (other->whole_digits > out->seen.whole_digits) out->seen.whole_digits = other->whole_digits;
+        if (other->most_scale > out->seen.most_scale) out->seen.most_scale = other->most_scale;
+        if (other->least_scale < out->seen.least_scale) out->seen.least_scale = other->least_scale;
+    }
+    return !out->is_mixed || out->type.kind != DIALECT_BLOB;
+}
+
+/* The narrowest decimal that holds the values leaves the most room for what is computed from them. */
+static bool fit_decimal(merged_column *c, smew_sql_dialect dialect) {
+    const fetched_column *seen = &c->seen;
+    bool has_values = seen->least_scale != SIZE_MAX;
+    size_t scale = has_values || c->type.scale < 0 ? seen->most_scale : (size_t)c->type.scale;
+    size_t digits = (c->is_mixed ? 20 : 1) + seen->whole_digits + scale;
+    if (digits == DECIMAL_DIGITS + 1) digits--;
+    if (dialect == SMEW_SQL_POSTGRESQL && !seen->has_odd_value &&
+        (digits > DECIMAL_DIGITS || (has_values && seen->least_scale != scale))) {
+        c->type.scale = DIALECT_ANY_SCALE;
+        return true;
+    }
+    c->type.precision = (uint8_t)digits;
+    c->type.scale = (int8_t)scale;
+    return digits <= DECIMAL_DIGITS;
+}
+
+/* Why DuckDB cannot compute with it, or NULL. */
+static const char *find_obstacle(merged_column *c, const plan_fragment_column *wanted,
+                                 smew_sql_dialect dialect) {
+    const shard_field *field = &c->seen.field;
+    if (c->seen.has_odd_value) return "holds NaN, a zero date, a year BC or a time outside the day";
+    if (c->type.kind == DIALECT_OTHER || c->type.kind == DIALECT_JSON || c->type.dimensions ||
+        (c->seen.dialect == SMEW_SQL_POSTGRESQL ? !plan_knows_type(field->type)
+                                                : plan_is_opaque_in_mysql(field->type)))
+        return "has a type that only its backend can compute with";
+    if (c->type.kind == DIALECT_DECIMAL && !fit_decimal(c, dialect)) return "has more than 38 digits";
+    if (c->type.kind == DIALECT_FLOAT && c->seen.dialect == SMEW_SQL_MYSQL && wanted->use != PLAN_PASSED)
+        return "is a FLOAT that the backend rounds to six digits";
+    return NULL;
+}
+
+static smew_status number_collation(query_merge *merge, const plan_collation *collation, uint8_t *out,
+                                    smew_error *err) {
+    size_t number = 1;
+    if (!collation) return *out = 0, SMEW_OK;
+    while (number < merge->collator_count &&
+           !(str_equal(merge->collators[number].about.name, collation->name) &&
+             str_equal(merge->collators[number].about.locale, collation->locale)))
+        number++;
+    if (number == MERGE_MAX_COLLATIONS)
+        return err_set(err, SMEW_LIMIT, -1, "a query over several shards can use %d collations at most",
+                       MERGE_MAX_COLLATIONS - 1);
+    if (number == merge->collator_count) collator_init(&merge->collators[merge->collator_count++], collation);
+    *out = (uint8_t)number;
+    return SMEW_OK;
+}
+
+static void put_conversion(sqlbuf *sql, const merged_column *c, dialect_type type, int64_t index,
+                           bool is_passed, arena *a) {
+    if (type.kind == DIALECT_TEXT && type.oid == OID_BPCHAR && !is_passed)
+        sqlbuf_format(sql, "rtrim(c$d, ' ')", index);
+    else if (type.kind == DIALECT_BLOB && c->seen.dialect == SMEW_SQL_POSTGRESQL)
+        sqlbuf_format(sql, "unhex(c$d[3:])", index);
+    else if (type.kind == DIALECT_TEXT || type.kind == DIALECT_BLOB || type.kind == DIALECT_UNTYPED ||
+             (type.kind == DIALECT_DECIMAL && type.scale == DIALECT_ANY_SCALE))
+        sqlbuf_format(sql, "c$d", index);
+    else
+        sqlbuf_format(sql, "CAST(c$d AS $q)", index, dialect_type_sql(type, a));
+}
+
+smew_status merge_type_fragment(query_merge *merge, smew_sql_dialect dialect, plan_fragment *fragment,
+                                size_t index, bool may_pass_text, merge_table *out, smew_error *err) {
+    size_t count = fragment->column_count;
+    bool *is_binary = arena_alloc(&merge->memory, count, sizeof *is_binary);
+    out->columns = arena_alloc(&merge->memory, count, sizeof *out->columns);
+    out->shown = arena_alloc(&merge->memory, count, sizeof *out->shown);
+    if (merge->memory.failed) return err_no_memory(err);
+    merge->is_binary[index] = is_binary;
+    sqlbuf sql = {0};
+    smew_status rc = SMEW_OK;
+    for (size_t i = 0; i < count && !rc; i++) {
+        plan_fragment_column *wanted = &fragment->columns[i];
+        merged_column c;
+        if (!combine(&merge->rows.fragments[index], i, &c)) {
+            rc = err_set(err, SMEW_INVALID, -1, "the shards give different types for \"%.*s\"",
+                         STR_ARG(wanted->name));
+            break;
+        }
+        dialect_type original = c.type;
+        const char *obstacle = find_obstacle(&c, wanted, dialect);
+        const plan_collation *collation = wanted->collation;
+        bool is_ranked = collation && collation->type && collation->type == c.seen.field.type && !c.is_mixed;
+        if (obstacle && wanted->use > (is_ranked ? PLAN_SORTED : PLAN_PASSED))
+            rc = refuse(wanted, obstacle, err);
+        is_binary[i] = c.seen.dialect == SMEW_SQL_MYSQL &&
+                       (c.type.kind == DIALECT_BLOB || plan_is_opaque_in_mysql(c.seen.field.type));
+        dialect_type type =
+            obstacle ? (dialect_type){.kind = is_binary[i] ? DIALECT_BLOB : DIALECT_TEXT} : c.type;
+        if (obstacle && may_pass_text && !c.is_mixed && c.seen.dialect == dialect) out->shown[i] = original;
+        if (wanted->is_widened && c.seen.dialect == SMEW_SQL_MYSQL)
+            type = (dialect_type){.kind = DIALECT_FLOAT};
+        if (collation && collation->type && !is_ranked) collation = NULL;
+        if (!rc && type.kind == DIALECT_TEXT && wanted->use != PLAN_PASSED)
+            rc = number_collation(merge, collation, &type.collation, err);
+        wanted->is_integer = dialect_is_integer(type);
+        out->columns[i] = (dialect_column){.name = wanted->name, .type = type};
+        sqlbuf_trusted(&sql, i ? STR(", ") : STR("SELECT "));
+        put_conversion(&sql, &c, type, (int64_t)i, false, &merge->memory);
+        sqlbuf_format(&sql, " AS $i", wanted->name);
+    }
+    sqlbuf_format(&sql, " FROM smew_fragment($d)", (int64_t)index);
+    out->sql = buf_keep(&sql.text, &merge->memory);
+    return !rc && merge->memory.failed ? err_no_memory(err) : rc;
+}
