@@ -110,10 +110,10 @@ static smew_status write_file(loader *l, const store_rows *rows, int64_t now, sq
     return rc;
 }
 
-/* The batches from *next on that make one file. They are borrowed. */
-static store_rows take_rows(const store_rows *all, size_t *next) {
+store_rows ducklake_take_rows(const store_rows *all, size_t *next, uint64_t most_rows, size_t most_bytes) {
     store_rows rows = {.spool = all->spool, .batches.ptr = (char *)rows_batch_at(all, *next)};
-    for (size_t bytes = 0; *next < rows_batch_count(all) && bytes < FILE_BATCH_BYTES; ++*next) {
+    for (size_t bytes = 0; *next < rows_batch_count(all) && rows.count < most_rows && bytes < most_bytes;
+         ++*next) {
         bytes += rows_batch_at(all, *next)->block.len;
         rows.count += rows_batch_at(all, *next)->rows;
         rows.batches.len += sizeof(rows_batch);
@@ -128,7 +128,7 @@ static smew_status add_files(loader *l, smew_error *err) {
     smew_status rc = SMEW_OK;
     sqlbuf_format(&sql, "CALL ducklake_add_data_files($s, $s, [", name->catalog, name->name);
     for (size_t next = 0; next < rows_batch_count(l->rows) && !rc;) {
-        store_rows rows = take_rows(l->rows, &next);
+        store_rows rows = ducklake_take_rows(l->rows, &next, UINT64_MAX, FILE_BATCH_BYTES);
         if (rows.count) rc = write_file(l, &rows, now, &sql, err);
     }
     sqlbuf_format(&sql, "], schema => $s, hive_partitioning => false)", name->schema);

@@ -15,9 +15,12 @@ bool ducklake_tries_again(loader *l, smew_status rc);
 SMEW_CHECKED smew_status ducklake_prepare_variants(loader *l, buf *pins, smew_error *err);
 /* Adds the missing companions to a finished plan. */
 SMEW_CHECKED smew_status ducklake_add_companions(loader *l, smew_error *err);
-bool ducklake_has_companions(const loader *l);
-SMEW_CHECKED smew_status ducklake_insert_with_companions(loader *l, smew_error *err);
+/* Gives some of the load's rows to DuckDB's writer, with any companions. */
+SMEW_CHECKED smew_status ducklake_insert(loader *l, const store_rows *rows, smew_error *err);
 SMEW_CHECKED smew_status ducklake_register_guard(feed_desk *desk, duckdb_connection con, smew_error *err);
+
+/* The batches from *next on, until either limit is reached. They are borrowed. */
+store_rows ducklake_take_rows(const store_rows *all, size_t *next, uint64_t most_rows, size_t most_bytes);
 
 /* Sets *is_done, unless the rows need DuckDB's own writer. */
 SMEW_CHECKED smew_status ducklake_add_files(loader *l, bool *is_done, smew_error *err);

@@ -109,12 +109,6 @@ static const shred_column *source_of(const loader *l, const shred_column *c) {
     return source && source->is_written ? source : NULL;
 }
 
-bool ducklake_has_companions(const loader *l) {
-    for (size_t i = 0; i < plan_column_count(&l->plan); i++)
-        if (source_of(l, plan_column(&l->plan, i))) return true;
-    return false;
-}
-
 static void put_companion(sqlbuf *sql, const loader *l, const shred_column *c, const shred_column *source) {
     sqlbuf name = {0};
     str type = plan_type_name(source);
@@ -135,26 +129,27 @@ static bool is_hazard(smew_status rc, const smew_error *err) {
            strstr(err->message, "out of range for the destination type");
 }
 
-smew_status ducklake_insert_with_companions(loader *l, smew_error *err) {
+smew_status ducklake_insert(loader *l, const store_rows *rows, smew_error *err) {
     struct feed_guard guard = {.lock = PTHREAD_MUTEX_INITIALIZER,
-                               .state.is_inlined =
-                                   l->rows->count <= store_ducklake(l->store)->inlined_variants};
+                               .state.is_inlined = rows->count <= store_ducklake(l->store)->inlined_variants};
     sqlbuf sql = {0};
     int fd;
+    bool has_companions = false;
     sqlbuf_format(&sql, "INSERT INTO $q BY NAME SELECT *", l->storage_sql);
     for (size_t i = 0; i < plan_column_count(&l->plan); i++) {
         const shred_column *c = plan_column(&l->plan, i), *source = source_of(l, c);
         if (source) put_companion(&sql, l, c, source);
+        has_companions |= source != NULL;
     }
     sqlbuf_raw(&sql, " FROM (");
-    smew_status rc = loader_put_rows(l, l->rows, &sql, &fd, err);
+    smew_status rc = loader_put_rows(l, rows, &sql, &fd, err);
     sqlbuf_raw(&sql, ")");
     l->offer.guard = &guard;
     if (!rc) rc = db_run(l->con, &sql, err);
     l->offer.guard = NULL;
-    l->has_met_variant_hazard = is_hazard(rc, err);
-    l->changes->variants.coerced = guard.state.coerced;
-    l->changes->variants.skipped = guard.state.skipped;
+    l->has_met_variant_hazard = has_companions && is_hazard(rc, err);
+    l->changes->variants.coerced += guard.state.coerced;
+    l->changes->variants.skipped += guard.state.skipped;
     variant_guard_free(&guard.state);
     sqlbuf_free(&sql);
     if (fd >= 0) close(fd);

@@ -170,13 +170,24 @@ static smew_status limit_changes(loader *l, smew_error *err) {
     return SMEW_LIMIT;
 }
 
+/* DuckDB's writer holds a row group for each partition and thread, with room for every cell. */
+static smew_status insert_in_parts(loader *l, smew_error *err) {
+    enum { MOST_CELLS = 6000000, MOST_BYTES = 64 << 20 };
+    smew_status rc = SMEW_OK;
+    for (size_t next = 0; next < rows_batch_count(l->rows) && !rc;) {
+        store_rows part =
+            ducklake_take_rows(l->rows, &next, MOST_CELLS / plan_column_count(&l->plan) + 1, MOST_BYTES);
+        if (part.count) rc = ducklake_insert(l, part.count == l->rows->count ? l->rows : &part, err);
+    }
+    return rc;
+}
+
 smew_status ducklake_write(loader *l, smew_error *err) {
     smew_status rc = ducklake_add_companions(l, err);
     if (!rc) rc = limit_changes(l, err);
     if (!rc) rc = evolve(l, err);
     if (rc || !l->rows->count || l->attempts->only_columns) return rc;
-    if (ducklake_has_companions(l)) return ducklake_insert_with_companions(l, err);
     bool is_done = false;
     rc = ducklake_add_files(l, &is_done, err);
-    return rc || is_done ? rc : loader_insert(l, err);
+    return rc || is_done ? rc : insert_in_parts(l, err);
 }
