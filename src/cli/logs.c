@@ -1,5 +1,6 @@
 /* logs.c: the `logs` command. */
 #include <errno.h>
+#include <malloc.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -98,6 +99,9 @@ static smew_status ingest_in_server(const cli_context *cli, const logs_settings 
 static smew_status ingest_alone(const cli_context *cli, const logs_settings *settings,
                                 const ingest_request *inputs, client_job *job, smew_error *err) {
     int64_t started = clock_micros();
+    /* Each hour's batch frees what the next will need, and fresh pages cost a tenth of the time. */
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 256 << 20);
     store *s;
     smew_status rc = writers_open_store(&cli->store, &s, err);
     if (rc) return rc;

@@ -3,7 +3,7 @@
 #include "logs/buckets.h"
 #include "logs/series.h"
 
-/* A length before each value in a file; and an element's entries in the arrays that the encoder is given. */
+/* A length before each value; and an element's entries in the arrays that the encoder is given. */
 enum { LENGTH_BYTES = 4, ROW_WEIGHT = 64, PARAM_WEIGHT = 28, SEPARATOR_WEIGHT = 4, BUCKET_WEIGHT = 512 };
 
 static pooled *pool(log_batch *b, str text) {
@@ -38,8 +38,9 @@ static inline bool fits(const shape *s, const log_record *r, int64_t hour, uint3
     return true;
 }
 
-static bucket *find_bucket(log_batch *b, int64_t hour, int64_t template_id) {
-    bucket wanted = {.hour = hour, .template_id = template_id};
+static bucket *find_bucket(log_batch *b, const shape *s) {
+    bucket wanted = {s->hour, !(s->own_bits >> OWN_TRACE_ID & 1),
+                     .template_id = s->numbers[NUMBER_TEMPLATE_ID]};
     str key = {(const char *)&wanted, offsetof(bucket, param_count)};
     bucket *found = lookup_get(&b->bucket_index, NULL, key);
     if (found || !(found = arena_raw(&b->memory, 1, sizeof *found))) return found;
@@ -69,7 +70,7 @@ static shape *find_shape(log_batch *b, const log_record *r, int64_t hour, uint32
     if (found || !(found = arena_raw(&b->memory, 1, size))) return found;
     memcpy(found, wanted, size);
     b->weight += size + ROW_WEIGHT;
-    found->bucket = find_bucket(b, hour, r->numbers[NUMBER_TEMPLATE_ID]);
+    found->bucket = find_bucket(b, found);
     str key = {(const char *)found + skipped, size - skipped};
     return found->bucket && lookup_add(&b->shapes, NULL, key, found) ? found : NULL;
 }
@@ -102,7 +103,8 @@ smew_status batch_add(log_batch *b, const log_record *r, smew_error *err) {
     for (size_t i = 0; i < r->param_count; i++)
         out = put_value(out, (uint32_t)r->params[i].len << 8 | r->tags[i], r->params[i]);
     into->params.len += bytes;
-    b->plain_bytes += bytes + sizeof(float) + (r->own[OWN_ATTRIBUTES].ptr ? 0 : LENGTH_BYTES + strlen("[]"));
+    b->plain_bytes += bytes - r->param_count * PARAM_HEAD_BYTES + sizeof(float) +
+                      (r->own[OWN_ATTRIBUTES].ptr ? 0 : strlen("[]"));
 
     for (uint32_t bits = s->own_bits; bits; bits &= bits - 1) {
         int i = __builtin_ctz(bits);
@@ -126,6 +128,7 @@ smew_status batch_add(log_batch *b, const log_record *r, smew_error *err) {
 static int by_hour_and_template(const void *left, const void *right) {
     const bucket *a = *(bucket *const *)left, *b = *(bucket *const *)right;
     if (a->hour != b->hour) return a->hour < b->hour ? -1 : 1;
+    if (a->is_untraced != b->is_untraced) return a->is_untraced ? 1 : -1;
     return (a->template_id > b->template_id) - (a->template_id < b->template_id);
 }
 

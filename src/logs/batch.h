@@ -1,7 +1,8 @@
 /* batch.h: one tenant's records in memory, until they become row groups.
  *
- * Records go to a bucket for their hour and template, so they come out sorted with no sort. What rows have in
- * common (template, severity, resource, separators) is kept once, as a shape. */
+ * Rows with a trace id come first, since DuckDB decodes a group's lists up to the last row that it is asked
+ * for. Records go to a bucket for their hour and template, so they come out sorted with no sort. What rows
+ * have in common (template, severity, resource, separators) is kept once, as a shape. */
 #pragma once
 #include "base/buf.h"
 #include "base/lookup.h"

@@ -26,7 +26,7 @@ typedef struct {
 enum { PARAM_HEAD_BYTES = 4, PARAM_MOST_BYTES = (1 << 24) - 1 };
 
 typedef struct bucket {
-    int64_t hour, template_id; /* its key */
+    int64_t hour, is_untraced, template_id; /* its key */
     size_t param_count, separator_count;
     buf rows;           /* bucket_row */
     buf params;         /* each is a uint32_t of length << 8 | tag, and the bytes */

@@ -10,13 +10,20 @@ typedef struct {
     logs_desk *desk;
     log_tenant *tenant; /* while the desk is locked */
     uint64_t number;
-    log_batch batch;
+    int64_t latest_hour;
+    log_batch *batch, batches[2]; /* one fills while the other is written */
 
     /* From the first file on. */
     duckdb_connection con;
     store_visit visit;
     lake_table table;
     log_filer filer;
+    struct {
+        pthread_t thread;
+        log_batch *batch; /* NULL unless the thread runs, and then it owns the filer and the table */
+        smew_status rc;
+        smew_error err;
+    } writing;
 } log_load;
 
 SMEW_CHECKED smew_status load_begin(const logs_target *target, logs_receipt *receipt, log_load **out,

@@ -42,7 +42,7 @@ static smew_status add_line(text_reader *t, log_record *r, str line, str ending,
     bool has_time = head.time_nanos > 0, has_overflow;
     if (has_time) t->last_time = head.time_nanos;
     r->marks[MARK_TIME] = has_time ? head.time_nanos : 0;
-    r->marks[MARK_OBSERVED_TIME] = has_time ? t->now : t->last_time;
+    r->marks[MARK_OBSERVED_TIME] = has_time || !t->last_time ? t->now : t->last_time;
     r->numbers[NUMBER_SEVERITY] = head.severity;
     r->texts[TEXT_SEVERITY] = head.severity_text;
     r->texts[TEXT_LINE_ENDING] = ending;
@@ -86,12 +86,14 @@ static smew_status read_source(text_reader *t, input *in, smew_error *err) {
     log_load *l = t->load;
     smew_status rc = SMEW_OK;
     t->text.len = t->lines = 0;
-    t->last_time = t->now;
+    t->last_time = 0;
     t->line_end = '\0';
     for (bool is_last = false; !rc && !is_last;) {
         size_t kept = t->text.len;
         if ((rc = input_fill(in, &t->text, kept + READ_BYTES, err))) break;
         is_last = t->text.len < kept + READ_BYTES;
+        /* One time for many lines costs nothing to store. */
+        if (times_now() * 1000 > t->now + NANOS_PER_SECOND) t->now = times_now() * 1000;
         l->receipt->bytes += t->text.len - kept;
         if (!buf_reserve(&t->text, SCAN_PADDING)) return err_no_memory(err);
         memset(t->text.ptr + t->text.len, 0, SCAN_PADDING);

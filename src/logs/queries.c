@@ -44,6 +44,7 @@ void report_put_rows(sqlbuf *sql, const logs_report *r, const char *columns) {
                         "separators, body, template_id, template_version) AS line FROM (");
     put_tenant_rows(sql, &r->data, &source);
     put_window(sql, f, STR(TIME));
+    windows_put_condition(sql, r);
     if (f->severity) sqlbuf_format(sql, " AND severity_number >= $d", f->severity);
     if (f->trace_id.ptr) sqlbuf_format(sql, " AND trace_id = replace($s, '-', '')::UUID", f->trace_id);
     if (!has_line) return;

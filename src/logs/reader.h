@@ -31,6 +31,21 @@ typedef struct {
 
 enum { REPORT_MOST_COLUMNS = 32 };
 
+/* A file, and the least and greatest value in it of what the report sorts by. */
+typedef struct {
+    int128 first, last;
+    lake_part part;
+} report_span;
+
+/* Zeroed, the report is one query. */
+typedef struct {
+    const report_span *next, *end;
+    report_filter whole;
+    int64_t rows; /* to take next */
+    bool has_begun;
+    int128 first_arrival, next_arrival; /* of the window in hand; 0 for no bound */
+} report_windows;
+
 struct logs_report {
     store *store;
     duckdb_connection con;
@@ -45,6 +60,8 @@ struct logs_report {
     buf tenants;                 /* str: those to report on */
     size_t next_tenant;
     log_files data, audit; /* of the tenant in hand */
+
+    report_windows windows;
 
     const report_column *columns;
     size_t column_count;
@@ -67,6 +84,12 @@ SMEW_CHECKED smew_status report_put_query(logs_report *r, sqlbuf *sql, smew_erro
  * those. With NULL it has all, and `template` and `line`. */
 void report_put_rows(sqlbuf *sql, const logs_report *r, const char *columns);
 void report_put_events(sqlbuf *sql, const logs_report *r);
+
+/* Divides the chosen data files into windows, if that helps. Advancing narrows the filter and the files. */
+SMEW_CHECKED smew_status windows_plan(logs_report *r, smew_error *err);
+bool windows_remain(const logs_report *r);
+SMEW_CHECKED smew_status windows_advance(logs_report *r, smew_error *err);
+void windows_put_condition(sqlbuf *sql, const logs_report *r);
 
 /* Each fails on the first fault that it finds. */
 SMEW_CHECKED smew_status report_check_lake(const logs_report *r, smew_error *err);

@@ -125,6 +125,16 @@ smew_status report_choose_data(logs_report *r, smew_error *err) {
     return choose(&r->data, &r->data_files, r->filter.first_time, r->filter.last_time, err);
 }
 
+static smew_status start_query(logs_report *r, smew_error *err) {
+    sqlbuf sql = {0};
+    duckdb_destroy_result(&r->result);
+    smew_status rc = windows_remain(r) ? windows_advance(r, err) : SMEW_OK;
+    if (!rc) rc = report_put_query(r, &sql, err);
+    if (!rc) rc = db_stream(r->con, &sql, &r->result, err);
+    sqlbuf_free(&sql);
+    return rc;
+}
+
 static smew_status start_tenant(logs_report *r, smew_error *err) {
     str tenant = r->data.tenant = r->audit.tenant = BUF_ITEMS(r->tenants, str)[r->next_tenant++];
     r->data.has_staging = has_staged(r, STR("rows"), tenant);
@@ -133,12 +143,8 @@ static smew_status start_tenant(logs_report *r, smew_error *err) {
     if (!rc) rc = choose(&r->audit, &r->audit_files, 0, INT64_MAX, err);
     if (!rc && r->may_hold_copies) rc = report_check_copies(r, err);
     if (!rc && r->request->kind == LOGS_CHECK) rc = report_check_lake(r, err);
-    sqlbuf sql = {0};
-    if (!rc) rc = report_put_query(r, &sql, err);
-    duckdb_destroy_result(&r->result);
-    if (!rc) rc = db_stream(r->con, &sql, &r->result, err);
-    sqlbuf_free(&sql);
-    return rc;
+    if (!rc) rc = windows_plan(r, err);
+    return rc ? rc : start_query(r, err);
 }
 
 /* What smew_log_line says is no fault of the user's input. */
@@ -198,8 +204,8 @@ smew_status logs_report_next(logs_report *r, const str **cells, smew_error *err)
         if (!r->tenants.len) return SMEW_OK;
         if ((r->chunk = duckdb_fetch_chunk(r->result))) continue;
         if (duckdb_result_error(&r->result)) return reword(db_fail(&r->result, err), err);
-        if (r->next_tenant == BUF_COUNT(r->tenants, str)) return SMEW_OK;
-        smew_status rc = start_tenant(r, err);
+        if (!windows_remain(r) && r->next_tenant == BUF_COUNT(r->tenants, str)) return SMEW_OK;
+        smew_status rc = windows_remain(r) ? start_query(r, err) : start_tenant(r, err);
         if (rc) return reword(rc, err);
     }
     for (size_t i = 0; i < r->column_count; i++)

@@ -13,7 +13,7 @@
 #define WITH(fields) .children = (fields), .child_count = COUNT_OF(fields)
 
 static const parquet_field param[] = {{NAMED("type_tag"), OF(INT32), R, DIRECT},
-                                      {NAMED("value"), OF(BINARY), O, DIRECT}};
+                                      {NAMED("value"), OF(BINARY), O, DIRECT, .has_short_texts = true}};
 static const parquet_field params[] = {{NAMED("element"), OF(STRUCT), R, WITH(param)}};
 static const parquet_field separators[] = {{NAMED("element"), OF(BINARY), R, DICTIONARY}};
 

@@ -2,19 +2,17 @@
 
 #include "shred/scan.h"
 
-static int digit_of(char c) {
-    char lower = ascii_lower(c);
-    return ascii_is_digit(c) ? c - '0' : lower >= 'a' && lower <= 'f' ? lower - 'a' + 10 : -1;
-}
+/* Without branches, which the digits of a random id would defeat. */
+static bool is_hex(char c) { return ((uint8_t)(c - '0') < 10) | ((uint8_t)((c | 0x20) - 'a') < 6); }
+static int digit_of(char c) { return (c & 15) + 9 * (c >> 6 & 1); }
 
 bool trace_id_read_hex(str hex, char *out, size_t size) {
     if (hex.len != 2 * size) return false;
-    for (size_t i = 0; i < size; i++) {
-        int high = digit_of(hex.ptr[2 * i]), low = digit_of(hex.ptr[2 * i + 1]);
-        if (high < 0 || low < 0) return false;
-        out[i] = (char)(high << 4 | low);
-    }
-    return true;
+    unsigned digits = 0;
+    for (size_t i = 0; i < hex.len; i++) digits += is_hex(hex.ptr[i]);
+    for (size_t i = 0; i < size; i++)
+        out[i] = (char)(digit_of(hex.ptr[2 * i]) << 4 | digit_of(hex.ptr[2 * i + 1]));
+    return digits == hex.len;
 }
 
 static bool take_word(str *rest, str word) {
@@ -32,7 +30,7 @@ static bool read_after_key(str rest, char out[TRACE_ID_BYTES]) {
     for (int i = 0; i < MOST_PUNCTUATION && rest.len && *rest.ptr && strchr("=: \"'\\[", *rest.ptr); i++)
         rest = str_skip(rest, 1);
     if (is_parent && !take_word(&rest, STR("00-"))) return false;
-    if (rest.len < DIGITS || (rest.len > DIGITS && digit_of(rest.ptr[DIGITS]) >= 0)) return false;
+    if (rest.len < DIGITS || (rest.len > DIGITS && is_hex(rest.ptr[DIGITS]))) return false;
     return trace_id_read_hex((str){rest.ptr, DIGITS}, out, TRACE_ID_BYTES);
 }
 

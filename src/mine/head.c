@@ -10,11 +10,11 @@ enum { WORDS_BEFORE_TIME = 4, WORDS_AFTER_TIME = 6, HEAD_MAX_BYTES = 256 };
 /* Y and y are a year of four and two digits, m a month, b its name, d a day, e one that may be a single
  * digit, a a weekday, and H, M and S the clock. A fraction and a zone may follow S. Every other byte stands
  * for itself. */
-static const char *const layouts[] = {
-    "Y-m-dTH:M:S", "Y-m-d H:M:S",   "Y/m/d H:M:S",    "Y/m/d - H:M:S", "Y.m.d H:M:S", "Y-m-d-H.M.S",
-    "Ymd H:M:S",   "Ymd-H:M:S",     "YmdTHMS",        "d/b/Y:H:M:S",   "d/b/Y H:M:S", "d-b-Y H:M:S",
-    "e b Y H:M:S", "a b e H:M:S Y", "a, e b Y H:M:S", "b e Y H:M:S",   "b e H:M:S",   "y/m/d H:M:S",
-    "ymd HMS",     "m-d H:M:S",     "md H:M:S"};
+static const char *const layouts[] = {"Y/m/d H:M:S",    "Y/m/d - H:M:S", "Y.m.d H:M:S", "Y-m-d-H.M.S",
+                                      "Ymd H:M:S",      "Ymd-H:M:S",     "YmdTHMS",     "d/b/Y:H:M:S",
+                                      "d/b/Y H:M:S",    "d-b-Y H:M:S",   "e b Y H:M:S", "a b e H:M:S Y",
+                                      "a, e b Y H:M:S", "b e Y H:M:S",   "b e H:M:S",   "y/m/d H:M:S",
+                                      "ymd HMS",        "m-d H:M:S",     "md H:M:S"};
 
 static const struct {
     char name[10];
@@ -140,7 +140,23 @@ static int64_t take_epoch(str *s) {
     return (high * INT64_C(100000) + low) * NANOS + nanos;
 }
 
+/* Y-m-dTH:M:S and Y-m-d H:M:S. Most logs use them, so they are not interpreted. */
+static int64_t take_iso_time(str *s) {
+    moment m = {0};
+    str rest = *s;
+    bool is_read = take_digits(&rest, 4, &m.year) && take(&rest, '-') && take_digits(&rest, 2, &m.month) &&
+                   take(&rest, '-') && take_digits(&rest, 2, &m.day) &&
+                   (take(&rest, 'T') || take(&rest, ' ')) && take_digits(&rest, 2, &m.hour) &&
+                   take(&rest, ':') && take_digits(&rest, 2, &m.minute) && take(&rest, ':') &&
+                   take_part(&rest, 'S', &m);
+    int64_t nanos = is_read && !(rest.len && ascii_is_digit(rest.ptr[0])) ? nanos_of(&m) : 0;
+    if (nanos) *s = rest;
+    return nanos;
+}
+
 static int64_t take_time(str *s, int64_t now_nanos) {
+    int64_t iso = take_iso_time(s);
+    if (iso) return iso;
     for (size_t i = 0; s->len >= 10 && i < COUNT_OF(layouts); i++) {
         const char *code = layouts[i];
         if (ascii_is_digit(s->ptr[0]) == (*code == 'a' || *code == 'b')) continue;

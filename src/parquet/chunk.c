@@ -18,6 +18,7 @@ enum { DEFAULT_PAGE_LIMIT = 1 << 20 };
 struct chunk_encoder {
     size_t page_limit;
     ZSTD_CCtx *zstd;
+    int min_match; /* 0 for the level's own */
     buf page, header;
     values values;
     levels_writer levels;
@@ -42,7 +43,7 @@ chunk_encoder *chunk_encoder_new(const parquet_schema *schema) {
     /* The encodings have removed the short repeats. Where zstd finds no long one it skips ahead ever
      * faster, so random hex costs little more than its entropy coding, and packed bits next to nothing. */
     ZSTD_CCtx_setParameter(e->zstd, ZSTD_c_compressionLevel, schema->zstd_level ? schema->zstd_level : 1);
-    if (!schema->zstd_level) ZSTD_CCtx_setParameter(e->zstd, ZSTD_c_minMatch, 7);
+    e->min_match = schema->zstd_level ? 0 : 7;
     return e;
 }
 
@@ -189,6 +190,11 @@ static smew_status put_extras(chunk_encoder *e, smew_error *err) {
 smew_status chunk_encode(chunk_encoder *e, const parquet_leaf *leaf, const column *pieces, size_t piece_count,
                          chunk_output *out, format_chunk *chunk, smew_error *err) {
     e->leaf = leaf;
+    /* Digits cost less as they are than as short matches, and the differences of times cost more. */
+    int min_match = leaf->field->has_short_texts             ? 6
+                    : leaf->field->kind == PARQUET_UTC_NANOS ? 4
+                                                             : e->min_match;
+    ZSTD_CCtx_setParameter(e->zstd, ZSTD_c_minMatch, min_match);
     smew_status rc = values_load(&e->values, leaf, pieces, piece_count, err);
     if (rc) return rc;
     *chunk = (format_chunk){.encoding = e->values.encoding, .bounds = e->values.bounds};

@@ -11,6 +11,7 @@ enum {
     BLOCK = 128,
     MINIBLOCKS = 4,
     MINIBLOCK = BLOCK / MINIBLOCKS,
+    ALIGNED_WIDTH = 40,
     HEADER_MAX = 4 * BITS_VARINT_MAX,
     BLOCK_MAX = BITS_VARINT_MAX + MINIBLOCKS + BLOCK * sizeof(int64_t)
 };
@@ -31,7 +32,7 @@ static char *put_miniblock(char *out, const uint64_t *values, unsigned width) {
 }
 
 /* Encodes the `count` differences between values[0] and values[count]. */
-static char *put_block(char *out, const int64_t *values, size_t count, bool is_int32) {
+static char *put_block(char *out, const int64_t *values, size_t count, bool is_int32, bool aligns) {
     uint64_t deltas[BLOCK];
     int64_t least = INT64_MAX;
     for (size_t i = 0; i < count; i++) {
@@ -48,19 +49,36 @@ static char *put_block(char *out, const int64_t *values, size_t count, bool is_i
         uint64_t *miniblock = deltas + m * MINIBLOCK, all = 0;
         for (size_t i = 0; i < MINIBLOCK; i++) all |= miniblock[i] -= (uint64_t)least;
         unsigned width = bits_needed(all);
+        if (aligns && width) width = width < ALIGNED_WIDTH ? ALIGNED_WIDTH : (width + 7) & ~7U;
         widths[m] = (char)width;
         out = put_miniblock(out, miniblock, width);
     }
     return out;
 }
 
-void delta_encode(buf *out, const int64_t *values, size_t count, bool is_int32) {
+/* Milliseconds counted in nanoseconds waste 20 bits of each difference. There are few distinct ones, though,
+ * and zstd finds them if each takes the same five bytes. */
+static bool are_whole_millions(const int64_t *values, size_t count) {
+    size_t checked = 0;
+    while (checked < count && values[checked] % 1000000 == 0) checked++;
+    return checked == count;
+}
+
+static void encode(buf *out, const int64_t *values, size_t count, bool is_int32, bool aligns) {
     if (!buf_reserve(out, HEADER_MAX + (count / BLOCK + 1) * BLOCK_MAX + BITS_SLACK)) return;
     char *at = bits_varint(out->ptr + out->len, BLOCK);
     at = bits_varint(at, MINIBLOCKS);
     at = bits_varint(at, count);
     at = bits_varint(at, bits_zigzag(count ? values[0] : 0));
     for (size_t done = 1; done < count; done += BLOCK)
-        at = put_block(at, values + done - 1, count - done < BLOCK ? count - done : BLOCK, is_int32);
+        at = put_block(at, values + done - 1, count - done < BLOCK ? count - done : BLOCK, is_int32, aligns);
     out->len = (size_t)(at - out->ptr);
+}
+
+void delta_encode(buf *out, const int64_t *values, size_t count, bool is_int32) {
+    encode(out, values, count, is_int32, false);
+}
+
+void delta_encode_nanos(buf *out, const int64_t *values, size_t count) {
+    encode(out, values, count, false, are_whole_millions(values, count));
 }

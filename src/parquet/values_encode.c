@@ -107,7 +107,10 @@ void values_encode(values *v, size_t first, size_t count, buf *page) {
         rle_finish(&v->rle);
         break;
     case FORMAT_DELTA_BINARY_PACKED:
-        delta_encode(page, v->stored.words + first, count, v->type == FORMAT_INT32);
+        if (v->field->kind == PARQUET_UTC_NANOS)
+            delta_encode_nanos(page, v->stored.words + first, count);
+        else
+            delta_encode(page, v->stored.words + first, count, v->type == FORMAT_INT32);
         break;
     case FORMAT_DELTA_BYTE_ARRAY: put_lengths_then_bytes(v, v->stored.texts + first, count, page); break;
     default: put_plain(v, first, count, page);

@@ -112,6 +112,7 @@ static bool codes_save_much(const values *v) {
 }
 
 static bool index_texts(values *v) {
+    if (v->field->dictionary == PARQUET_DICTIONARY_NEVER) return false;
     attempt a;
     if (attempt_start(v, &a, v->count / 2, DICTIONARY_MAX_ENTRIES) && try_text_dictionary(v, &a)) return true;
     size_t text_count = 0;
@@ -138,8 +139,8 @@ static bool gather_texts(values *v) {
         }
     }
     assert(!v->size || (shortest == v->size && longest == v->size));
-    if (!v->size && v->count >= IDS_MIN_COUNT && longest <= IDS_MAX_BYTES &&
-        longest - shortest <= longest / 4)
+    bool are_ids = longest <= IDS_MAX_BYTES && longest - shortest <= longest / 4;
+    if (!v->size && v->count >= IDS_MIN_COUNT && (are_ids || v->field->has_short_texts))
         v->encoding = FORMAT_DELTA_BYTE_ARRAY;
     return true;
 }

@@ -9,9 +9,9 @@ import random
 import shutil
 import subprocess
 import time
-from collections import defaultdict
 
 import pytest
+from grouping import grouping_accuracy
 from harness import Smew, sample
 from log_lake import Logs
 from serving import wait_until
@@ -83,12 +83,7 @@ def test_the_samples_come_back_and_are_grouped_accurately(smew, logs):
         logs.ingest([row["Content"] for row in labelled], "--tenant", path.name)
         mined = logs.read("cat", "--from", logs.folder, "--tenant", path.name)
         assert [row["line"] for row in mined] == [row["Content"] for row in labelled]
-        true_groups, groups = defaultdict(set), defaultdict(set)
-        for number, (truth, row) in enumerate(zip(labelled, mined, strict=True)):
-            true_groups[truth["EventId"]].add(number)
-            groups[row["template_id"]].add(number)
-        right = sum(len(group) for key, group in groups.items() if key and group in true_groups.values())
-        accuracies.append(right / len(labelled))
+        accuracies.append(grouping_accuracy([row["EventId"] for row in labelled], [r["template_id"] for r in mined]))
     assert len(accuracies) == 8
     assert sum(accuracies) / 8 >= 0.9
 

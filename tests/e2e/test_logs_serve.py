@@ -142,6 +142,29 @@ def test_the_routes_and_the_commands_agree_beside_a_server(smew, logs, server):
     assert logs.cat("--from", logs.folder) == everything
 
 
+@pytest.mark.threads
+def test_large_answers_keep_their_order_across_files_and_staged_rows(logs, server):
+    def lines(word, hours, count):
+        return [f"2026-01-01T{hour:02}:{i % 59:02}:00Z {word} {i}" for hour in hours for i in range(count)]
+
+    loads = [lines("staged", range(7), 2), lines("filed", (1, 3, 2), 110_000), lines("staged", range(7), 3)]
+    loads += [lines("filed", (5,), 10), lines("staged", (0, 6), 1)]
+    for load in loads:
+        logs.ingest(load) if "filed" in load[0] else server.post("/v1/logs/lines", "\n".join(load) + "\n")
+    arrived = sum(loads, [])
+    by_time = sorted(arrived, key=lambda line: line[:20])
+
+    def search(*options):
+        return logs.smew.run("logs", "search", *options).stdout.splitlines()
+
+    assert logs.cat().decode().splitlines() == arrived
+    assert search("--limit", "110100") == by_time[:110_100]
+    assert search("--newest-first", "--limit", "30") == by_time[::-1][:30]
+    window = "--since", "2026-01-01T01:01", "--until", "2026-01-01T05:01"
+    wanted = [line for line in by_time if "01:01" <= line[11:16] < "05:01" and "ed 2" in line]
+    assert search(*window, "ed 2", "--newest-first") == wanted[::-1]
+
+
 def test_a_bound_token_reaches_only_its_tenants_logs(smew, server):
     def create(name, rights):
         return smew.run("token", "create", name, "--rights", rights, "--tenant", "acme").stdout.strip()
