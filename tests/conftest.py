@@ -102,3 +102,11 @@ def door(postgres_door):
     """That server, with an empty database."""
     postgres_door.clear()
     return postgres_door
+
+
+@pytest.fixture(scope="session")
+def mysql_server(tmp_path_factory):
+    """One smew that speaks MySQL and HTTP, for tests that keep to databases of their own."""
+    server = Server(Smew(tmp_path_factory.mktemp("mysql")), listeners=("http", "mysql"))
+    yield server
+    server.stop()

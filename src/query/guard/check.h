@@ -12,6 +12,7 @@ struct query_guard {
     unsigned era; /* as desk.h has it */
     smew_sql_parser *parser;
     buf spelling;
+    duckdb_prepared_statement begin, rollback; /* once the session has run a prepared statement; or NULL */
 };
 
 typedef struct {

@@ -68,6 +68,8 @@ static void free_scratch(query_guard *guard) {
 void guard_free(query_guard *guard) {
     if (!guard) return;
     free_scratch(guard);
+    duckdb_destroy_prepare(&guard->begin);
+    duckdb_destroy_prepare(&guard->rollback);
     free(guard);
 }
 
@@ -198,6 +200,21 @@ static smew_status confine(query_statement *s, smew_error *err) {
     return sql.text.len || sql.text.failed ? query_rewrite(s, &sql, err) : SMEW_OK;
 }
 
+/* To parse these anew would add a fifth to the time of a prepared point query. */
+static void prepare_transaction(query_guard *guard, duckdb_connection con) {
+    if (guard->begin) return;
+    if (duckdb_prepare(con, "BEGIN READ ONLY", &guard->begin)) duckdb_destroy_prepare(&guard->begin);
+    if (!guard->rollback && duckdb_prepare(con, "ROLLBACK", &guard->rollback))
+        duckdb_destroy_prepare(&guard->rollback);
+}
+
+static bool run_prepared(duckdb_prepared_statement statement) {
+    duckdb_result result = {0};
+    bool has_run = statement && !duckdb_execute_prepared(statement, &result);
+    duckdb_destroy_result(&result);
+    return has_run;
+}
+
 /* A view can call nextval, so a read token's statement runs where DuckDB itself refuses to write. */
 static smew_status begin(query_statement *s, const guard_verdict *verdict, smew_error *err) {
     query_session *session = s->session;
@@ -207,7 +224,8 @@ static smew_status begin(query_statement *s, const guard_verdict *verdict, smew_
     if (!needs_transaction || session->in_transaction || session->is_reading || s->is_atomic) return SMEW_OK;
     if (verdict->writes) return query_begin(s, err);
     session->is_reading = true; /* even after an interrupt, the transaction may have begun */
-    return db_run_text(session->con, "BEGIN READ ONLY", err);
+    if (s->binding) prepare_transaction(session->guard, session->con);
+    return run_prepared(session->guard->begin) ? SMEW_OK : db_run_text(session->con, "BEGIN READ ONLY", err);
 }
 
 static smew_status check(query_statement *s, str text, smew_error *err) {
@@ -262,6 +280,7 @@ void guard_note_statement(const query_statement *s) {
 
 void guard_end_reading(query_session *session) {
     smew_error err;
+    if (session->is_reading && run_prepared(session->guard->rollback)) session->is_reading = false;
     while (session->is_reading && db_run_text(session->con, "ROLLBACK", &err) == SMEW_CANCELLED) continue;
     session->is_reading = false;
 }

@@ -28,17 +28,21 @@ static const char *const parts[] = {
     "WHERE temporary OR database_name = current_database() "
     "QUALIFY row_number() OVER (PARTITION BY db, lower(name) ORDER BY temporary DESC) = 1)",
 
-    "keys AS (SELECT oid, db, name, constraint_type AS kind, constraint_column_names AS cols, expression, "
+    /* The translator keeps a text's length, and ON UPDATE, as a CHECK. */
+    "rules AS (SELECT oid, db, name, constraint_type AS kind, constraint_column_names AS cols, expression, "
     "if(kind = 'PRIMARY KEY', 'PRIMARY', constraint_name) AS label, referenced_table AS parent, "
-    "referenced_column_names AS parent_cols FROM duckdb_constraints() c JOIN tabs ON c.table_oid = oid "
-    "WHERE kind <> 'NOT NULL')",
+    "referenced_column_names AS parent_cols, "
+    "nullif(regexp_extract(expression, '^\\((?:char_)?length\\((?:\\w+|\".*\")\\) <= (\\d+)\\)$', 1), '') AS most, "
+    "contains(expression, '''on update''') AS is_renewed "
+    "FROM duckdb_constraints() c JOIN tabs ON c.table_oid = oid WHERE kind <> 'NOT NULL'), "
+    "keys AS (FROM rules WHERE most IS NULL AND is_renewed IS NOT TRUE)",
 
     "idx AS (SELECT oid, db, name, label, cols, kind <> 'FOREIGN KEY' AS is_unique FROM keys WHERE kind <> 'CHECK' "
     "UNION ALL SELECT oid, db, name, index_name, "
     "[replace(regexp_replace(e, '^\"(.*)\"$', '\\1'), '\"\"', '\"') FOR e IN try_cast(expressions AS VARCHAR[])], "
     "is_unique FROM duckdb_indexes() i JOIN tabs ON i.table_oid = oid)",
 
-    "cols AS (SELECT oid, db, name, column_name AS col, column_index::BIGINT AS place, is_nullable, c.comment, "
+    "cols AS (SELECT tabs.oid, db, name, column_name AS col, column_index::BIGINT AS place, is_nullable, c.comment, "
     "CASE WHEN data_type = 'BOOLEAN' THEN 'tinyint(1)' "
     "WHEN regexp_matches(data_type, '^(STRUCT|MAP|UNION|JSON|VARIANT)|\\]$') THEN 'json' "
     "WHEN regexp_matches(data_type, '^U?(TINYINT|SMALLINT|INTEGER|BIGINT)$') THEN "
@@ -49,8 +53,9 @@ static const char *const parts[] = {
     "WHEN regexp_matches(data_type, '^TIMESTAMP( WITH|TZ)') THEN 'timestamp(6)' "
     "WHEN data_type = 'TIMESTAMP_S' THEN 'datetime' WHEN data_type = 'TIMESTAMP_MS' THEN 'datetime(3)' "
     "WHEN data_type LIKE 'TIMESTAMP%' THEN 'datetime(6)' WHEN data_type = 'TIME' THEN 'time(6)' "
-    "WHEN data_type = 'BLOB' THEN 'longblob' WHEN data_type = 'UUID' THEN 'char(36)' ELSE 'longtext' END AS full_type, "
-    "regexp_extract(full_type, '^[a-z]+') AS type, type IN ('longtext', 'char', 'enum') AS is_text, "
+    "WHEN data_type = 'BLOB' THEN 'longblob' WHEN data_type = 'UUID' THEN 'char(36)' "
+    "ELSE coalesce(declared, 'longtext') END AS full_type, is_renewed, "
+    "regexp_extract(full_type, '^[a-z]+') AS type, type IN ('longtext', 'varchar', 'char', 'enum') AS is_text, "
     "try_cast(regexp_extract(full_type, '\\((\\d+)', 1) AS BIGINT) AS width, "
     "numeric_scale::BIGINT AS places, generation_expression AS formula, "
     "coalesce(column_default LIKE '%nextval(%', false) AS is_serial, "
@@ -61,7 +66,10 @@ static const char *const parts[] = {
     "WHEN regexp_matches(given, '(?i)current_(local)?timestamp|now\\(\\)') THEN 'CURRENT_TIMESTAMP' "
     "ELSE given END AS fallback, "
     "fallback IS NOT NULL AND NOT regexp_matches(given, '(?si)^(''([^'']|'''')*''|[-0-9.]+|true|false)$') AS is_computed "
-    "FROM duckdb_columns() c JOIN tabs ON c.table_oid = oid)",
+    "FROM duckdb_columns() c JOIN tabs ON c.table_oid = tabs.oid LEFT JOIN ("
+    "SELECT oid, lower(cols[1]) AS ruled, bool_or(is_renewed) AS is_renewed, "
+    "min(if(expression LIKE '(char%', 'char(', 'varchar(') || most || ')') AS declared FROM rules GROUP BY ALL) r "
+    "ON r.oid = tabs.oid AND ruled = lower(column_name))",
 };
 
 #define LISTED " db <> '_smew'"
@@ -95,7 +103,7 @@ static const struct relation {
      "SELECT 'def' AS TABLE_CATALOG, db AS TABLE_SCHEMA, name AS TABLE_NAME, col AS COLUMN_NAME, "
      "place AS ORDINAL_POSITION, fallback AS COLUMN_DEFAULT, if(is_nullable, 'YES', 'NO') AS IS_NULLABLE, "
      "type AS DATA_TYPE, "
-     "CASE WHEN type LIKE 'long%' THEN 4294967295 WHEN type = 'char' THEN width WHEN type = 'enum' THEN 255 END "
+     "CASE WHEN type LIKE 'long%' THEN 4294967295 WHEN type LIKE '%char' THEN width WHEN type = 'enum' THEN 255 END "
      "AS CHARACTER_MAXIMUM_LENGTH, CHARACTER_MAXIMUM_LENGTH AS CHARACTER_OCTET_LENGTH, "
      "CASE type WHEN 'tinyint' THEN 3 WHEN 'smallint' THEN 5 WHEN 'int' THEN 10 WHEN 'bigint' THEN 19 "
      "WHEN 'float' THEN 12 WHEN 'double' THEN 22 WHEN 'decimal' THEN width END AS NUMERIC_PRECISION, "
@@ -104,7 +112,8 @@ static const struct relation {
      "if(is_text, 'utf8mb4', NULL) AS CHARACTER_SET_NAME, if(is_text, " COLLATION ", NULL) AS COLLATION_NAME, "
      "full_type AS COLUMN_TYPE, coalesce(['PRI', 'UNI', 'MUL'][rank], '') AS COLUMN_KEY, "
      "CASE WHEN is_serial THEN 'auto_increment' WHEN formula IS NOT NULL THEN 'VIRTUAL GENERATED' "
-     "WHEN is_computed THEN 'DEFAULT_GENERATED' ELSE '' END AS EXTRA, "
+     "ELSE concat_ws(' ', if(is_computed, 'DEFAULT_GENERATED', NULL), "
+     "if(is_renewed, 'on update CURRENT_TIMESTAMP', NULL)) END AS EXTRA, "
      "'select,insert,update,references' AS \"PRIVILEGES\", coalesce(comment, '') AS COLUMN_COMMENT, "
      "coalesce(formula, '') AS GENERATION_EXPRESSION, " NO_NUMBER " AS SRS_ID FROM cols LEFT JOIN ("
      "SELECT oid, col, min(rank) AS rank FROM (SELECT oid, unnest(if(label = 'PRIMARY', cols, cols[1:1])) AS col, "
@@ -212,6 +221,7 @@ static const char table_definition[] =
     "WHEN is_computed THEN ' DEFAULT (' || fallback || ')' "
     "WHEN fallback IS NOT NULL THEN ' DEFAULT ' || " STRING("fallback") " "
     "WHEN is_nullable AND formula IS NULL THEN ' DEFAULT NULL' ELSE '' END || "
+    "if(is_renewed, ' ON UPDATE CURRENT_TIMESTAMP' || coalesce('(' || width || ')', ''), '') || "
     "coalesce(' COMMENT ' || " STRING("comment") ", '') AS line FROM cols "
     "UNION ALL SELECT oid, if(label = 'PRIMARY', 2, 3), 0, "
     "if(label = 'PRIMARY', 'PRIMARY KEY', if(is_unique, 'UNIQUE KEY ', 'KEY ') || " NAME("label") ") || ' ' || "

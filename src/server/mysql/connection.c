@@ -101,8 +101,10 @@ smew_status mysql_start_session(mysql_connection *c, str database, smew_error *e
                                .list = list_connections,
                                .context = c};
     smew_status rc = query_set_dialect(mysql_session_of(c), SMEW_SQL_MYSQL, err);
-    if (!rc) mysql_attach_client(mysql_session_of(c), &c->client);
-    return rc || !database.len ? rc : use_database(c, database, err);
+    if (rc) return rc;
+    mysql_attach_client(mysql_session_of(c), &c->client);
+    dialect_count_found_rows(mysql_session_of(c), c->capabilities & CAN_FOUND_ROWS);
+    return database.len ? use_database(c, database, err) : SMEW_OK;
 }
 
 /* ---- Commands ---- */

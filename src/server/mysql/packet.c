@@ -165,9 +165,9 @@ static typed_value read_decimal(str text) {
 
 /* Drivers send bytes as strings too. */
 static typed_value read_bytes(str bytes, mysql_field field) {
-    if (field == FIELD_DECIMAL || field == FIELD_NEWDECIMAL) return read_decimal(bytes);
     bool is_blob = field == FIELD_BIT || field == FIELD_GEOMETRY ||
                    (field >= FIELD_TINY_BLOB && field <= FIELD_BLOB) || !scan_best()->is_utf8(bytes);
+    if (!is_blob && (field == FIELD_DECIMAL || field == FIELD_NEWDECIMAL)) return read_decimal(bytes);
     return is_blob ? as_text(SMEW_SQL_VALUE_BLOB, DIALECT_BLOB, bytes)
                    : as_text(SMEW_SQL_VALUE_STRING, DIALECT_TEXT, bytes);
 }

@@ -89,6 +89,9 @@ mysql_field mysql_field_of(dialect_type type) { return form_of(type).field; }
 /* Sets the length too, where that depends on them. */
 static uint8_t find_places(dialect_type type, column_form *form) {
     switch (form->field) {
+    case FIELD_VAR_STRING:
+        if (type.length && type.length < UINT16_MAX) form->length = 4 * type.length;
+        return 0;
     case FIELD_FLOAT:
     case FIELD_DOUBLE: return ANY_PLACES;
     case FIELD_NEWDECIMAL:
