@@ -1,5 +1,5 @@
-/* kafka.c: the `kafka` command. It is a server with no listeners, so its tables are maintained, and other
- * commands can use the database while it runs. */
+/* kafka.c: the `kafka` command. It is a server with no listeners, so a database of its own is
+ * maintained, and other commands can use it meanwhile. */
 #include "cli/kafka.h"
 
 #include <signal.h>
@@ -155,6 +155,7 @@ static smew_status read_settings(cli_context *cli, const kafka_settings *setting
                                  arena *a, smew_error *err) {
     if (settings->topics.count != 1) return cli_usage_error(cli, err, "name one Kafka topic with --topic");
     config->topic = settings->topics.items[0];
+    config->is_shared = cli->store.lake.url != NULL;
     config->table = settings->table ? settings->table : table_after(config->topic, a);
     config->flush_bytes =
         settings->flush_size ? settings->flush_size : (uint64_t)KAFKA_DEFAULT_FLUSH_MIB << 20;
@@ -180,8 +181,8 @@ static smew_status read_millpond(cli_context *cli, const kafka_settings *setting
     ingest_request request = {0};
     smew_status rc = load_options_engine(cli, &settings->where, &request, err);
     config->load.engine = request.engine;
-    return rc ? rc
-              : millpond_read(environ, config, settings->where.engine ? NULL : &cli->store, port, a, err);
+    bool has_lake = cli->store.lake.url || !request.engine || request.engine == ENGINE_DUCKLAKE;
+    return rc ? rc : millpond_read(environ, config, has_lake ? &cli->store : NULL, port, a, err);
 }
 
 static smew_status check_topic(const char *topic, smew_error *err) {
@@ -246,6 +247,8 @@ smew_status kafka_run_server(cli_context *cli, server_config *config, const kafk
     if (!rc && address) rc = health_start(address, port, consumer_metrics(consumer), &health, err);
     config->store = cli->store;
     config->run_job = jobs_run;
+    /* A lake is everyone's, and each of many consumers would rewrite the same files. */
+    config->skips_maintenance = is_alone && cli->store.lake.url;
     config->put_more_metrics = consumer ? put_metrics : NULL;
     config->more_metrics = consumer ? consumer_metrics(consumer) : NULL;
     if (!rc) rc = run_until_signal(config, consumer, is_alone, &stops, err);
@@ -274,7 +277,7 @@ const cli_command cli_kafka_command = {
         "options, to consume beside its listeners.\n",
     .examples = "  smew kafka --brokers localhost:9092 --topic events --until-end\n"
                 "  smew kafka --kafka-config client.properties --topic events --columns key,time\n"
-                "  smew kafka --brokers kafka:9092 --topic events --lake postgres://db/lake --data-path "
+                "  smew kafka --brokers kafka:9092 --topic events --lake postgresql://db/lake --data-path "
                 "s3://events/\n"
                 "  smew kafka --millpond\n",
     .options = {{kafka_options}, {engine_options, AT(where)}, {own_options}},

@@ -27,6 +27,7 @@ typedef struct {
     kafka_consumer *consumer;
     const store_rows *rows;
     unsigned patience; /* unexplained failures before the rows are refused; 0 for never */
+    bool is_hasty;     /* any failure but a conflict refuses them */
     offsets_standing standing;
     bool has_advanced;
     store_changes changes;
@@ -49,7 +50,7 @@ static bool blames_value(const smew_error *err) {
 /* The commit has surely not happened. */
 static bool is_conflict(const smew_error *err) {
     static const char *const words[] = {"maximum retry count", "duplicate key value",
-                                        "could not serialize access", "Transaction conflict",
+                                        "could not serialize access", "Transaction conflict", "deadlock detected", "database is locked",
                                         "write-write conflict"};
     return !blames_value(err) && mentions_any(err, words, COUNT_OF(words));
 }
@@ -128,6 +129,20 @@ static smew_status try_commit(commit *k, smew_error *err) {
     return rc;
 }
 
+/* Learns whether the commit happened. *was_up says if the catalog took the renewal at once. */
+static bool settle(commit *k, bool *was_up) {
+    smew_error err;
+    *was_up = !flush_visit_table(k->consumer, renew, &k->standing, &err) ;
+    bool was_busy = !*was_up && is_conflict(&err), is_settled = *was_up || !flush_insist(k->consumer, renew, &k->standing, &err);
+    *was_up |= was_busy;
+    return is_settled;
+}
+
+/* A catalog that refuses one commit and takes the next is not down: a name or a bound may be what it refuses. */
+static bool is_unexplained(const smew_error *err, bool was_up) {
+    return was_up && (!is_outage(err) || strstr(err->message, "Failed to commit DuckLake"));
+}
+
 /* After REFUSED, *err says why. */
 static outcome commit_patiently(commit *k, smew_error *err) {
     kafka_consumer *c = k->consumer;
@@ -135,14 +150,16 @@ static outcome commit_patiently(commit *k, smew_error *err) {
         if (k->standing != OFFSETS_AT_STORED) break;
         if (k->patience && k->has_advanced && blames_value(err)) return REFUSED;
         report_failure(c, err, attempt);
-        smew_error later;
-        if (k->has_advanced && !is_conflict(err) && flush_insist(c, renew, &k->standing, &later))
-            return ABANDONED;
-        if (k->standing != OFFSETS_AT_STORED) break;
-        unexplained = k->has_advanced && !flush_is_passing(err) ? unexplained + 1 : 0;
-        bool lacks_memory = k->patience > 1 && err->code == SMEW_LIMIT && strcasestr(err->message, "memory");
-        if (k->patience && unexplained >= (lacks_memory ? TRIES_WITHOUT_MEMORY : k->patience)) return REFUSED;
-        /* A stop waits out a few conflicts, but not an outage. */
+        if (!is_conflict(err)) {
+            bool was_up = false;
+            if (k->has_advanced && !settle(k, &was_up)) return ABANDONED;
+            if (k->standing != OFFSETS_AT_STORED) break;
+            unexplained = is_unexplained(err, was_up) ? unexplained + 1 : 0;
+            bool lacks_memory = k->patience > 1 && err->code == SMEW_LIMIT && strcasestr(err->message, "memory");
+            if (k->is_hasty || (k->patience && unexplained >= (lacks_memory ? TRIES_WITHOUT_MEMORY : k->patience)))
+                return REFUSED;
+        }
+        /* A stop waits out a few failures, but not an outage. */
         if (!consumer_pause(c, attempt) && attempt >= TRIES_BEFORE_BLAME) return ABANDONED;
     }
     if (k->standing != OFFSETS_LOST) return STORED;
@@ -164,6 +181,12 @@ static void count_changes(kafka_consumer *c, const store_changes *changes) {
         if (change->kind == CHANGE_MISFITS)
             kafka_count_error(m, is_pinned(c->config, change->column) ? "column_coercion" : "schema");
     }
+    const variant_counts *variants = &changes->variants;
+    kafka_record(m, METRIC_variant_values_coerced_total, NULL, (double)variants->coerced);
+    kafka_record(m, METRIC_variant_write_fallback_total, NULL, (double)variants->fallbacks);
+    kafka_record(m, METRIC_variant_companion_columns_dropped_total, NULL, (double)variants->renamed_keys);
+    if (variants->fallbacks) kafka_count_error(m, "variant_write");
+    if (variants->schema_errors) kafka_count_error(m, "schema");
     const shred_extra_counts *extra = &changes->extra;
     kafka_record(m, METRIC_extra_values_total, NULL,
                  (double)(extra->displaced + extra->rounded + extra->misfits + extra->without_column));
@@ -180,9 +203,9 @@ static void count_pins(kafka_consumer *c) {
     }
 }
 
-static outcome store_rows_once(kafka_consumer *c, const store_rows *rows, unsigned patience,
-                               smew_error *err) {
-    commit k = {.consumer = c, .rows = rows, .patience = patience};
+static outcome commit_and_count(commit k, smew_error *err) {
+    kafka_consumer *c = k.consumer;
+    const store_rows *rows = k.rows;
     outcome result = commit_patiently(&k, err);
     if (result == STORED) {
         for (size_t i = 0; i < c->holding.count; i++)
@@ -231,20 +254,19 @@ static smew_status try_empty_record(kafka_consumer *c, store *s, duckdb_connecti
     return rc && blames_value(err) ? SMEW_OK : rc;
 }
 
-/* The last try leaves out the message's bytes, in case they are what cannot be stored. */
+/* If the reject cannot be stored either, the message was not to blame. One too large for DuckDB's memory is
+ * noted without its bytes. */
 static outcome store_as_reject(kafka_consumer *c, const kafka_message *m, const smew_error *cause) {
-    outcome result = REFUSED;
-    for (int has_bytes = 1; result == REFUSED; has_bytes = 0) {
+    for (str record = backlog_value(&c->backlog, m);; record.len = 0) {
         store_rows rows = no_rows();
         smew_error err;
-        str record = has_bytes ? backlog_value(&c->backlog, m) : STR("");
-        result = reader_add_reject(&c->reader, m, str_of(cause->message), record, false, &rows, &c->failure)
-                     ? ABANDONED
-                     : store_rows_once(c, &rows, has_bytes ? TRIES_BEFORE_BLAME : 0, &err);
+        outcome result = reader_add_reject(&c->reader, m, str_of(cause->message), record, false, &rows, &c->failure)
+                             ? ABANDONED
+                             : commit_and_count((commit){c, &rows, .is_hasty = true}, &err);
         rows_free(&rows);
+        count_skipped(c, "refused", result == STORED);
+        if (result != REFUSED || !record.len || err.code != SMEW_LIMIT) return result;
     }
-    count_skipped(c, "refused", result == STORED);
-    return result;
 }
 
 /* The last part of the backlog also passes the messages that were filtered out after it. */
@@ -279,7 +301,7 @@ static outcome store_as_read(kafka_consumer *c, size_t from, size_t to, smew_err
     aim_offsets(c, from, to);
     unsigned patience = to - from == 1 ? TRIES_BEFORE_BLAME : to > from;
     outcome result =
-        read_rows(c, from, to, &rows, &c->failure) ? ABANDONED : store_rows_once(c, &rows, patience, err);
+        read_rows(c, from, to, &rows, &c->failure) ? ABANDONED : commit_and_count((commit){c, &rows, .patience = patience}, err);
     rows_free(&rows);
     if (result != STORED) return result;
     count_skipped(c, "json_parse", c->reader.tally.bad);
@@ -289,22 +311,21 @@ static outcome store_as_read(kafka_consumer *c, size_t from, size_t to, smew_err
 }
 
 static outcome store_messages(kafka_consumer *c, size_t from, size_t to) {
-    for (;;) {
+    for (unsigned round = 0;; round++) {
         smew_error err, control;
         outcome result = store_as_read(c, from, to, &err);
         if (result != REFUSED) return result;
         size_t middle = from + (to - from) / 2;
         if (middle > from)
             return store_messages(c, from, middle) == STORED ? store_messages(c, middle, to) : ABANDONED;
-        if (blames_value(&err) || !flush_visit_table(c, try_empty_record, NULL, &control))
-            return store_as_reject(c, backlog_at(&c->backlog, from), &err);
-        if (flush_is_passing(&control) || control.code == SMEW_LIMIT) {
-            if (c->is_stopping) return ABANDONED;
-            continue;
+        if (blames_value(&err) || !flush_visit_table(c, try_empty_record, NULL, &control)) {
+            if ((result = store_as_reject(c, backlog_at(&c->backlog, from), &err)) != REFUSED) return result;
+        } else if (!flush_is_passing(&control) && control.code != SMEW_LIMIT) {
+            c->failure = control;
+            err_prefix(&c->failure, "the table takes no rows: ");
+            return ABANDONED;
         }
-        c->failure = control;
-        err_prefix(&c->failure, "the table takes no rows: ");
-        return ABANDONED;
+        if (!consumer_pause(c, round)) return ABANDONED;
     }
 }
 

@@ -227,6 +227,53 @@ static void read_table(variables *v, kafka_config *config) {
     config->sort_by = names(v, "MILLPOND_SORT_BY");
 }
 
+static void put_keyword(buf *out, const char *keyword, const char *value) {
+    buf_printf(out, " %s='", keyword);
+    for (; *value; value++) buf_printf(out, *value == '\'' || *value == '\\' ? "\\%c" : "%c", *value);
+    buf_put(out, '\'');
+}
+
+/* A lake that the command line names comes first. */
+static void read_lake(variables *v, store_options *database) {
+    ducklake_options *lake = &database->lake;
+    lake->max_retry_count = (unsigned)number(v, "DUCKLAKE_MAX_RETRY_COUNT", "100", 1, INT_MAX);
+    if (lake->url) return;
+    buf url = {0};
+    buf_append(&url, STR("postgres:"));
+    put_keyword(&url, "host", required(v, "DUCKLAKE_RDS_HOST"));
+    buf_printf(&url, " port=%" PRId64, number(v, "DUCKLAKE_RDS_PORT", "5432", 1, UINT16_MAX));
+    put_keyword(&url, "dbname", optional(v, "DUCKLAKE_RDS_DATABASE", "ducklake"));
+    put_keyword(&url, "user", optional(v, "DUCKLAKE_RDS_USERNAME", "ducklake"));
+    required(v, "DUCKLAKE_RDS_PASSWORD");
+    put_keyword(&url, "password", raw_value(v, "DUCKLAKE_RDS_PASSWORD").ptr);
+    database->path = ":memory:";
+    lake->url = buf_keep(&url, v->memory).ptr;
+    lake->data_path = required(v, "DUCKLAKE_DATA_PATH");
+    lake->s3 = (ducklake_s3){.key_id = optional(v, "DUCKDB_S3_ACCESS_KEY_ID", NULL),
+                             .secret = optional(v, "DUCKDB_S3_SECRET_ACCESS_KEY", NULL),
+                             .region = optional(v, "DUCKDB_S3_REGION", NULL),
+                             .endpoint = optional(v, "DUCKDB_S3_ENDPOINT", NULL),
+                             .url_style = optional(v, "DUCKDB_S3_URL_STYLE", NULL),
+                             .use_ssl = optional(v, "DUCKDB_S3_USE_SSL", NULL)};
+}
+
+static void read_layout(variables *v, kafka_config *config, bool has_lake) {
+    const char *keys = optional(v, "DUCKLAKE_PARTITION_BY", "");
+    if (keys[strspn(keys, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_,() ")])
+        refuse(v, "DUCKLAKE_PARTITION_BY may have only letters, digits, underscores, commas, parentheses and spaces");
+    kafka_texts sources = names(v, "MILLPOND_VARIANT_COLUMNS");
+    const char **variants = arena_raw(v->memory, sources.count, sizeof *variants);
+    for (size_t i = 0; variants && i < sources.count; i++) {
+        str name = sources.items[i], suffix = STR("_variant");
+        if (name.len >= suffix.len && str_equal_fold(str_skip(name, name.len - suffix.len), suffix))
+            refuse(v, "MILLPOND_VARIANT_COLUMNS has \"%s\", which is named like a companion", name.ptr);
+        variants[i] = name.ptr;
+    }
+    if (!has_lake && (*keys || sources.count))
+        refuse(v, "DUCKLAKE_PARTITION_BY and MILLPOND_VARIANT_COLUMNS need a lake; leave --engine out");
+    config->load.lake = (ducklake_request){variants, sources.count, str_of(keys)};
+}
+
 smew_status millpond_read(char *const *environment, kafka_config *config, store_options *database,
                           unsigned *port, arena *a, smew_error *err) {
     variables v = {environment, a, err};
@@ -235,7 +282,8 @@ smew_status millpond_read(char *const *environment, kafka_config *config, store_
     refuse_out_of_scope(&v);
     read_source(&v, config);
     read_table(&v, config);
-    if (database) refuse(&v, "this smew has no lakes yet; add --engine duckdb");
+    if (database) read_lake(&v, database);
+    read_layout(&v, config, database != NULL);
     buf group = {0};
     buf_printf(&group, "millpond-%s-%s", config->topic, config->table);
     config->group = optional(&v, "GROUP_ID", buf_keep(&group, a).ptr);

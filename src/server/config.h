@@ -47,7 +47,7 @@ typedef struct {
     uint64_t max_body, max_body_memory, max_queue; /* bytes */
     unsigned max_connections;                      /* for each listener */
     unsigned idle_seconds, query_seconds, stop_seconds, maintain_seconds;
-    bool log_requests;
+    bool log_requests, skips_maintenance;
 
     void (*put_more_metrics)(void *more_metrics, buf *out); /* optional */
     void *more_metrics;

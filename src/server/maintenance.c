@@ -61,7 +61,7 @@ static smew_status maintain_all(server *s, table_job *job, smew_error *err) {
 void maintenance_run(server *s) {
     server_lease lease;
     smew_error err;
-    if (!s->leases.is_open) return;
+    if (!s->leases.is_open || s->config.skips_maintenance) return;
     smew_status rc = lease_take_session(s, QUERY_RIGHTS_OWNER, -1, &lease, &err);
     if (!rc) {
         load_run run = {.threads = 1}; /* the other cores are the clients' */
