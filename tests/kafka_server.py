@@ -85,7 +85,9 @@ class KafkaServer(Cluster):
         self.brokers, self.secure_brokers = f"127.0.0.1:{self.port}", f"127.0.0.1:{secure}"
         self.certificate, key = make_certificate(self.folder)
         (self.folder / "keystore.pem").write_text(key.read_text() + self.certificate.read_text())
-        (self.folder / "server.properties").write_text(SETTINGS.format(plain=self.port, secure=secure, control=control, user=USER, password=PASSWORD))
+        (self.folder / "server.properties").write_text(
+            SETTINGS.format(plain=self.port, secure=secure, control=control, user=USER, password=PASSWORD)
+        )
         words = "kafka.tools.StorageTool format --config server.properties --cluster-id c21ldy10ZXN0LWNsdXN0ZQ"
         tool = self._java(*words.split(), "--add-scram", f"SCRAM-SHA-512=[name={USER},password={PASSWORD}]")
         assert tool.wait() == 0, self.log()

@@ -246,8 +246,11 @@ static smew_status find_topic(kafka_consumer *c, smew_error *err) {
         if (*c->last_reason) err_fill(err, SMEW_IO, -1, "%s", c->last_reason);
         err_prefix(err, is_refused ? "could not log in to Kafka: " : "could not reach Kafka: ");
         if (strstr(c->last_reason, "SCRAM") && rd_kafka_version() < FIRST_WITH_RIGHT_SCRAM)
-            err_hint(err, "If the password is right: newer brokers need librdkafka 2.6.1 or later for SCRAM, and this is %s. "
-                     "Upgrade it, or use PLAIN over TLS.", rd_kafka_version_str());
+            err_hint(err,
+                     "If the password is right: newer brokers need librdkafka 2.6.1 or later for SCRAM, and "
+                     "this is %s. "
+                     "Upgrade it, or use PLAIN over TLS.",
+                     rd_kafka_version_str());
         return rc;
     }
     return c->is_stopping ? SMEW_OK : rc;

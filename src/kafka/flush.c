@@ -49,9 +49,9 @@ static bool blames_value(const smew_error *err) {
 
 /* The commit has surely not happened. */
 static bool is_conflict(const smew_error *err) {
-    static const char *const words[] = {"maximum retry count", "duplicate key value",
-                                        "could not serialize access", "Transaction conflict", "deadlock detected", "database is locked",
-                                        "write-write conflict"};
+    static const char *const words[] = {
+        "maximum retry count", "duplicate key value", "could not serialize access", "Transaction conflict",
+        "deadlock detected",   "database is locked",  "write-write conflict"};
     return !blames_value(err) && mentions_any(err, words, COUNT_OF(words));
 }
 
@@ -132,13 +132,15 @@ static smew_status try_commit(commit *k, smew_error *err) {
 /* Learns whether the commit happened. *was_up says if the catalog took the renewal at once. */
 static bool settle(commit *k, bool *was_up) {
     smew_error err;
-    *was_up = !flush_visit_table(k->consumer, renew, &k->standing, &err) ;
-    bool was_busy = !*was_up && is_conflict(&err), is_settled = *was_up || !flush_insist(k->consumer, renew, &k->standing, &err);
+    *was_up = !flush_visit_table(k->consumer, renew, &k->standing, &err);
+    bool was_busy = !*was_up && is_conflict(&err),
+         is_settled = *was_up || !flush_insist(k->consumer, renew, &k->standing, &err);
     *was_up |= was_busy;
     return is_settled;
 }
 
-/* A catalog that refuses one commit and takes the next is not down: a name or a bound may be what it refuses. */
+/* A catalog that refuses one commit and takes the next is not down: a name or a bound may be what it refuses.
+ */
 static bool is_unexplained(const smew_error *err, bool was_up) {
     return was_up && (!is_outage(err) || strstr(err->message, "Failed to commit DuckLake"));
 }
@@ -155,8 +157,10 @@ static outcome commit_patiently(commit *k, smew_error *err) {
             if (k->has_advanced && !settle(k, &was_up)) return ABANDONED;
             if (k->standing != OFFSETS_AT_STORED) break;
             unexplained = is_unexplained(err, was_up) ? unexplained + 1 : 0;
-            bool lacks_memory = k->patience > 1 && err->code == SMEW_LIMIT && strcasestr(err->message, "memory");
-            if (k->is_hasty || (k->patience && unexplained >= (lacks_memory ? TRIES_WITHOUT_MEMORY : k->patience)))
+            bool lacks_memory =
+                k->patience > 1 && err->code == SMEW_LIMIT && strcasestr(err->message, "memory");
+            if (k->is_hasty ||
+                (k->patience && unexplained >= (lacks_memory ? TRIES_WITHOUT_MEMORY : k->patience)))
                 return REFUSED;
         }
         /* A stop waits out a few failures, but not an outage. */
@@ -260,9 +264,10 @@ static outcome store_as_reject(kafka_consumer *c, const kafka_message *m, const 
     for (str record = backlog_value(&c->backlog, m);; record.len = 0) {
         store_rows rows = no_rows();
         smew_error err;
-        outcome result = reader_add_reject(&c->reader, m, str_of(cause->message), record, false, &rows, &c->failure)
-                             ? ABANDONED
-                             : commit_and_count((commit){c, &rows, .is_hasty = true}, &err);
+        outcome result =
+            reader_add_reject(&c->reader, m, str_of(cause->message), record, false, &rows, &c->failure)
+                ? ABANDONED
+                : commit_and_count((commit){c, &rows, .is_hasty = true}, &err);
         rows_free(&rows);
         count_skipped(c, "refused", result == STORED);
         if (result != REFUSED || !record.len || err.code != SMEW_LIMIT) return result;
@@ -300,8 +305,9 @@ static outcome store_as_read(kafka_consumer *c, size_t from, size_t to, smew_err
     store_rows rows = no_rows();
     aim_offsets(c, from, to);
     unsigned patience = to - from == 1 ? TRIES_BEFORE_BLAME : to > from;
-    outcome result =
-        read_rows(c, from, to, &rows, &c->failure) ? ABANDONED : commit_and_count((commit){c, &rows, .patience = patience}, err);
+    outcome result = read_rows(c, from, to, &rows, &c->failure)
+                         ? ABANDONED
+                         : commit_and_count((commit){c, &rows, .patience = patience}, err);
     rows_free(&rows);
     if (result != STORED) return result;
     count_skipped(c, "json_parse", c->reader.tally.bad);

@@ -260,7 +260,8 @@ static void read_lake(variables *v, store_options *database) {
 static void read_layout(variables *v, kafka_config *config, bool has_lake) {
     const char *keys = optional(v, "DUCKLAKE_PARTITION_BY", "");
     if (keys[strspn(keys, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_,() ")])
-        refuse(v, "DUCKLAKE_PARTITION_BY may have only letters, digits, underscores, commas, parentheses and spaces");
+        refuse(v, "DUCKLAKE_PARTITION_BY may have only letters, digits, underscores, commas, parentheses and "
+                  "spaces");
     kafka_texts sources = names(v, "MILLPOND_VARIANT_COLUMNS");
     const char **variants = arena_raw(v->memory, sources.count, sizeof *variants);
     for (size_t i = 0; variants && i < sources.count; i++) {

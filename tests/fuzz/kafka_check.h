@@ -21,7 +21,8 @@ static inline kafka_counts kafka_count(const kafka_config *config, const kafka_b
     shred_plan plan = {0};
     reader_init(&reader, config, SHRED_DEFAULT_MAX_DEPTH);
     if (reader_read(&reader, backlog, 0, backlog_count(backlog), NULL, &rows, &err) ||
-        rows_plan_alone(&rows, &(shred_plan_options){.max_columns = 100}, &(load_run){.threads = 1}, &plan, &err))
+        rows_plan_alone(&rows, &(shred_plan_options){.max_columns = 100}, &(load_run){.threads = 1}, &plan,
+                        &err))
         abort();
     kafka_counts counts = {rows.count, rows.rejected, rows.repaired};
     plan_free(&plan);
@@ -37,13 +38,17 @@ static inline bool kafka_shape_holds(const kafka_config *config, str text) {
     for (bool has_more = true; has_more;) {
         str value = str_take_until(&text, '\xfe', &has_more);
         kafka_backlog one = {0};
-        if (!backlog_add(&all, (kafka_message){0}, value, value) || !backlog_add(&one, (kafka_message){0}, value, value))
+        if (!backlog_add(&all, (kafka_message){0}, value, value) ||
+            !backlog_add(&one, (kafka_message){0}, value, value))
             abort();
         kafka_counts alone = kafka_count(config, &one);
-        json_t *parsed = memchr(value.ptr, '\0', value.len) ? NULL : json_loadb(value.ptr, value.len, 0, NULL);
-        if (json_is_object(parsed) && value.len < JSON_MAX_NESTING) holds &= alone.rows == 1 && !alone.repaired;
+        json_t *parsed =
+            memchr(value.ptr, '\0', value.len) ? NULL : json_loadb(value.ptr, value.len, 0, NULL);
+        if (json_is_object(parsed) && value.len < JSON_MAX_NESTING)
+            holds &= alone.rows == 1 && !alone.repaired;
         holds &= alone.rejected ? !alone.rows : alone.rows == 1 || !config->is_millpond;
-        sum = (kafka_counts){sum.rows + alone.rows, sum.rejected + alone.rejected, sum.repaired + alone.repaired};
+        sum = (kafka_counts){sum.rows + alone.rows, sum.rejected + alone.rejected,
+                             sum.repaired + alone.repaired};
         json_decref(parsed);
         backlog_free(&one);
     }
@@ -92,5 +97,6 @@ static inline bool kafka_check(str text) {
     bool holds = properties_parse(&plain, text, "file", &memory, &err) != SMEW_LIMIT;
     buf_free(&plain.properties);
     arena_free(&memory);
-    return holds && kafka_shape_holds(&plain, text) && kafka_shape_holds(&flat, text) && kafka_sieve_holds(&flat, text);
+    return holds && kafka_shape_holds(&plain, text) && kafka_shape_holds(&flat, text) &&
+           kafka_sieve_holds(&flat, text);
 }

@@ -80,7 +80,9 @@ def test_records_that_retention_took_are_reported_and_passed(smew, kafka, assign
 
 def test_it_outlives_a_broker_restart(smew, kafka):
     topic = kafka.topic()
-    with Consumer(smew, *topic.options, "--group", topic.name, "--flush-ms", 50, "-X", "reconnect.backoff.max.ms=500") as consumer:
+    with Consumer(
+        smew, *topic.options, "--group", topic.name, "--flush-ms", 50, "-X", "reconnect.backoff.max.ms=500"
+    ) as consumer:
         topic.send([{"id": n} for n in range(100)], range(4))
         consumer.wait_for_rows(100)
         kafka.kill()

@@ -2,9 +2,11 @@
 #include "unit.h"
 
 static void put_value(buf *out, int depth, uint64_t *seed) {
-    static const char *const keys[] = {"\"a\"", "\"b\"", "\"t\"", "\"a.b\"", "\"_key\"", "\"_inserted_at\"", "\"\""};
-    static const char *const scalars[] = {"1",    "-2.5",  "9223372036854775999", "null", "true",
-                                          "\"x\"", "\"01\"", "\"\\u00e9\\n\"",      "\"2024-01-01 12:00:00.123\""};
+    static const char *const keys[] = {"\"a\"", "\"b\"", "\"t\"", "\"a.b\"", "\"_key\"", "\"_inserted_at\"",
+                                       "\"\""};
+    static const char *const scalars[] = {"1",      "-2.5",           "9223372036854775999",
+                                          "null",   "true",           "\"x\"",
+                                          "\"01\"", "\"\\u00e9\\n\"", "\"2024-01-01 12:00:00.123\""};
     if (random_below(seed, 4) < (uint64_t)2 * depth) {
         buf_append(out, str_of(scalars[random_below(seed, COUNT_OF(scalars))]));
         return;
