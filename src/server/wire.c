@@ -48,6 +48,7 @@ bool wire_flush(wire *w) {
 }
 
 bool wire_start_tls(wire *w) {
+    w->awaits_tls = false;
     w->is_over = !wire_flush(w) || w->taken < w->in.len || !channel_start_tls(w->channel);
     return !w->is_over;
 }
@@ -58,8 +59,8 @@ static smew_status fill(wire *w, size_t len, smew_error *err) {
         if (w->taken) memmove(w->in.ptr, w->in.ptr + w->taken, w->in.len -= w->taken);
         w->taken = 0;
         if (!buf_reserve(&w->in, len > READ_BYTES ? len : READ_BYTES)) return err_no_memory(err);
-        size_t got =
-            wire_flush(w) ? channel_read(w->channel, w->in.ptr + w->in.len, w->in.capacity - w->in.len) : 0;
+        size_t room = (w->awaits_tls ? len : w->in.capacity) - w->in.len;
+        size_t got = wire_flush(w) ? channel_read(w->channel, w->in.ptr + w->in.len, room) : 0;
         w->in.len += got;
         w->is_over = !got;
     }

@@ -13,8 +13,9 @@ enum { WIRE_BLOCK_BYTES = 64 << 10 };
 typedef struct wire {
     server *server;
     channel *channel;
-    buf out;      /* append replies here */
-    bool is_over; /* closed, broken or idle: every read and write fails from then on */
+    buf out;         /* append replies here */
+    bool awaits_tls; /* a client may start the handshake unasked, so nothing is read ahead until then */
+    bool is_over;    /* closed, broken or idle: every read and write fails from then on */
 
     uint32_t id;     /* positive as an int32, and not 0 */
     uint32_t secret; /* random */

@@ -262,7 +262,7 @@ static smew_status check_type(query_statement *s, assignment *a, smew_error *err
         if (errno || !a->value.len || strspn(a->value.ptr, "0123456789") != a->value.len)
             return refuse(a, "it is a whole number", err);
         a->value = number_text(s, number);
-    } else if (type == IS_CHARSET && strncasecmp(a->value.ptr, "utf8", strlen("utf8")) &&
+    } else if (type == IS_CHARSET && strncasecmp(a->value.ptr, "utf8", strlen("utf8")) != 0 &&
                !(a->name.id == VARIABLE_character_set_results && sql_word_in(a->value, "binary"))) {
         return refuse(a, "smew reads and writes only UTF-8", err);
     }

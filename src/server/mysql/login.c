@@ -126,6 +126,7 @@ bool mysql_log_in(mysql_connection *c) {
     smew_error err;
     mysql_login login;
     bool has_tls = c->wire.server->tls.context;
+    c->wire.awaits_tls = has_tls;
     send_greeting(c);
     if (read_login(c, &login, &err)) return refuse(c, bad_handshake, &err);
     if (login.asks_for_tls != has_tls) {

@@ -5,16 +5,10 @@
 
 #include "shred/scan.h"
 
-#define MALFORMED "malformed packet: "
-
 enum { LOGIN_FIXED_BYTES = 32, MOST_DECIMAL_DIGITS = 38 };
 
-smew_status packet_malformed(const char *what, smew_error *err) {
-    return err_set(err, SMEW_INVALID, -1, MALFORMED "%s", what);
-}
-
 bool packet_is_malformed(const smew_error *err) {
-    return str_starts_with(str_of(err->message), STR(MALFORMED));
+    return str_starts_with(str_of(err->message), STR(PACKET_MALFORMED));
 }
 
 size_t packet_integer_width(mysql_field field) {

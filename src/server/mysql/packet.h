@@ -96,7 +96,8 @@ SMEW_CHECKED smew_status packet_read_values(packet_reader *in, mysql_parameter *
                                             arena *a, smew_sql_value *values, dialect_type *types,
                                             smew_error *err);
 
-smew_status packet_malformed(const char *what, smew_error *err);
+#define PACKET_MALFORMED "malformed packet: "
+#define packet_malformed(what, err) err_set(err, SMEW_INVALID, -1, PACKET_MALFORMED what)
 bool packet_is_malformed(const smew_error *err);
 
 /* ---- Writing ---- */
