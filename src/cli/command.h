@@ -14,7 +14,7 @@ typedef struct {
 /* Fails as err_set does, but with exit status 2. */
 #define cli_usage_error(cli, err, ...) ((cli)->misused = true, err_set(err, SMEW_INVALID, -1, __VA_ARGS__))
 
-enum { CLI_MAX_OPTION_TABLES = 4 };
+enum { CLI_MAX_OPTION_TABLES = 6 };
 
 struct local_job;
 

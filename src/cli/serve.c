@@ -1,12 +1,14 @@
 /* serve.c: the `serve` command. */
 #include "cli/kafka.h"
 #include "cli/logs_options.h"
+#include "cli/shards.h"
 #include "server/server.h"
 
 typedef struct {
     server_config config;
     cli_list cors_origins;
     kafka_settings kafka;
+    shard_settings shards;
 } serve_settings;
 
 enum { DAY_SECONDS = 86400, MOST_CONNECTIONS = 100000 };
@@ -101,7 +103,10 @@ static smew_status run_serve(cli_context *cli, void *given, smew_error *err) {
     config->cors_origins = settings->cors_origins.items;
     config->cors_origin_count = settings->cors_origins.count;
     smew_status rc = check_settings(cli, config, err);
-    return rc ? rc : kafka_run_server(cli, config, &settings->kafka, false, err);
+    if (!rc) rc = shards_start(cli, &settings->shards, true, err);
+    if (!rc) rc = kafka_run_server(cli, config, &settings->kafka, false, err);
+    shards_close(cli);
+    return rc;
 }
 
 const cli_command cli_serve_command = {
@@ -117,6 +122,7 @@ const cli_command cli_serve_command = {
                 "  smew serve --http 9999 --no-auth\n"
                 "  smew serve --http 0.0.0.0 --grpc 0.0.0.0 --tls-cert chain.pem --tls-key key.pem\n",
     .options = {{serve_options},
+                {shard_option_rows, offsetof(serve_settings, shards)},
                 {logs_tuning_options, AT(log_tuning)},
                 {kafka_options, offsetof(serve_settings, kafka)},
                 {engine_options, offsetof(serve_settings, kafka.where)}},

@@ -4,11 +4,13 @@
 #include "cli/command.h"
 #include "cli/interrupt.h"
 #include "cli/script.h"
+#include "cli/shards.h"
 #include "cli/shell.h"
 
 typedef struct {
     cli_output output;
     cli_list files;
+    shard_settings shards;
 } sql_settings;
 
 static const cli_option sql_options[] = {
@@ -24,6 +26,7 @@ static smew_status run_sql(cli_context *cli, void *context, smew_error *err) {
     bool interactive = !query && !settings->files.count && isatty(STDIN_FILENO);
     interrupt_catch(!interactive);
 
+    if (shards_start(cli, &settings->shards, false, err)) return err->code;
     cli_database db = {.options = cli->store};
     smew_status rc = SMEW_OK;
     if (interactive)
@@ -39,6 +42,7 @@ static smew_status run_sql(cli_context *cli, void *context, smew_error *err) {
     if (!rc && database_in_transaction(&db))
         fputs("warning: the transaction had no COMMIT, so it was rolled back\n", stderr);
     database_close(&db);
+    shards_close(cli);
     return rc;
 }
 
@@ -55,7 +59,8 @@ const cli_command cli_sql_command = {
                 "  smew --db logs.duckdb sql\n",
     .options = {{output_options, offsetof(sql_settings, output)},
                 {output_screen_options, offsetof(sql_settings, output)},
-                {sql_options}},
+                {sql_options},
+                {shard_option_rows, offsetof(sql_settings, shards)}},
     .settings_size = sizeof(sql_settings),
     .run = run_sql,
 };

@@ -1,5 +1,6 @@
 #include "query/caster.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "store/db.h"
@@ -8,6 +9,7 @@ struct query_caster {
     duckdb_database database;
     duckdb_connection con;
     sqlbuf pending_settings; /* to run before the next cast */
+    char zone[64];
     bool utc;
 
     /* What the table function lent_values() scans. */
@@ -35,11 +37,13 @@ void caster_free(query_caster *caster) {
 }
 
 void caster_set_zone(query_caster *caster, str zone, str calendar) {
+    snprintf(caster->zone, sizeof caster->zone, "%.*s", STR_ARG(zone));
     caster->utc = str_equal(zone, STR("UTC")) && str_equal(calendar, STR("gregorian"));
     sqlbuf_free(&caster->pending_settings);
     sqlbuf_format(&caster->pending_settings, "SET TimeZone = $s; SET Calendar = $s", zone, calendar);
 }
 
+const char *caster_zone(const query_caster *caster) { return caster->zone; }
 bool caster_is_utc(const query_caster *caster) { return caster->utc; }
 
 static void bind_lent_values(duckdb_bind_info info) {

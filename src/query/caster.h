@@ -14,6 +14,7 @@ void caster_free(query_caster *caster);
 
 /* The session's settings, which start as UTC and gregorian. */
 void caster_set_zone(query_caster *caster, str zone, str calendar);
+const char *caster_zone(const query_caster *caster);
 bool caster_is_utc(const query_caster *caster);
 
 /* Fills `texts` with the first `count` values, cast to VARCHAR or else to JSON. NULL has a NULL ptr. */

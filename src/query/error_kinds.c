@@ -1,5 +1,7 @@
 #include "query/error_kinds.h"
 
+#include <stdlib.h>
+
 #include "base/str.h"
 
 typedef struct {
@@ -96,12 +98,34 @@ static const error_row rows[] = {
 };
 // clang-format on
 
-const query_error_kind *query_error_kind_of(const smew_error *err) {
+/* As in: backend "s1" [23505]: ..., or from MySQL: backend "s1" [23000 1062]: ... */
+static bool read_backends_codes(const char *message, query_error_kind *out) {
+    enum { STATE_LENGTH = 5, UNKNOWN_ERROR = 1105 };
+    const char *at =
+        str_starts_with(str_of(message), STR("backend \"")) ? strchr(strchr(message, '"') + 1, '"') : NULL;
+    if (!at || !str_starts_with(str_of(at), STR("\" [")) || strlen(at += 3) <= STATE_LENGTH) return false;
+    uint16_t number = (uint16_t)strtoul(at + STATE_LENGTH, NULL, 10);
+    *out = (query_error_kind){.mysql_number = number ? number : UNKNOWN_ERROR};
+    memcpy(out->sqlstate, at, STATE_LENGTH);
+    memcpy(out->mysql_state, at, STATE_LENGTH);
+    for (const error_row *row = rows; row < rows + COUNT_OF(rows); row++) {
+        if (number ? row->kind.mysql_number != number : strcmp(row->kind.sqlstate, out->sqlstate) != 0)
+            continue;
+        *out = row->kind;
+        if (number) memcpy(out->mysql_state, at, STATE_LENGTH);
+        break;
+    }
+    return true;
+}
+
+query_error_kind query_error_kind_of(const smew_error *err) {
+    query_error_kind passed;
+    if (read_backends_codes(err->message, &passed)) return passed;
     static const query_error_kind internal = {"XX000", 1815, "HY000"};
     str line = {err->message, strcspn(err->message, "\n")};
     for (const error_row *row = rows; row < rows + COUNT_OF(rows); row++)
         if (row->code == err->code && str_starts_with(line, str_of(row->start)) &&
             memmem(line.ptr, line.len, row->phrase, strlen(row->phrase)))
-            return &row->kind;
-    return &internal;
+            return row->kind;
+    return internal;
 }

@@ -3,10 +3,11 @@
 #include "base/error.h"
 
 typedef struct {
-    const char *sqlstate; /* PostgreSQL's */
+    char sqlstate[6]; /* PostgreSQL's */
     uint16_t mysql_number;
-    const char *mysql_state;
+    char mysql_state[6];
 } query_error_kind;
 
-/* Goes by the status and by DuckDB's wording, since its C API gives no type for most failures. Never NULL. */
-const query_error_kind *query_error_kind_of(const smew_error *err);
+/* Goes by the status and by DuckDB's wording, since its C API gives no type for most failures. A backend's
+ * own codes are passed on. */
+query_error_kind query_error_kind_of(const smew_error *err);

@@ -6,6 +6,7 @@
 
 #include "query/guard/guard.h"
 #include "query/session_internal.h"
+#include "query/sharded/sharded.h"
 #include "shred/scan.h"
 #include "store/lake/lake.h"
 
@@ -151,9 +152,17 @@ static smew_status ask_duckdb(query_statement *s, query_prepared *p, query_descr
 static smew_status describe_translation(query_statement *s, query_prepared *p, query_description *out,
                                         smew_error *err) {
     const smew_sql_statement *parsed = query_prepared_parsed(p);
+    bool is_described;
+    smew_status rc = sharded_describe(s, parsed, BUF_ITEMS(p->declared, dialect_type),
+                                      BUF_COUNT(p->declared, dialect_type), out, &is_described, err);
+    if (!rc && is_described) {
+        keep_columns(p, out->columns, out->column_count, out);
+        keep_parameters(
+            p, &(dialect_translation){.parameters = out->parameters, .parameter_count = out->parameter_count},
+            out);
+    }
     const dialect_translation *translation;
-    smew_status rc = dialect_translate(s, p->statement, &translation, err);
-    if (rc) return rc;
+    if (rc || is_described || (rc = dialect_translate(s, p->statement, &translation, err))) return rc;
     keep_parameters(p, translation, out);
     keep_columns(p, translation->columns, translation->column_count, out);
     smew_sql_kind kind = parsed->about.kind;
@@ -331,8 +340,19 @@ static smew_status check_values(const query_prepared *p, const smew_sql_value *v
     return buf_status(&p->declared, err);
 }
 
+/* A statement for one backend goes there with its values, and is never translated. */
+static smew_status run_sharded(query_statement *s, query_prepared *p, smew_error *err) {
+    p->binding.declared = BUF_ITEMS(p->declared, dialect_type);
+    p->binding.declared_count = BUF_COUNT(p->declared, dialect_type);
+    s->binding = &p->binding;
+    smew_status rc = dialect_offer(s, query_prepared_parsed(p), err);
+    s->binding = NULL;
+    return rc || s->result ? rc : run_written(s, p, err);
+}
+
 static smew_status run(query_statement *s, query_prepared *p, smew_error *err) {
     bool binds = !query_prepared_parsed(p)->parameter_count;
+    if (!binds && sharded_may_take(p->session, query_prepared_parsed(p))) return run_sharded(s, p, err);
     if (!binds && p->may_bind) {
         const dialect_translation *translation;
         smew_status rc = dialect_translate(s, p->statement, &translation, err);

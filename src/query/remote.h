@@ -9,6 +9,7 @@ struct query_remote {
     /* Fills a zeroed result, which the session frees after a failure. */
     smew_status (*run)(query_remote *remote, str statement, query_result *result, smew_error *err);
     smew_status (*next)(query_remote *remote, query_result *result, bool with_values, smew_error *err);
+    void (*close_result)(query_remote *remote); /* if set, called before the result's memory goes */
     void (*forget_result)(void *remote, const query_result *result);
     smew_status (*fetch)(query_remote *remote, str sql, arena *a, db_rows *out, smew_error *err);
 

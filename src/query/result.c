@@ -79,6 +79,7 @@ smew_status query_result_next(query_result *result, smew_error *err) {
 
 void query_result_free(query_result *result) {
     if (!result) return;
+    if (result->remote && result->remote->close_result) result->remote->close_result(result->remote);
     duckdb_destroy_data_chunk(&result->chunk);
     duckdb_destroy_result(&result->source);
     if (result->release) result->release(result->held);

@@ -4,11 +4,13 @@
  * Invariant: a write that succeeded is never dropped from a transaction that can still commit. */
 #include "query/dialect/plugin.h"
 #include "query/session_internal.h"
+#include "query/sharded/sharded.h"
 
 enum { MOST_SAVEPOINTS = 1 << 16, LONGEST_NAME = 255 };
 
 typedef struct {
     uint64_t writes; /* the transaction's, when it was set */
+    unsigned on_backends;
     uint8_t length;
     char name[LONGEST_NAME];
 } savepoint;
@@ -52,15 +54,18 @@ static savepoint *find(const buf *list, const savepoint *wanted) {
     return NULL;
 }
 
-static smew_status add(query_statement *s, const savepoint *fresh, smew_error *err) {
+static smew_status add(query_statement *s, savepoint *fresh, smew_error *err) {
     buf *list = &s->session->transaction.savepoints;
     savepoint *replaced = is_mysql(s->session) ? find(list, fresh) : NULL;
+    bool is_last = replaced && (char *)(replaced + 1) == list->ptr + list->len;
+    if (is_last && sharded_leave_savepoint(s->session, replaced->on_backends, false, err)) return err->code;
     if (replaced) {
         memmove(replaced, replaced + 1, (size_t)(list->ptr + list->len - (char *)(replaced + 1)));
         list->len -= sizeof *replaced;
     }
     if (BUF_COUNT(*list, savepoint) == MOST_SAVEPOINTS)
         return err_set(err, SMEW_LIMIT, -1, "a transaction may have %d savepoints", MOST_SAVEPOINTS);
+    if (sharded_add_savepoint(s->session, &fresh->on_backends, err)) return err->code;
     buf_write(list, fresh, sizeof *fresh);
     return buf_status(list, err);
 }
@@ -93,7 +98,8 @@ static smew_status run_savepoint(query_statement *s, smew_sql_token name, smew_e
     if (!target)
         return err_set(err, SMEW_INVALID, -1, "savepoint \"%.*s\" does not exist", (int)named.length,
                        named.name);
-    if (kind == SMEW_SQL_ROLLBACK) rc = return_to(s, target, err);
+    rc = sharded_leave_savepoint(s->session, target->on_backends, kind == SMEW_SQL_ROLLBACK, err);
+    if (!rc && kind == SMEW_SQL_ROLLBACK) rc = return_to(s, target, err);
     if (!rc) list->len = (size_t)((const char *)(target + (kind == SMEW_SQL_ROLLBACK)) - list->ptr);
     return rc;
 }

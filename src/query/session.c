@@ -106,7 +106,8 @@ smew_status query_fetch(query_session *session, sqlbuf *sql, arena *a, db_rows *
 
 /* An open stream blocks the connection, so the zone is read ahead of the statement that may need it.
  * The read fails in an aborted transaction, where no statement gives rows; the next one tries again. */
-static void refresh_zone(query_session *session) {
+void session_refresh_zone(query_session *session) {
+    if (!session->zone_may_have_changed) return;
     arena scratch = {0};
     sqlbuf sql = {0};
     db_rows found;
@@ -151,7 +152,7 @@ static smew_status read_statement(query_statement *s, str text, smew_error *err)
 }
 
 static smew_status dispatch(query_statement *s, smew_error *err) {
-    if (s->session->zone_may_have_changed) refresh_zone(s->session);
+    session_refresh_zone(s->session);
     s->session->zone_may_have_changed |= may_change_settings(s->head.kind);
     smew_status rc = adapt_before_running(s, err);
     if (!rc) rc = procedures_run(s, err);
@@ -198,6 +199,7 @@ smew_status session_close_statement(query_statement *s, smew_status rc, smew_err
 smew_status session_run_text(query_statement *s, str text, smew_error *err) {
     smew_status rc = read_statement(s, text, err);
     if (!rc) rc = transaction_admit(s, err);
+    if (!rc) rc = transaction_admit_write(s, err);
     if (!rc) rc = tables_await_loads(s, err);
     if (!rc) rc = guard_check(s, err);
     return rc ? rc : dispatch(s, err);

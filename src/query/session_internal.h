@@ -84,6 +84,15 @@ SMEW_CHECKED smew_status tables_await_loads(query_statement *s, smew_error *err)
 /* Drops what the session kept for the caller's transaction. */
 void transaction_forget(query_session *session);
 
+/* Tells the caster of the session's time zone, if that may have changed. */
+void session_refresh_zone(query_session *session);
+
+/* Refuses a write to smew's own tables in a transaction that has written to a backend. */
+SMEW_CHECKED smew_status transaction_admit_write(const query_statement *s, smew_error *err);
+
+/* Rolls the caller's transaction back, and ends it. */
+void transaction_abandon(query_session *session);
+
 /* Gives the caller's transaction a fresh start in DuckDB, which undoes all its writes. */
 void transaction_restart(query_session *session);
 
@@ -98,6 +107,8 @@ bool query_has_nested_write(const char *sql);
 typedef struct query_binding {
     const smew_sql_value *values;
     size_t count;
+    const struct dialect_type *declared;
+    size_t declared_count;
     duckdb_prepared_statement statement; /* DuckDB's, of `sql`; or NULL */
     buf sql;
 } query_binding;

@@ -20,6 +20,7 @@ typedef struct {
     query_result *result;
     bool is_atomic, owns_transaction; /* set by query_begin */
     bool has_loaded, has_drained;     /* the second if some input cannot be read again */
+    bool has_stand_ins; /* it is only being described, so an empty table may stand for one on backends */
     struct procedure_receipt *receipts;
     struct listing_rows *listings;
     struct query_merge *merge;     /* while a query over several shards is being started */

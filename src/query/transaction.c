@@ -2,6 +2,7 @@
  * the statements, and asks only when in doubt. As in DuckDB, every failure aborts a transaction. */
 #include "query/remote.h"
 #include "query/session_internal.h"
+#include "query/sharded/sharded.h"
 
 query_transaction query_transaction_state(const query_session *session) {
     if (session->remote) return session->remote->transaction;
@@ -53,23 +54,49 @@ smew_status transaction_admit(const query_statement *s, smew_error *err) {
                    "TransactionContext Error: Current transaction is aborted (please ROLLBACK)");
 }
 
-/* DuckDB's COMMIT of an aborted transaction reports success, though it rolls back. */
-smew_status transaction_control(query_statement *s, smew_error *err) {
-    query_session *session = s->session;
-    bool is_lost = s->head.kind == SMEW_SQL_COMMIT && query_transaction_state(session) == QUERY_ABORTED;
-    smew_status rc = is_lost ? db_run_text(s->con, "ROLLBACK", err) : query_give_text(s, err);
-    if (rc) {
-        query_catch_up(session); /* a conflict ends it, and bad syntax does not */
-        return rc;
-    }
-    session->in_transaction = s->head.kind == SMEW_SQL_BEGIN;
+static void note_boundary(query_session *session, bool begins, bool is_read_only) {
+    session->in_transaction = begins;
     session->link.has_failed = false;
-    session->transaction.is_read_only = strcasestr(s->text.ptr, "ONLY");
+    session->transaction.is_read_only = is_read_only;
     session->transaction.writes = session->transaction.savepoints.len = 0;
     transaction_forget(session);
-    if (!is_lost) return SMEW_OK;
-    return err_set(err, SMEW_INVALID, -1,
-                   "the transaction was rolled back, because a statement in it had failed");
+}
+
+/* An interrupt may stop even these, and the transaction must not be left as it is. */
+static void run_regardless(duckdb_connection con, const char *sql) {
+    smew_error err;
+    while (db_run_text(con, sql, &err) == SMEW_CANCELLED) continue;
+}
+
+void transaction_abandon(query_session *session) {
+    sharded_roll_back(session);
+    if (session->in_transaction) run_regardless(session->con, "ROLLBACK");
+    note_boundary(session, false, false);
+}
+
+/* DuckDB's COMMIT of an aborted transaction reports success, though it rolls back. If backends were written,
+ * DuckDB was not, so nothing can fail once they have committed. */
+smew_status transaction_control(query_statement *s, smew_error *err) {
+    query_session *session = s->session;
+    bool commits = s->head.kind == SMEW_SQL_COMMIT;
+    if (commits && query_transaction_state(session) == QUERY_ABORTED) {
+        transaction_abandon(session);
+        return err_set(err, SMEW_INVALID, -1,
+                       "the transaction was rolled back, because a statement in it had failed");
+    }
+    bool is_backends = commits && sharded_has_written(session);
+    smew_status rc = commits ? sharded_commit(session, err) : SMEW_OK;
+    if (rc || is_backends) {
+        transaction_abandon(session);
+        return rc ? rc : query_give_nothing(s, err);
+    }
+    rc = query_give_text(s, err);
+    if (rc)
+        query_catch_up(session); /* a conflict ends it, and bad syntax does not */
+    else
+        note_boundary(session, s->head.kind == SMEW_SQL_BEGIN, strcasestr(s->text.ptr, "ONLY"));
+    if (!session->in_transaction) sharded_roll_back(session);
+    return rc;
 }
 
 /* EXPLAIN ANALYZE BEGIN does begin. */
@@ -85,12 +112,6 @@ smew_status query_begin(query_statement *s, smew_error *err) {
     s->is_atomic = true;
     s->owns_transaction = !s->session->in_transaction && !s->session->is_reading;
     return s->owns_transaction ? db_run_text(s->con, "BEGIN", err) : SMEW_OK;
-}
-
-/* An interrupt may stop even these, and the transaction must not be left as it is. */
-static void run_regardless(duckdb_connection con, const char *sql) {
-    smew_error err;
-    while (db_run_text(con, sql, &err) == SMEW_CANCELLED) continue;
 }
 
 void transaction_restart(query_session *session) {
@@ -122,6 +143,12 @@ static bool may_have_written(const query_statement *s) {
     case SMEW_SQL_DEALLOCATE: return false;
     default: return true;
     }
+}
+
+smew_status transaction_admit_write(const query_statement *s, smew_error *err) {
+    bool mixes = s->session->dialect && sharded_has_written(s->session) && s->head.kind != SMEW_SQL_COMMIT &&
+                 (may_have_written(s) || query_calls_writer(s->text));
+    return mixes ? sharded_refuse_mixing(err) : SMEW_OK;
 }
 
 /* Where DuckDB's own verdict is enough, a savepoint or a MySQL client may yet carry the transaction on. */

@@ -66,3 +66,7 @@ static const smew_sql_node *find(smew_sql_dialect dialect, const smew_sql_node *
 const smew_sql_node *shard_find_forbidden(smew_sql_dialect dialect, const smew_sql_node *root) {
     return root ? find(dialect, root, NULL) : NULL;
 }
+
+bool shard_allows_node(smew_sql_dialect dialect, const smew_sql_node *node) {
+    return !is_forbidden(dialect, node, NULL);
+}

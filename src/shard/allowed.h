@@ -7,5 +7,8 @@
  * not look at which tables are named. */
 const smew_sql_node *shard_find_forbidden(smew_sql_dialect dialect, const smew_sql_node *root);
 
+/* The same test of one node in an expression, without its children. */
+bool shard_allows_node(smew_sql_dialect dialect, const smew_sql_node *node);
+
 bool shard_allows_function(smew_sql_dialect dialect, str name);
 bool shard_allows_type(smew_sql_dialect dialect, str name);

@@ -60,6 +60,11 @@ static smew_status reserve(shard_backend *backend, const shard_user *user, shard
     return rc;
 }
 
+static bool suits(const shard_link *link, const shard_user *user) {
+    return link->driver != &mysql_driver || !user->client ||
+           link->counts_found_rows == user->counts_found_rows;
+}
+
 static bool is_alive(shard_link *link) {
     int64_t idle = clock_micros() - link->idle_since;
     smew_error ignored;
@@ -122,11 +127,11 @@ smew_status backend_take(shard_backend *backend, const shard_user *user, shard_l
     *out = NULL;
     smew_status rc = reserve(backend, user, &link, err);
     if (rc) return rc;
-    bool is_fresh = !link || !is_alive(link);
+    bool is_fresh = !link || !suits(link, user) || !is_alive(link);
     if (is_fresh) {
         if (link) link_spoil(link);
         link_close(link);
-        rc = link_open(backend, user->cancelled, &link, err);
+        rc = link_open(backend, user, &link, err);
         backend->is_down = rc == SMEW_IO;
     }
     if (!rc) rc = hand_over(link, user, is_fresh, err);

@@ -37,14 +37,17 @@ static str unquote(smew_sql_dialect dialect, const smew_sql_node *name, char out
         out, name->length > SHARD_MAX_NAME ? 0 : smew_sql_unquote(dialect, name->text, name->length, out)};
 }
 
+bool shard_is_default_schema(smew_sql_dialect dialect, str name) {
+    return str_equal_fold(name, STR("main")) ||
+           (dialect == SMEW_SQL_POSTGRESQL && str_equal_fold(name, STR("public")));
+}
+
 const shard_map *shard_map_of(const shard_cluster *cluster, smew_sql_dialect dialect,
                               const smew_sql_node *path) {
     char text[SHARD_MAX_NAME];
     const smew_sql_node *name = path ? path->child : NULL;
     if (name && name->next) {
-        str schema = unquote(dialect, name, text);
-        bool is_default = str_equal_fold(schema, STR("main")) ||
-                          (dialect == SMEW_SQL_POSTGRESQL && str_equal_fold(schema, STR("public")));
+        bool is_default = shard_is_default_schema(dialect, unquote(dialect, name, text));
         name = is_default && !name->next->next ? name->next : NULL;
     }
     return name ? cluster_find_map(cluster, unquote(dialect, name, text)) : NULL;
@@ -192,6 +195,13 @@ smew_status shard_take_to_write(shard_client *client, unsigned backend, shard_li
     return SMEW_OK;
 }
 
+smew_status shard_take_to_describe(shard_client *client, shard_set backends, shard_link **out,
+                                   smew_error *err) {
+    shard_set pinned = client->has_defined ? backends & client->written : 0;
+    return pinned ? shard_take(client, shard_first(pinned), out, err)
+                  : cluster_take_any(client->cluster, backends, out, err);
+}
+
 void shard_give_back(shard_client *client, shard_link *link) {
     if (!link) return;
     unsigned backend = link->backend->index;
@@ -245,6 +255,7 @@ smew_status client_end_statement(shard_client *client, smew_status rc, smew_erro
 /* ---- Transactions ---- */
 
 void client_begin(shard_client *client) { client->in_transaction = true; }
+bool client_is_in_transaction(const shard_client *client) { return client->in_transaction; }
 bool client_has_written(const shard_client *client) { return client->written; }
 bool client_was_victim(const shard_client *client) { return client->was_victim; }
 

@@ -7,6 +7,8 @@ typedef struct shard_client shard_client;
 
 shard_cluster *client_cluster(const shard_client *client);
 
+bool shard_is_default_schema(smew_sql_dialect dialect, str name);
+
 /* The map that a PATH names, or NULL. It may be qualified by the default schema, main or public. */
 const shard_map *shard_map_of(const shard_cluster *cluster, smew_sql_dialect dialect,
                               const smew_sql_node *path);

@@ -144,6 +144,12 @@ smew_status cluster_start(shard_cluster *cluster, bool is_server, smew_error *er
                    : SMEW_OK;
 }
 
+smew_status cluster_recover(shard_cluster *cluster, smew_error *err) {
+    if (coordinator_open_log(cluster, DECISIONS_EXISTING, err)) return err->code;
+    recovery_run(cluster);
+    return SMEW_OK;
+}
+
 /* ---- Looking things up ---- */
 
 size_t cluster_size(const shard_cluster *cluster) { return cluster->backend_count; }

@@ -22,6 +22,9 @@ void cluster_close(shard_cluster *cluster);
  * a command waits until a transaction needs it. */
 SMEW_CHECKED smew_status cluster_start(shard_cluster *cluster, bool is_server, smew_error *err);
 
+/* Takes the log, if there is one, and runs recovery once. */
+SMEW_CHECKED smew_status cluster_recover(shard_cluster *cluster, smew_error *err);
+
 size_t cluster_size(const shard_cluster *cluster);
 shard_backend *cluster_backend(shard_cluster *cluster, unsigned index);
 

@@ -50,13 +50,13 @@ struct shard_link {
     uint64_t client; /* the last to use it */
     bool is_vacant;  /* that client has gone */
     bool is_changed; /* its settings may not be those below */
-    bool is_read_only;
+    bool is_read_only, counts_found_rows;
     const char *isolation;
     char zone[LINK_MAX_ZONE];
 };
 
 /* Connects, with the backend's default settings. */
-SMEW_CHECKED smew_status link_open(shard_backend *backend, const atomic_bool *cancelled, shard_link **out,
+SMEW_CHECKED smew_status link_open(shard_backend *backend, const shard_user *user, shard_link **out,
                                    smew_error *err);
 void link_close(shard_link *link);
 

@@ -189,17 +189,9 @@ smew_status shard_place(const shard_table *table, str key, unsigned *backend, sm
 }
 
 bool shard_are_colocated(const shard_table *a, const shard_table *b) {
-    const shard_map *x = a->map, *y = b->map;
-    if (x->method != y->method || x->backends != y->backends) return false;
-    if (x->method == SHARD_UNSHARDED) return true;
-    if (x->entry_count != y->entry_count || a->key_kind != b->key_kind ||
-        a->keying->is_padded != b->keying->is_padded || !str_equal(a->key->collation, b->key->collation))
-        return false;
-    for (size_t i = 0; i < x->entry_count; i++)
-        if (x->entries[i].backend != y->entries[i].backend ||
-            !str_equal(x->entries[i].value, y->entries[i].value))
-            return false;
-    return true;
+    if (!shard_maps_agree(a->map, b->map)) return false;
+    return !a->key || (a->key_kind == b->key_kind && a->keying->is_padded == b->keying->is_padded &&
+                       str_equal(a->key->collation, b->key->collation));
 }
 
 /* ---- Learning about a key ---- */

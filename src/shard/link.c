@@ -9,13 +9,13 @@
 
 enum { TICK_MILLISECONDS = 50 };
 
-smew_status link_open(shard_backend *backend, const atomic_bool *cancelled, shard_link **out,
-                      smew_error *err) {
+smew_status link_open(shard_backend *backend, const shard_user *user, shard_link **out, smew_error *err) {
     shard_link *link = *out = calloc(1, sizeof *link);
     if (!link) return err_no_memory(err);
     link->backend = backend;
     link->driver = backend->address.dialect == SMEW_SQL_MYSQL ? &mysql_driver : &postgres_driver;
-    link_watch(link, &(shard_user){.cancelled = cancelled}, backend->address.connect_timeout);
+    link->counts_found_rows = user->counts_found_rows;
+    link_watch(link, user, backend->address.connect_timeout);
     smew_status rc = link->driver->connect(link, err);
     link->is_connected = !rc;
     if (rc) link_close(link);
@@ -49,7 +49,7 @@ bool link_is_spoiled(const shard_link *link) { return link->is_spoiled; }
 static void tell_to_stop(shard_link *link) {
     shard_link *messenger;
     smew_error ignored;
-    if (!link->client || link_open(link->backend, NULL, &messenger, &ignored)) return;
+    if (!link->client || link_open(link->backend, &(shard_user){0}, &messenger, &ignored)) return;
     sqlbuf sql = {0};
     shard_rows rows;
     link->driver->put_interrupt(link, &sql);

@@ -73,7 +73,8 @@ static smew_status connect_link(shard_link *link, smew_error *err) {
     if (!own || !(own->connection = mysql_init(NULL))) return err_no_memory(err);
     MYSQL *m = enter(link);
     set_options(m, a);
-    if (!mysql_real_connect(m, a->host, a->user, a->password, a->database, a->port, NULL, CLIENT_FOUND_ROWS))
+    if (!mysql_real_connect(m, a->host, a->user, a->password, a->database, a->port, NULL,
+                            link->counts_found_rows ? CLIENT_FOUND_ROWS : 0))
         return fail(link, err);
     if (a->tls >= SHARD_TLS_REQUIRED && !mysql_get_ssl_cipher(m))
         return link_lost(link, "it does not offer TLS", err);
@@ -135,9 +136,12 @@ static void read_counts(shard_link *link) {
     MYSQL *m = enter(link);
     link->reply.rows = mysql_affected_rows(m);
     link->reply.insert_id = mysql_insert_id(m);
-    const char *changed = mysql_info(m) ? strstr(mysql_info(m), "Changed: ") : NULL;
-    if (changed)
+    /* "Rows matched: 3  Changed: 2  Warnings: 0" */
+    const char *info = mysql_info(m), *changed = info ? strstr(info, "Changed: ") : NULL;
+    if (changed) {
+        link->reply.rows = strtoull(strchr(info, ':') + 1, NULL, 10);
         link->reply.unchanged_rows = link->reply.rows - strtoull(changed + strlen("Changed: "), NULL, 10);
+    }
     link->is_busy = false;
 }
 

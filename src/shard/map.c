@@ -92,6 +92,16 @@ smew_status shard_parse_map(str text, const shard_backend *backends, size_t back
     return out->method && !out->key.len ? fail(err, "it names no key") : SMEW_OK;
 }
 
+bool shard_maps_agree(const shard_map *a, const shard_map *b) {
+    if (a->method != b->method || a->backends != b->backends) return false;
+    if (a->method == SHARD_UNSHARDED) return true;
+    for (size_t i = 0; i < a->entry_count && i < b->entry_count; i++)
+        if (a->entries[i].backend != b->entries[i].backend ||
+            !str_equal(a->entries[i].value, b->entries[i].value))
+            return false;
+    return a->entry_count == b->entry_count;
+}
+
 const shard_column *shard_find_column(const shard_table *table, str name) {
     const shard_column *found = NULL;
     for (const shard_column *column = table->columns; column < table->columns + table->column_count;

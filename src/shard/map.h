@@ -22,6 +22,9 @@ typedef struct {
 SMEW_CHECKED smew_status shard_parse_map(str text, const shard_backend *backends, size_t backend_count,
                                          arena *a, shard_map *out, smew_error *err);
 
+/* Whether they would give equal keys of one type to one backend. */
+bool shard_maps_agree(const shard_map *a, const shard_map *b);
+
 /* ---- A mapped table as its backends describe it ---- */
 
 typedef struct {

@@ -20,6 +20,10 @@ void client_make_atomic(shard_client *client);
 SMEW_CHECKED smew_status shard_take_to_write(shard_client *client, unsigned backend, shard_link **out,
                                              smew_error *err);
 
+/* To any one of the set, and only for link_describe. */
+SMEW_CHECKED smew_status shard_take_to_describe(shard_client *client, shard_set backends, shard_link **out,
+                                                smew_error *err);
+
 /* Commits or undoes what client_make_atomic began, and returns the statement's outcome. */
 SMEW_CHECKED smew_status client_end_statement(shard_client *client, smew_status rc, smew_error *err);
 
@@ -29,6 +33,7 @@ void client_note_definition(shard_client *client);
 /* ---- A transaction ---- */
 
 void client_begin(shard_client *client); /* does nothing inside one */
+bool client_is_in_transaction(const shard_client *client);
 bool client_has_written(const shard_client *client);
 
 /* Whether a backend chose it as a deadlock's victim, and rolled all of its own part back. */

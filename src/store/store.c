@@ -24,6 +24,7 @@ struct store {
     duckdb_database database;
     char *path, *log_path, *folder;
     off_t created_size; /* of the empty file, if this store made it */
+    struct shard_cluster *cluster;
     unsigned threads;
     uint64_t memory_limit;
     store_annex annex;
@@ -134,6 +135,7 @@ smew_status store_check_format(duckdb_connection con, str catalog, const char *p
 }
 
 static smew_status open_store(store *s, const store_options *options, smew_error *err) {
+    s->cluster = options->cluster;
     s->threads = options->threads;
     s->memory_limit = options->memory_limit;
     s->annex = (store_annex){.lock = PTHREAD_MUTEX_INITIALIZER};
@@ -218,6 +220,9 @@ smew_status store_check_writable(const store *s, smew_error *err) {
 const char *store_path(const store *s) { return strcmp(s->path, ":memory:") ? s->path : NULL; }
 const char *store_real_path(const store *s) { return s->real_path; }
 const char *store_spill_folder(const store *s) { return s->folder; }
+struct shard_cluster *store_cluster(const store *s) {
+    return s->cluster;
+}
 unsigned store_threads(const store *s) { return s->threads; }
 uint64_t store_memory_limit(const store *s) { return s->memory_limit; }
 store_annex *store_annex_of(store *s) { return &s->annex; }

@@ -22,6 +22,7 @@ typedef struct {
     uint64_t memory_limit;  /* bytes; 0 for DuckDB's default */
     ducklake_options lake;  /* with a lake, `path` is ":memory:" */
     const char *token_base; /* if set, a server's token files are named after this, and not after `path` */
+    struct shard_cluster *cluster; /* borrowed, for the sessions: the backends, or NULL */
 } store_options;
 
 /* Where a load's spill files go, for the caller to free. NULL if out of memory. */
@@ -48,6 +49,7 @@ const char *store_real_path(const store *s); /* the same, absolute and with no l
 const char *store_spill_folder(const store *s);
 
 /* As the store was opened with: 0 for the default. */
+struct shard_cluster *store_cluster(const store *s);
 unsigned store_threads(const store *s);
 uint64_t store_memory_limit(const store *s);
 

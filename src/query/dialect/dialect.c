@@ -228,16 +228,19 @@ smew_status dialect_give_tree(query_statement *s, const smew_sql_statement *pars
     return rc ? rc : run_translation(s, &translation, NULL, NULL, err);
 }
 
-smew_status dialect_run(query_statement *s, dialect_statement *statement, dialect_runner *run_last,
-                        void *context, smew_error *err) {
-    const smew_sql_statement *parsed = statement->parsed;
+smew_status dialect_offer(query_statement *s, const smew_sql_statement *parsed, smew_error *err) {
     s->text = arena_copy(&s->memory, str_between(parsed->text + parsed->start, parsed->text + parsed->end));
     s->head = (smew_sql_class){.kind = parsed->about.kind};
     smew_status rc = s->text.ptr ? SMEW_OK : err_no_memory(err);
     for (const dialect_plugin **p = s->session->dialect->plugins; *p && !rc && !s->result; p++)
         if ((*p)->statement) rc = (*p)->statement(s, parsed, err);
-    if (rc) return rc;
-    if (s->result) return s->result->labels ? SMEW_OK : dialect_label(s, NULL, 0, err);
+    return rc || !s->result || s->result->labels ? rc : dialect_label(s, NULL, 0, err);
+}
+
+smew_status dialect_run(query_statement *s, dialect_statement *statement, dialect_runner *run_last,
+                        void *context, smew_error *err) {
+    smew_status rc = dialect_offer(s, statement->parsed, err);
+    if (rc || s->result) return rc;
     const dialect_translation *translation;
     rc = dialect_translate(s, statement, &translation, err);
     return rc ? rc : run_translation(s, translation, run_last, context, err);

@@ -55,6 +55,9 @@ typedef smew_status dialect_runner(query_statement *s, const dialect_translation
 SMEW_CHECKED smew_status dialect_run(query_statement *s, dialect_statement *statement,
                                      dialect_runner *run_last, void *context, smew_error *err);
 
+/* Only the first step of that: s->result is set if a plugin has taken the statement. */
+SMEW_CHECKED smew_status dialect_offer(query_statement *s, const smew_sql_statement *parsed, smew_error *err);
+
 /* For session.c. */
 SMEW_CHECKED smew_status dialect_run_text(query_statement *s, str text, smew_error *err);
 void dialect_close_session(query_session *session);

@@ -38,7 +38,7 @@ enum {
     DIALECT_OID_JSONB = 3802
 };
 
-typedef struct {
+typedef struct dialect_type {
     dialect_kind kind;
     uint8_t dimensions; /* of an array of that kind; 0 for a single value */
     bool is_unsigned;

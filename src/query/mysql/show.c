@@ -223,7 +223,7 @@ static smew_status give_warnings(query_statement *s, smew_error *err) {
     if (has_failed) scan_append_mended(&message, str_of(client->failure.message));
     sqlbuf sql = {0};
     sqlbuf_format(&sql, "SELECT 'Error' AS \"Level\", $d AS \"Code\", $s AS \"Message\" LIMIT $d",
-                  (int64_t)(has_failed ? query_error_kind_of(&client->failure)->mysql_number : 0),
+                  (int64_t)(has_failed ? query_error_kind_of(&client->failure).mysql_number : 0),
                   buf_keep(&message, &s->memory), (int64_t)has_failed);
     return dialect_give_sql(s, &sql, err);
 }

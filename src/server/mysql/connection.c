@@ -277,7 +277,7 @@ static void run_command(mysql_connection *c, uint8_t code, str body) {
         return mysql_put_error(&c->wire.out, &c->sequence, unknown_command, &err);
     }
     smew_status rc = wire_begin_request(&c->wire, &err);
-    if (rc) return close_with(c, rc == SMEW_CANCELLED ? stopping : *query_error_kind_of(&err), &err);
+    if (rc) return close_with(c, rc == SMEW_CANCELLED ? stopping : query_error_kind_of(&err), &err);
     rc = commands[code].run(c, body, &err);
     if (rc) mysql_send_error(c, &err);
     c->must_close |= rc && packet_is_malformed(&err);

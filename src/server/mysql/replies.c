@@ -49,7 +49,7 @@ void mysql_send_error(mysql_connection *c, const smew_error *err) {
     c->client.failure = *err;
     c->client.row_count = -1;
     mysql_put_error(&c->wire.out, &c->sequence,
-                    packet_is_malformed(err) ? malformed : *query_error_kind_of(err), err);
+                    packet_is_malformed(err) ? malformed : query_error_kind_of(err), err);
 }
 
 /* ---- Columns ---- */

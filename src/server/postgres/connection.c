@@ -70,7 +70,8 @@ static str plain_message(const char *message) {
 
 static void put_failure(pg_connection *c, const smew_error *failure) {
     buf *out = &c->wire.out;
-    const char *sqlstate = c->sqlstate ? c->sqlstate : query_error_kind_of(failure)->sqlstate;
+    query_error_kind kind = query_error_kind_of(failure);
+    const char *sqlstate = c->sqlstate ? c->sqlstate : kind.sqlstate;
     bool has_detail;
     str detail = plain_message(failure->message), message = str_take_until(&detail, '\n', &has_detail);
     size_t start = begin_report(out, 'E', c->is_fatal ? "FATAL" : "ERROR", sqlstate, message);
