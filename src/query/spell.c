@@ -91,13 +91,13 @@ void spell_uuid(buf *out, const query_values *values, size_t row) {
     buf_write(out, text, sizeof text - 1);
 }
 
-static duckdb_list_entry list_entry(const query_values *values, size_t row) {
+duckdb_list_entry spell_list_entry(const query_values *values, size_t row) {
     if (values->type == DUCKDB_TYPE_ARRAY) return (duckdb_list_entry){row * values->scale, values->scale};
     return ((const duckdb_list_entry *)values->data)[row];
 }
 
 void spell_list(buf *out, const query_values *values, size_t row) {
-    duckdb_list_entry list = list_entry(values, row);
+    duckdb_list_entry list = spell_list_entry(values, row);
     buf_put(out, '[');
     for (size_t i = 0; i < list.length; i++) {
         if (i) buf_put(out, ',');
@@ -128,7 +128,7 @@ void spell_struct(buf *out, const query_values *values, size_t row) {
 }
 
 void spell_map(buf *out, const query_values *values, size_t row) {
-    duckdb_list_entry list = list_entry(values, row);
+    duckdb_list_entry list = spell_list_entry(values, row);
     const query_values *keys = values->children->children, *items = keys + 1;
     buf scratch = {0};
     buf_put(out, '{');
@@ -158,6 +158,11 @@ str values_text(const query_values *values, size_t row, buf *scratch) {
 void values_put_json(buf *out, const query_values *values, size_t row) {
     if (values_is_null(values, row)) {
         buf_append(out, STR("null"));
+    } else if (!is_stored_text(values) && values->kind == VALUES_STRING) { /* in a dialect's spelling */
+        buf scratch = {0};
+        json_put_string(out, values_text(values, row, &scratch));
+        out->failed |= scratch.failed;
+        buf_free(&scratch);
     } else if (!is_stored_text(values)) {
         if (values->kind == VALUES_SPELT) buf_put(out, '"');
         values->write(out, values, row);

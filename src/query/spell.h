@@ -13,6 +13,8 @@ values_writer spell_boolean, spell_integer, spell_decimal, spell_float, spell_do
     spell_uuid, spell_list, spell_struct, spell_map, spell_union;
 values_writer spell_date, spell_timestamp; /* in spell_time.c */
 
+duckdb_list_entry spell_list_entry(const query_values *values, size_t row); /* of a list or an array */
+
 static inline bool spell_is_instant(const query_values *values) {
     return values->write == spell_date || values->write == spell_timestamp;
 }

@@ -101,7 +101,21 @@ static bool is_quiet(const watch *w, watch_kind kind, str table, uint64_t since,
 void watch_mark(watch *w, duckdb_connection con, watch_kind kind, str table) {
     pthread_mutex_lock(&w->lock);
     mark(w, con, kind, table);
+    if (kind == WATCH_CHANGE) mark(w, con, WATCH_SHAPE, STR(""));
     pthread_mutex_unlock(&w->lock);
+}
+
+void watch_mark_rows(watch *w, duckdb_connection con, str table) {
+    pthread_mutex_lock(&w->lock);
+    mark(w, con, WATCH_CHANGE, table);
+    pthread_mutex_unlock(&w->lock);
+}
+
+bool watch_shapes_hold(watch *w, uint64_t since) {
+    pthread_mutex_lock(&w->lock);
+    bool hold = is_quiet(w, WATCH_SHAPE, STR(""), since, NULL);
+    pthread_mutex_unlock(&w->lock);
+    return hold;
 }
 
 bool watch_claim(watch *w, duckdb_connection con, watch_kind kind, str table, uint64_t since) {

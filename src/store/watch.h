@@ -15,6 +15,7 @@ typedef enum {
      * update. These two exclude each other. */
     WATCH_UPDATE,
     WATCH_MOVE,
+    WATCH_SHAPE, /* to some definition; the table is not told */
     WATCH_KINDS
 } watch_kind;
 
@@ -27,6 +28,12 @@ void watch_free(watch *w);
 uint64_t watch_now(watch *w);
 
 void watch_mark(watch *w, duckdb_connection con, watch_kind kind, str table);
+
+/* A WATCH_CHANGE that is known to leave the definition alone. */
+void watch_mark_rows(watch *w, duckdb_connection con, str table);
+
+/* Whether every definition is as a snapshot taken at that time has it. */
+bool watch_shapes_hold(watch *w, uint64_t since);
 
 /* Marks an update or a move, unless another connection has had the opposite mark at any time `since`. */
 bool watch_claim(watch *w, duckdb_connection con, watch_kind kind, str table, uint64_t since);

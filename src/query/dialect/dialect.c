@@ -35,6 +35,9 @@ void dialect_close_session(query_session *session) {
         if (d->plugins[i]->close && d->states[i]) d->plugins[i]->close(d->states[i]);
     smew_sql_cache_free(d->recent);
     smew_sql_parser_free(d->parser);
+    smew_sql_parser_free(d->duckdb_parser);
+    sqlbuf_free(&d->respelt);
+    dialect_drop_sources(d);
     arena_free(&d->memory);
     free(d);
     session->dialect = NULL;
@@ -115,9 +118,34 @@ void dialect_forget(query_session *session) {
 
 /* ---- Statements ---- */
 
+/* DuckDB's excerpt of the statement would show text that the client never wrote. */
+static void drop_excerpt(smew_error *err) {
+    char *excerpt = strstr(err->message, "\n\nLINE ");
+    if (excerpt) *excerpt = '\0';
+}
+
+static smew_sql_walk_step stop_at_table_function(const smew_sql_visit *visit, void *context) {
+    (void)context;
+    return visit->node->kind == SMEW_SQL_NODE_TABLE_FUNCTION ? SMEW_SQL_WALK_STOP : SMEW_SQL_WALK_ON;
+}
+
+/* MySQL's grammar has no function in FROM, so raw_stats() or range(10) stops it at the parenthesis. */
+static const smew_sql_statement *parse_as_duckdb(dialect_session *d, str text, const smew_sql_statement *failed) {
+    if (d->dialect != SMEW_SQL_MYSQL || failed->over_limit || failed->error_offset >= text.len || text.ptr[failed->error_offset] != '(')
+        return failed;
+    if (!d->duckdb_parser) d->duckdb_parser = smew_sql_parser_new(SMEW_SQL_DUCKDB);
+    sqlbuf_free(&d->respelt);
+    dialect_respell(&d->respelt, d->dialect, text);
+    str respelt = buf_str(&d->respelt.text);
+    const smew_sql_statement *parsed = d->duckdb_parser && !d->respelt.text.failed ? smew_sql_parse(d->duckdb_parser, respelt.ptr, respelt.len) : failed;
+    bool has_function = parsed->tree && !smew_sql_walk(parsed->tree, stop_at_table_function, NULL);
+    return has_function && parsed->next == respelt.len ? parsed : failed;
+}
+
 /* *out lives until the session parses again. */
 static smew_status parse(dialect_session *d, str text, const smew_sql_statement **out, smew_error *err) {
     const smew_sql_statement *parsed = *out = smew_sql_parse(d->parser, text.ptr, text.len);
+    if (parsed->status == SMEW_SQL_ERROR && (*out = parse_as_duckdb(d, text, parsed)) != parsed) return SMEW_OK;
     int64_t pos = (int64_t)parsed->error_offset;
     if (parsed->over_limit) return err_set(err, SMEW_LIMIT, pos, "%s", parsed->error);
     if (parsed->status == SMEW_SQL_ERROR)
@@ -183,6 +211,7 @@ smew_status dialect_translate(query_statement *s, dialect_statement *statement,
     statement->translation.serial = ++d->serial;
     statement->era = d->era;
     statement->is_translated = !rc;
+    if (rc) drop_excerpt(err);
     return rc;
 }
 
@@ -198,6 +227,11 @@ smew_status dialect_translate_tree(query_statement *s, const smew_sql_statement 
 
 /* ---- Running ---- */
 
+/* A bare name may then mean another table. */
+static void note_change_of_path(query_statement *s) {
+    if (s->head.kind == SMEW_SQL_SET || s->head.kind == SMEW_SQL_RESET || s->head.kind == SMEW_SQL_USE) dialect_forget(s->session);
+}
+
 static smew_status run_text(query_statement *s, const dialect_translation *translation, void *context,
                             smew_error *err) {
     (void)context;
@@ -208,8 +242,10 @@ static smew_status run_translation(query_statement *s, const dialect_translation
                                    dialect_runner *run_last, void *context, smew_error *err) {
     s->text = translation->sql;
     s->head = smew_sql_classify(SMEW_SQL_DUCKDB, s->text.ptr, s->text.len);
-    smew_status rc = (run_last ? run_last : run_text)(s, translation, context, err);
+    smew_status rc = translation->steps ? dialect_run_steps(s, translation, run_last, context, err) : (run_last ? run_last : run_text)(s, translation, context, err);
     if (rc) err->pos = -1; /* it was a place in DuckDB's text */
+    if (rc) drop_excerpt(err);
+    note_change_of_path(s);
     return rc ? rc : dialect_label(s, translation->columns, translation->column_count, err);
 }
 
@@ -218,6 +254,7 @@ smew_status dialect_give_sql(query_statement *s, sqlbuf *sql, smew_error *err) {
     smew_status rc = sqlbuf_finish(sql, &text, err);
     if (!rc) rc = session_run_text(s, buf_str(&sql->text), err);
     sqlbuf_free(sql);
+    note_change_of_path(s);
     return rc;
 }
 

@@ -8,7 +8,7 @@ static const guard_rule scalar_functions[] = {
 #include "query/guard/functions.def"
      /* Syntax that looks like a call. */
      " array coalesce columns cube date extract grouping grouping_id ifnull rollup try unlist unnest unpack"
-     " duckdb_format_sql raw_infer raw_type"
+     " duckdb_format_sql raw_infer raw_type smew_dialect"
      /* These, and smew_fragment, work only inside the merge of a query over shards. */
      " smew_like_key smew_order_key smew_text_key"},
     {GUARD_ANY_TOKEN, FUNCTION_TAKES_SETTING, " current_setting"},

@@ -1,0 +1,275 @@
+/* respell.c: statements that the parser gives no tree for, such as ALTER and DROP. They are read a token at a time.
+ * A column's definition in one is parsed as that of a table of its own. */
+#include "query/dialect/translator.h"
+#include "query/session_internal.h"
+
+typedef smew_sql_token token;
+
+static str text_of(token k) { return (str){k.text, k.length}; }
+static bool is_end(token k) { return k.kind == SMEW_SQL_TOKEN_END; }
+
+static void put_token(sqlbuf *out, smew_sql_dialect dialect, token k, token next, int64_t *parameters) {
+    bool is_mysql = dialect == SMEW_SQL_MYSQL;
+    buf value = {0};
+    if (buf_reserve(&value, k.length)) value.len = smew_sql_unquote(dialect, k.text, k.length, value.ptr);
+    out->text.failed |= value.failed;
+    for (size_t i = 0; !is_mysql && k.kind == SMEW_SQL_TOKEN_WORD && i < value.len; i++) value.ptr[i] = ascii_lower(value.ptr[i]);
+    if (!is_mysql && tokens_is_name(k) && str_equal(buf_str(&value), STR("public")) && smew_sql_token_is(next, ".")) sqlbuf_raw(out, "main");
+    else if (k.kind == SMEW_SQL_TOKEN_STRING) sqlbuf_string(out, buf_str(&value));
+    else if (k.kind == SMEW_SQL_TOKEN_QUOTED_NAME) sqlbuf_ident(out, buf_str(&value));
+    else if (k.kind == SMEW_SQL_TOKEN_PARAMETER && is_mysql) sqlbuf_format(out, "$$d", ++*parameters);
+    else if (is_mysql && TOKEN_IS(k, "||", "&&")) sqlbuf_trusted(out, *k.text == '|' ? STR(" OR ") : STR(" AND "));
+    else sqlbuf_trusted(out, buf_str(&value));
+    buf_free(&value);
+}
+
+void dialect_respell(sqlbuf *out, smew_sql_dialect dialect, str text) {
+    smew_sql_lexer lexer = smew_sql_lex(dialect, text.ptr, text.len);
+    int64_t parameters = 0;
+    for (token last = {0}, k; !is_end(k = smew_sql_next_token(&lexer)); last = k) {
+        if (last.text && last.text + last.length != k.text) sqlbuf_raw(out, " ");
+        put_token(out, dialect, k, tokens_peek(lexer), &parameters);
+    }
+}
+
+/* ---- Reading ---- */
+
+typedef struct {
+    translator *t;
+    smew_sql_lexer lexer;
+    texts table;
+    str table_sql;
+} reader;
+
+static str respelt(translator *t, str text) {
+    sqlbuf sql = {0};
+    dialect_respell(&sql, t->parsed->dialect, text);
+    if (sql.has_nul) dialect_fail(t, NULL, "a name in SQL cannot contain a NUL character");
+    return buf_keep(&sql.text, &t->memory);
+}
+
+static bool accept_words(reader *r, const char *const *words) {
+    smew_sql_lexer ahead = r->lexer;
+    for (; *words; words++)
+        if (!smew_sql_token_is(smew_sql_next_token(&ahead), *words)) return false;
+    r->lexer = ahead;
+    return true;
+}
+#define ACCEPT(r, ...) accept_words(r, (const char *const[]){__VA_ARGS__, NULL})
+
+static str take_name(reader *r) {
+    token k = smew_sql_next_token(&r->lexer);
+    if (!tokens_is_name(k)) dialect_fail(r->t, NULL, "syntax error: expected a name, found \"%.*s\"", STR_ARG(text_of(k)));
+    return dialect_name(r->t, &(node){.text = k.text ? k.text : "", .length = (uint32_t)k.length});
+}
+
+static void take_table(reader *r) {
+    translator *t = r->t;
+    r->table = (texts){0};
+    do PUSH(r->table, take_name(r));
+    while (ACCEPT(r, ".") && !t->status);
+    if (!t->is_mysql && r->table.count > 1 && str_equal(r->table.items[r->table.count - 2], STR("public"))) r->table.items[r->table.count - 2] = STR("main");
+    r->table_sql = tr_path_sql(t, r->table);
+}
+
+/* The text up to the next comma, or the word, outside parentheses. */
+static str take_until(reader *r, const char *word) {
+    const char *start = r->lexer.next;
+    for (int depth = 0;; smew_sql_next_token(&r->lexer)) {
+        token k = tokens_peek(r->lexer);
+        if (is_end(k) || (!depth && (smew_sql_token_is(k, ",") || (word && smew_sql_token_is(k, word))))) return str_between(start, r->lexer.next);
+        depth += smew_sql_token_is(k, "(") - smew_sql_token_is(k, ")");
+    }
+}
+
+static str rest_of(const reader *r) { return str_between(r->lexer.next, r->lexer.end); }
+
+/* ---- ALTER TABLE ---- */
+
+static column_definition read_definition(reader *r, str text) {
+    translator *t = r->t;
+    column_definition c = {STR(""), STR(""), .rest = STR("")};
+    str whole = SQL("CREATE TABLE t ($q\n)", text);
+    smew_sql_parser *parser = smew_sql_parser_new(t->parsed->dialect);
+    const smew_sql_statement *parsed = parser ? smew_sql_parse(parser, whole.ptr, whole.len) : NULL, *outer = t->parsed;
+    const node *definition = parsed ? CHILD(CHILD(parsed->tree, LIST), COLUMN_DEFINITION) : NULL;
+    if (definition) {
+        t->parsed = parsed;
+        c = tr_column_definition(t, definition, r->table);
+        t->parsed = outer;
+    } else {
+        dialect_fail(t, NULL, "syntax error: %s", parsed && parsed->error ? parsed->error : "expected a column's definition");
+    }
+    smew_sql_parser_free(parser);
+    if (t->status) t->err->pos = -1;
+    return c;
+}
+
+static void alter(reader *r, str action) {
+    translator *t = r->t;
+    tr_add_step(t, SQL("ALTER TABLE $q $q", r->table_sql, action));
+}
+
+/* DuckDB adds no CHECK to a table that exists, so a new column's length is not enforced. */
+static void add_column(reader *r) {
+    translator *t = r->t;
+    str if_missing = ACCEPT(r, "IF", "NOT", "EXISTS") ? STR("IF NOT EXISTS ") : STR("");
+    column_definition c = read_definition(r, take_until(r, NULL));
+    alter(r, SQL("ADD COLUMN $q$i $q$q$q$q", if_missing, c.name, c.type, c.default_sql.ptr ? SQL(" DEFAULT $q", c.default_sql) : STR(""), c.is_required ? STR(" NOT NULL") : STR(""), c.rest));
+}
+
+static void change_type(reader *r, str col, str type) {
+    translator *t = r->t;
+    const dialect_source *source = tr_describe_table(t, r->table, false, NULL);
+    for (size_t i = 0; source && i < source->count; i++) {
+        dialect_type old = source->columns[i].type;
+        if (str_equal_fold(source->columns[i].name, col) && !old.name && str_equal(dialect_type_sql(old, &t->memory), type) && old.kind != DIALECT_TEXT) return;
+    }
+    alter(r, SQL("ALTER COLUMN $i TYPE $q", col, type));
+}
+
+static void redefine_column(reader *r, bool renames) {
+    translator *t = r->t;
+    ACCEPT(r, "COLUMN");
+    str old = renames ? take_name(r) : STR("");
+    column_definition c = read_definition(r, take_until(r, NULL));
+    if (c.rest.len) dialect_fail(t, NULL, "Not implemented Error: adding a constraint in MODIFY or CHANGE is not supported");
+    change_type(r, renames ? old : c.name, c.type);
+    if (renames && !str_equal(old, c.name)) alter(r, SQL("RENAME COLUMN $i TO $i", old, c.name));
+    alter(r, c.default_sql.ptr ? SQL("ALTER COLUMN $i SET DEFAULT $q", c.name, c.default_sql) : SQL("ALTER COLUMN $i DROP DEFAULT", c.name));
+    alter(r, SQL("ALTER COLUMN $i $q NOT NULL", c.name, c.is_required ? STR("SET") : STR("DROP")));
+}
+
+static void alter_column(reader *r) {
+    translator *t = r->t;
+    ACCEPT(r, "COLUMN");
+    str name = take_name(r);
+    if (!ACCEPT(r, "TYPE") && !ACCEPT(r, "SET", "DATA", "TYPE")) return alter(r, SQL("ALTER COLUMN $i $q", name, respelt(t, take_until(r, NULL))));
+    str type = read_definition(r, SQL("c $q", take_until(r, "USING"))).type;
+    alter(r, SQL("ALTER COLUMN $i TYPE $q $q", name, type, respelt(t, take_until(r, NULL))));
+}
+
+/* From its optional name, or from its list. */
+static void add_index(reader *r, str start, str name) {
+    translator *t = r->t;
+    if (ACCEPT(r, "USING")) take_name(r);
+    texts keys = {0};
+    bool is_open = ACCEPT(r, "(");
+    do {
+        smew_sql_lexer first = r->lexer;
+        str key = take_until(r, ")");
+        token col = smew_sql_next_token(&first);
+        bool has_prefix = t->is_mysql && ACCEPT(&(reader){.lexer = first}, "(") && !strstr(start.ptr, "UNIQUE");
+        PUSH(keys, respelt(t, has_prefix ? text_of(col) : key));
+    } while (ACCEPT(r, ","));
+    if (!is_open || !ACCEPT(r, ")")) dialect_fail(t, NULL, "syntax error: expected an index's columns in parentheses");
+    str rest = take_until(r, NULL), own = r->table.count ? r->table.items[r->table.count - 1] : STR("");
+    if (!name.len) name = SQL("$q_$q_idx", own, tr_unquote(t, tr_join(t, keys, "_")));
+    tr_add_step(t, SQL("$q $i ON $q ($q) $q", start, name, r->table_sql, tr_join(t, keys, ", "), t->is_mysql ? STR("") : respelt(t, rest)));
+}
+
+static void alter_action(reader *r) {
+    translator *t = r->t;
+    bool is_unique = t->is_mysql && ACCEPT(r, "ADD", "UNIQUE");
+    if (is_unique || (t->is_mysql && (ACCEPT(r, "ADD", "INDEX") || ACCEPT(r, "ADD", "KEY")))) {
+        if (!ACCEPT(r, "INDEX")) ACCEPT(r, "KEY");
+        return add_index(r, is_unique ? STR("CREATE UNIQUE INDEX") : STR("CREATE INDEX"), tokens_is_name(tokens_peek(r->lexer)) ? take_name(r) : STR(""));
+    }
+    smew_sql_lexer start = r->lexer;
+    if (ACCEPT(r, "ADD", "COLUMN") || (ACCEPT(r, "ADD") && !TOKEN_IS(tokens_peek(r->lexer), "CONSTRAINT", "PRIMARY", "UNIQUE", "FOREIGN", "CHECK"))) return add_column(r);
+    r->lexer = start;
+    if (t->is_mysql && (ACCEPT(r, "DROP", "INDEX") || ACCEPT(r, "DROP", "KEY"))) return tr_add_step(t, SQL("DROP INDEX $i", take_name(r)));
+    if (t->is_mysql && TOKEN_IS(tokens_peek(r->lexer), "MODIFY", "CHANGE")) return redefine_column(r, smew_sql_token_is(smew_sql_next_token(&r->lexer), "CHANGE"));
+    if (ACCEPT(r, "ALTER")) return alter_column(r);
+    if (t->is_mysql && !ACCEPT(&(reader){.lexer = start}, "RENAME", "COLUMN") && (ACCEPT(r, "RENAME", "TO") || ACCEPT(r, "RENAME", "AS") || ACCEPT(r, "RENAME")))
+        return alter(r, SQL("RENAME TO $i", take_name(r)));
+    alter(r, respelt(t, take_until(r, NULL)));
+}
+
+/* ---- Statements ---- */
+
+static void alter_table(reader *r) {
+    str if_exists = ACCEPT(r, "IF", "EXISTS") ? STR("IF EXISTS ") : STR("");
+    translator *t = r->t;
+    ACCEPT(r, "ONLY");
+    take_table(r);
+    r->table_sql = SQL("$q$q", if_exists, r->table_sql);
+    do alter_action(r);
+    while (ACCEPT(r, ",") && !t->status);
+}
+
+static void create_index(reader *r, bool is_unique) {
+    translator *t = r->t;
+    ACCEPT(r, "CONCURRENTLY");
+    str start = SQL("CREATE $qINDEX$q", is_unique ? STR("UNIQUE ") : STR(""), ACCEPT(r, "IF", "NOT", "EXISTS") ? STR(" IF NOT EXISTS") : STR(""));
+    str name = smew_sql_token_is(tokens_peek(r->lexer), "ON") ? STR("") : take_name(r);
+    if (ACCEPT(r, "USING")) take_name(r);
+    ACCEPT(r, "ON");
+    take_table(r);
+    add_index(r, start, name);
+}
+
+static void restart_counters(reader *r) {
+    translator *t = r->t;
+    const dialect_source *source = tr_describe_table(t, r->table, true, NULL);
+    for (size_t i = 0; source && i < source->count; i++) {
+        str given = source->columns[i].default_sql;
+        if (!str_starts_with(given, STR("nextval('")) || given.ptr[given.len - 1] != ')') continue;
+        PUSH(t->last_steps, (dialect_step){STEP_OWN, .sql = SQL("SELECT setval($q, 1, false)", (str){given.ptr + strlen("nextval("), given.len - strlen("nextval()")})});
+    }
+}
+
+/* Each of the objects that DROP or TRUNCATE names. */
+static void for_each_object(reader *r, str start, bool empties) {
+    translator *t = r->t;
+    if (ACCEPT(r, "IF", "EXISTS")) start = SQL("$q IF EXISTS", start);
+    bool cascades = false, restarts = empties && t->is_mysql;
+    for (smew_sql_lexer ahead = r->lexer; !is_end(tokens_peek(ahead));) {
+        token k = smew_sql_next_token(&ahead);
+        cascades |= smew_sql_token_is(k, "CASCADE");
+        restarts |= empties && smew_sql_token_is(k, "RESTART");
+    }
+    do {
+        ACCEPT(r, "ONLY");
+        take_table(r);
+        tr_add_step(t, SQL("$q $q$q", start, r->table_sql, !empties && (cascades || (t->is_mysql && strstr(start.ptr, "SCHEMA"))) ? STR(" CASCADE") : STR("")));
+        if (restarts) restart_counters(r);
+    } while (ACCEPT(r, ",") && !t->status);
+    while (ACCEPT(r, "CASCADE") || ACCEPT(r, "RESTRICT") || ACCEPT(r, "RESTART", "IDENTITY") || ACCEPT(r, "CONTINUE", "IDENTITY")) continue;
+    if (t->is_mysql && strstr(start.ptr, "INDEX") && ACCEPT(r, "ON")) take_table(r);
+}
+
+static void rename_tables(reader *r) {
+    translator *t = r->t;
+    do {
+        take_table(r);
+        ACCEPT(r, "TO");
+        alter(r, SQL("RENAME TO $i", take_name(r)));
+    } while (ACCEPT(r, ",") && !t->status);
+}
+
+static void create_database(reader *r) {
+    translator *t = r->t;
+    str if_missing = ACCEPT(r, "IF", "NOT", "EXISTS") ? STR("IF NOT EXISTS ") : STR("");
+    tr_add_step(t, SQL("CREATE SCHEMA $q$i", if_missing, take_name(r)));
+    take_until(r, NULL); /* its character set and collation */
+}
+
+void tr_respell(translator *t) {
+    const smew_sql_statement *parsed = t->parsed;
+    reader all = {t, .lexer = smew_sql_lex(parsed->dialect, parsed->text + parsed->start, parsed->end - parsed->start)}, *r = &all;
+    str text = rest_of(r);
+    if (ACCEPT(r, "ALTER", "TABLE")) alter_table(r);
+    else if (ACCEPT(r, "CREATE", "INDEX")) create_index(r, false);
+    else if (ACCEPT(r, "CREATE", "UNIQUE", "INDEX")) create_index(r, true);
+    else if (ACCEPT(r, "TRUNCATE", "TABLE") || ACCEPT(r, "TRUNCATE")) for_each_object(r, STR("TRUNCATE"), true);
+    else if (ACCEPT(r, "DROP", "TABLE") || ACCEPT(r, "DROP", "TEMPORARY", "TABLE")) for_each_object(r, STR("DROP TABLE"), false);
+    else if (ACCEPT(r, "DROP", "VIEW")) for_each_object(r, STR("DROP VIEW"), false);
+    else if (ACCEPT(r, "DROP", "INDEX", "CONCURRENTLY") || ACCEPT(r, "DROP", "INDEX")) for_each_object(r, STR("DROP INDEX"), false);
+    else if (t->is_mysql && (ACCEPT(r, "DROP", "DATABASE") || ACCEPT(r, "DROP", "SCHEMA"))) for_each_object(r, STR("DROP SCHEMA"), false);
+    else if (t->is_mysql && (ACCEPT(r, "CREATE", "DATABASE") || ACCEPT(r, "CREATE", "SCHEMA"))) create_database(r);
+    else if (t->is_mysql && ACCEPT(r, "RENAME", "TABLE")) rename_tables(r);
+    else return tr_add_step(t, respelt(t, text));
+    token left = tokens_peek(r->lexer);
+    if (!is_end(left)) dialect_fail(t, NULL, "syntax error: expected the end of the statement, found \"%.*s\"", STR_ARG(text_of(left)));
+}
