@@ -6,7 +6,7 @@
 
 #include "cli/interrupt.h"
 #include "ingest/writers.h"
-#include "smew_sql.h"
+#include "query/dialect/dialect.h"
 
 void database_close(cli_database *db) {
     interrupt_watch(NULL);
@@ -14,7 +14,13 @@ void database_close(cli_database *db) {
     servers_close(&db->servers);
     client_close(db->client);
     store_close(db->store);
-    *db = (cli_database){.options = db->options};
+    *db = (cli_database){.options = db->options, .language = db->language};
+}
+
+smew_sql_dialect database_dialect(const cli_database *db) {
+    return !db->language                    ? SMEW_SQL_DUCKDB
+           : db->language == DATABASE_MYSQL ? SMEW_SQL_MYSQL
+                                            : SMEW_SQL_POSTGRESQL;
 }
 
 void database_release(cli_database *db) {
@@ -52,6 +58,7 @@ static smew_status open_database(cli_database *db, bool to_write, smew_error *er
     if (!rc)
         rc = db->client ? query_session_open_remote(client_remote(db->client), &db->session, err)
                         : open_file(db, to_write, err);
+    if (!rc && db->language) rc = query_set_dialect(db->session, database_dialect(db), err);
     if (rc) database_close(db);
     interrupt_watch(db->session);
     return rc ? rc : interrupt_check(err);

@@ -15,9 +15,12 @@ typedef enum {
     DATABASE_HELD     /* for writing, or for reading if that is all that the file allows */
 } database_state;
 
-/* Set `options` and zero the rest. */
+typedef enum { DATABASE_DUCKDB, DATABASE_POSTGRESQL, DATABASE_POSTGRES, DATABASE_MYSQL } database_language;
+
+/* Set `options`, and perhaps `language`, and zero the rest. */
 typedef struct {
     store_options options;
+    database_language language; /* of the user's statements */
     database_state state;
     store *store;
     local_client *client; /* in place of the store */
@@ -25,6 +28,8 @@ typedef struct {
     cli_servers servers;
     bool unwritable;
 } cli_database;
+
+smew_sql_dialect database_dialect(const cli_database *db);
 
 /* Makes `session` ready for smew's own queries. */
 SMEW_CHECKED smew_status database_read(cli_database *db, smew_error *err);

@@ -87,7 +87,7 @@ static smew_status run_piece(script *s, str text, smew_sql_piece piece, smew_err
 /* Runs the whole statements in *text, or all of it at the end of the input, and steps over them. */
 static smew_status run_available(script *s, str *text, bool at_end, smew_error *err) {
     for (;;) {
-        smew_sql_piece piece = smew_sql_split(SMEW_SQL_DUCKDB, text->ptr, text->len, 0);
+        smew_sql_piece piece = smew_sql_split(database_dialect(s->db), text->ptr, text->len, 0);
         if (piece.ending == SMEW_SQL_ENDS_EMPTY || (!at_end && piece.ending != SMEW_SQL_ENDS_AT_SEMICOLON))
             return SMEW_OK;
         s->line += count_lines((str){text->ptr, piece.start});
@@ -105,9 +105,9 @@ static str skip_byte_order_mark(str text) {
 
 smew_status script_run_text(cli_database *db, cli_output *output, str text, smew_error *err) {
     text = skip_byte_order_mark(text);
-    smew_sql_piece first = smew_sql_split(SMEW_SQL_DUCKDB, text.ptr, text.len, 0);
+    smew_sql_piece first = smew_sql_split(database_dialect(db), text.ptr, text.len, 0);
     bool alone =
-        smew_sql_split(SMEW_SQL_DUCKDB, text.ptr, text.len, first.next).ending == SMEW_SQL_ENDS_EMPTY;
+        smew_sql_split(database_dialect(db), text.ptr, text.len, first.next).ending == SMEW_SQL_ENDS_EMPTY;
     script s = {db, output, .line = 1, .one_liner = alone && count_lines((str){text.ptr, first.end}) == 0};
     return run_available(&s, &text, true, err);
 }

@@ -146,10 +146,10 @@ static smew_status complete_line(void *context, str line, size_t cursor, arena *
 }
 
 /* How the last statement in the text ends: EMPTY if there is none. */
-static smew_sql_ending last_ending(str text) {
+static smew_sql_ending last_ending(smew_sql_dialect dialect, str text) {
     smew_sql_ending ending = SMEW_SQL_ENDS_EMPTY;
     for (size_t from = 0; from < text.len;) {
-        smew_sql_piece piece = smew_sql_split(SMEW_SQL_DUCKDB, text.ptr, text.len, from);
+        smew_sql_piece piece = smew_sql_split(dialect, text.ptr, text.len, from);
         if (piece.ending != SMEW_SQL_ENDS_EMPTY) ending = piece.ending;
         if (piece.ending != SMEW_SQL_ENDS_AT_SEMICOLON) break;
         from = piece.next;
@@ -158,7 +158,7 @@ static smew_sql_ending last_ending(str text) {
 }
 
 static const char *prompt(const shell *sh) {
-    switch (last_ending(buf_str(&sh->pending))) {
+    switch (last_ending(database_dialect(sh->db), buf_str(&sh->pending))) {
     case SMEW_SQL_ENDS_IN_STATEMENT: return " ...> ";
     case SMEW_SQL_ENDS_IN_STRING: return " ..'> ";
     case SMEW_SQL_ENDS_IN_NAME: return " ..\"> ";
@@ -180,7 +180,7 @@ static smew_status take_line(shell *sh, str line, smew_error *err) {
         return run_command(sh, command, err);
     }
     buf_append(&sh->pending, line);
-    smew_sql_ending ending = last_ending(buf_str(&sh->pending));
+    smew_sql_ending ending = last_ending(database_dialect(sh->db), buf_str(&sh->pending));
     smew_status rc = buf_status(&sh->pending, err);
     if (!rc && ending == SMEW_SQL_ENDS_AT_SEMICOLON) {
         shell_history_add(&sh->past, trim(buf_str(&sh->pending), ""));

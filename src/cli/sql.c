@@ -10,12 +10,17 @@
 typedef struct {
     cli_output output;
     cli_list files;
+    database_language language;
     shard_settings shards;
 } sql_settings;
 
 static const cli_option sql_options[] = {
     {"file", 'f', OPTION_LIST, offsetof(sql_settings, files), "FILE",
      .help = "run a script, or - for standard input; may be repeated"},
+    {"dialect", .kind = OPTION_CHOICE, offsetof(sql_settings, language), "DIALECT",
+     "whose SQL the statements are",
+     .choices = (const char *const[]){"duckdb", "postgresql", "postgres", "mysql", NULL},
+     .fallback = "duckdb"},
     {0},
 };
 
@@ -27,7 +32,7 @@ static smew_status run_sql(cli_context *cli, void *context, smew_error *err) {
     interrupt_catch(!interactive);
 
     if (shards_start(cli, &settings->shards, false, err)) return err->code;
-    cli_database db = {.options = cli->store};
+    cli_database db = {.options = cli->store, .language = settings->language};
     smew_status rc = SMEW_OK;
     if (interactive)
         rc = shell_run(&db, &settings->output, err);
@@ -51,7 +56,7 @@ const cli_command cli_sql_command = {
     .operands = "[QUERY]",
     .max_operands = 1,
     .summary = "run SQL, or open a shell",
-    .description = "Runs QUERY, a script, or standard input, in DuckDB's SQL, and stops at the first error.\n"
+    .description = "Runs QUERY, a script, or standard input, and stops at the first error.\n"
                    "With none of them on a terminal, opens a shell.\n",
     .examples = "  smew sql 'SELECT \"attr.ns\", count(*) FROM mongod GROUP BY 1 ORDER BY 2 DESC'\n"
                 "  smew sql 'FROM events' --format csv > events.csv\n"

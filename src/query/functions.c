@@ -13,8 +13,8 @@ typedef struct {
 
 static smew_status register_all(store *s, duckdb_connection con, smew_error *err) {
     static function_registrar *const registrars[] = {
-        dialect_register, listings_register,    merge_register,          pg_copied_register, procedures_register,
-        raw_records_register, raw_transforms_register, raw_types_register};
+        dialect_register,    listings_register,    merge_register,          pg_copied_register,
+        procedures_register, raw_records_register, raw_transforms_register, raw_types_register};
     smew_status rc = settings_register(con, err);
     for (size_t i = 0; i < COUNT_OF(registrars) && !rc; i++) rc = registrars[i](s, con, err);
     return rc;

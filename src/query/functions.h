@@ -51,5 +51,5 @@ void functions_bind_rows(duckdb_bind_info info, const function_field *columns, c
 void functions_scan_rows(duckdb_table_function function);
 
 typedef smew_status function_registrar(store *s, duckdb_connection con, smew_error *err);
-function_registrar dialect_register, listings_register, merge_register, pg_copied_register, procedures_register,
-    raw_records_register, raw_transforms_register, raw_types_register;
+function_registrar dialect_register, listings_register, merge_register, pg_copied_register,
+    procedures_register, raw_records_register, raw_transforms_register, raw_types_register;

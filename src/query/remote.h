@@ -2,6 +2,7 @@
  * whatever prints a result cannot tell the difference. */
 #pragma once
 #include "query/session.h"
+#include "smew_sql.h"
 
 typedef struct query_remote query_remote;
 
@@ -12,6 +13,8 @@ struct query_remote {
     void (*close_result)(query_remote *remote); /* if set, called before the result's memory goes */
     void (*forget_result)(void *remote, const query_result *result);
     smew_status (*fetch)(query_remote *remote, str sql, arena *a, db_rows *out, smew_error *err);
+
+    smew_status (*set_dialect)(query_remote *remote, smew_sql_dialect dialect, smew_error *err);
 
     query_transaction transaction;
     atomic_bool interrupted; /* query_interrupt sets it */

@@ -122,7 +122,8 @@ smew_status writes_mark(query_statement *s, smew_error *err) {
     reach changes = reach_of(s, &head, &c);
     bool updates = c.has_update || (head.kind == SMEW_SQL_EXECUTE && a->has_prepared_update);
     a->has_aggregate_macro |= defines_aggregate(s, &head);
-    bool defines = head.kind == SMEW_SQL_CREATE || head.kind == SMEW_SQL_ALTER || head.kind == SMEW_SQL_DROP || head.kind == SMEW_SQL_ATTACH;
+    bool defines = head.kind == SMEW_SQL_CREATE || head.kind == SMEW_SQL_ALTER ||
+                   head.kind == SMEW_SQL_DROP || head.kind == SMEW_SQL_ATTACH;
     if (defines) watch_mark(store_watch(s->store), s->con, WATCH_SHAPE, STR(""));
     a->must_settle |= defines;
     if (changes == REACHES_NOTHING) return SMEW_OK;
@@ -136,9 +137,9 @@ smew_status writes_mark(query_statement *s, smew_error *err) {
     if (s->memory.failed) return err_no_memory(err);
     a->must_settle = true;
     if (table.ptr)
- watch_mark_rows(w, s->con, table);
- else
- watch_mark(w, s->con, WATCH_CHANGE, table);
+        watch_mark_rows(w, s->con, table);
+    else
+        watch_mark(w, s->con, WATCH_CHANGE, table);
     if (!updates || watch_claim(w, s->con, WATCH_UPDATE, table, a->since)) return SMEW_OK;
     err_fill(err, SMEW_BUSY, -1,
              "TransactionContext Error: Conflict on update: raw_optimize is moving the rows");

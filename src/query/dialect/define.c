@@ -1,5 +1,5 @@
-/* define.c: CREATE TABLE and CREATE VIEW. What a declared type says and DuckDB's does not, such as a length, becomes a
- * CHECK, which both enforces it and lets sources.c read it back. */
+/* define.c: CREATE TABLE and CREATE VIEW. What a declared type says and DuckDB's does not, such as a length,
+ * becomes a CHECK, which both enforces it and lets sources.c read it back. */
 #include "query/dialect/helpers.h"
 #include "query/dialect/translator.h"
 
@@ -16,14 +16,17 @@ static expr stored_expression(translator *t, const node *n) {
 static dialect_type stored_type(const translator *t, dialect_type type) {
     if (tr_has_any_scale(type)) return tr_decimal(MOST_PRECISION, PLAIN_SCALE);
     if (type.kind == DIALECT_DECIMAL && type.scale == DIALECT_ANY_SCALE) type.scale = PLAIN_SCALE;
-    if (dialect_is(type, DIALECT_TIMESTAMP)) type.name = type.scale == 0 ? "TIMESTAMP_S" : type.scale > 0 && type.scale <= 3 ? "TIMESTAMP_MS" : NULL;
+    if (dialect_is(type, DIALECT_TIMESTAMP))
+        type.name = type.scale == 0                     ? "TIMESTAMP_S"
+                    : type.scale > 0 && type.scale <= 3 ? "TIMESTAMP_MS"
+                                                        : NULL;
     if (t->is_mysql && type.kind == DIALECT_JSON) type.oid = 0;
     return type;
 }
 
 static str names_in(translator *t, const node *list) {
     texts names = {0};
-    EACH_CHILD(c, list) {
+    EACH_CHILD (c, list) {
         const node *name = IS(c, ITEM) ? c->child : c;
         if (!IS(name, NAME) || CHILD(c, ARGUMENTS)) tr_refuse(t, c);
         PUSH(names, tr_quoted(t, dialect_name(t, name)));
@@ -34,21 +37,28 @@ static str names_in(translator *t, const node *list) {
 /* The clause REFERENCES, and those that follow it. DuckDB only refuses a change that would break the rule. */
 static str references(translator *t, const node *clause) {
     for (const node *c = clause->next; c; c = c->next)
-        if (tr_is_listed("ON DELETE,ON UPDATE", tr_text(c)) && IS(c->child, CLAUSE) && !tr_is_listed("RESTRICT,NO ACTION", tr_text(c->child))) tr_refuse(t, c);
-    return SQL("REFERENCES $q$q", tr_path_sql(t, tr_path(t, clause->child)), IS(clause->next, LIST) ? SQL(" ($q)", names_in(t, clause->next)) : STR(""));
+        if (tr_is_listed("ON DELETE,ON UPDATE", tr_text(c)) && IS(c->child, CLAUSE) &&
+            !tr_is_listed("RESTRICT,NO ACTION", tr_text(c->child)))
+            tr_refuse(t, c);
+    return SQL("REFERENCES $q$q", tr_path_sql(t, tr_path(t, clause->child)),
+               IS(clause->next, LIST) ? SQL(" ($q)", names_in(t, clause->next)) : STR(""));
 }
 
-static str check(translator *t, const node *list) { return SQL("CHECK ($q)", tr_truth(t, stored_expression(t, list), list)); }
+static str check(translator *t, const node *list) {
+    return SQL("CHECK ($q)", tr_truth(t, stored_expression(t, list), list));
+}
 
 /* ---- Columns ---- */
 
 static str type_checks(translator *t, const column_definition *c, const node *type) {
     if (c->declared.dimensions) return STR("");
     if (c->declared.length)
-        return SQL(" CHECK ($q($i) <= $d)", c->declared.oid == DIALECT_OID_CHAR ? STR("char_length") : STR("length"), c->name, (int64_t)c->declared.length);
+        return SQL(" CHECK ($q($i) <= $d)",
+                   c->declared.oid == DIALECT_OID_CHAR ? STR("char_length") : STR("length"), c->name,
+                   (int64_t)c->declared.length);
     if (!t->is_mysql && c->declared.oid == DIALECT_OID_JSON) return SQL(" CHECK (json_valid($i))", c->name);
     texts labels = {0};
-    EACH_CHILD(label, CHILD(type, ARGUMENTS)) {
+    EACH_CHILD (label, CHILD(type, ARGUMENTS)) {
         if (IS(label, STRING)) PUSH(labels, SQL("$s", dialect_name(t, label)));
     }
     return labels.count ? SQL(" CHECK ($i IN ($q))", c->name, tr_join(t, labels, ", ")) : STR("");
@@ -63,10 +73,14 @@ static str add_sequence(translator *t, texts table, str col, const node *start, 
     PUSH(names, SQL("$q_$q_seq", own, col));
     str sql = tr_path_sql(t, names), last = names.count ? names.items[names.count - 1] : own;
     int64_t first = start ? helper_integer(tr_text(start)) : 1;
-    bool is_temporary = smew_sql_clause(t->parsed->tree, "TEMP") || smew_sql_clause(t->parsed->tree, "TEMPORARY");
-    tr_add_step(t, SQL("CREATE $qSEQUENCE $q INCREMENT BY $d START WITH $d", is_temporary ? STR("TEMP ") : STR(""), sql, step, first > 0 ? first : 1));
-    PUSH(t->last_steps, (dialect_step){STEP_OWN, .sql = SQL("ALTER SEQUENCE $q OWNED BY $q", sql, table_sql)});
-    bool is_bare = names.count == 1 && last.len && strspn(last.ptr, "abcdefghijklmnopqrstuvwxyz_0123456789") == last.len;
+    bool is_temporary =
+        smew_sql_clause(t->parsed->tree, "TEMP") || smew_sql_clause(t->parsed->tree, "TEMPORARY");
+    tr_add_step(t, SQL("CREATE $qSEQUENCE $q INCREMENT BY $d START WITH $d",
+                       is_temporary ? STR("TEMP ") : STR(""), sql, step, first > 0 ? first : 1));
+    PUSH(t->last_steps,
+         (dialect_step){STEP_OWN, .sql = SQL("ALTER SEQUENCE $q OWNED BY $q", sql, table_sql)});
+    bool is_bare =
+        names.count == 1 && last.len && strspn(last.ptr, "abcdefghijklmnopqrstuvwxyz_0123456789") == last.len;
     return SQL("nextval($s)", is_bare ? last : sql);
 }
 
@@ -82,18 +96,28 @@ static str column_rule(translator *t, column_definition *c, const node *rule, te
     c->is_required |= tr_is(name, "NOT NULL");
     if (tr_is(name, "DEFAULT")) {
         expr value = stored_expression(t, rule->child);
-        if (!value.is_null) c->default_sql = value.literal.ptr && c->declared.kind <= DIALECT_TEXT && !c->declared.dimensions ? value.sql : tr_storable(t, &as_target, value);
+        if (!value.is_null)
+            c->default_sql = value.literal.ptr && c->declared.kind <= DIALECT_TEXT && !c->declared.dimensions
+                                 ? value.sql
+                                 : tr_storable(t, &as_target, value);
     } else if (tr_is(name, "AUTO_INCREMENT") || tr_mentions(rule, "IDENTITY")) {
-        const node *options = IS(rule->next, LIST) ? rule->next : NULL, *step = number_after(options, "INCREMENT");
-        c->default_sql = add_sequence(t, table, c->name, options ? number_after(options, "START") : number_after(t->parsed->tree, "AUTO_INCREMENT"), step ? helper_integer(tr_text(step)) : 1);
+        const node *options = IS(rule->next, LIST) ? rule->next : NULL,
+                   *step = number_after(options, "INCREMENT");
+        c->default_sql = add_sequence(t, table, c->name,
+                                      options ? number_after(options, "START")
+                                              : number_after(t->parsed->tree, "AUTO_INCREMENT"),
+                                      step ? helper_integer(tr_text(step)) : 1);
         c->is_required = true;
     }
     if (tr_is_listed("PRIMARY KEY,KEY", name)) return STR(" PRIMARY KEY");
     if (tr_is_listed("UNIQUE,UNIQUE KEY", name)) return STR(" UNIQUE");
     if (tr_is(name, "CHECK")) return SQL(" $q", check(t, rule->child));
-    if (tr_is(name, "REFERENCES")) return t->is_mysql ? STR("") : SQL(" $q", references(t, rule)); /* MySQL ignores it here */
-    if (tr_is_listed("GENERATED ALWAYS AS,AS", name)) return SQL(" AS ($q)", tr_storable(t, &as_target, stored_expression(t, rule->child)));
-    if (tr_is(name, "ON UPDATE") && IS(rule->child, FUNCTION)) return SQL(" CHECK ($i IS NULL OR 'on update' <> '')", c->name);
+    if (tr_is(name, "REFERENCES"))
+        return t->is_mysql ? STR("") : SQL(" $q", references(t, rule)); /* MySQL ignores it here */
+    if (tr_is_listed("GENERATED ALWAYS AS,AS", name))
+        return SQL(" AS ($q)", tr_storable(t, &as_target, stored_expression(t, rule->child)));
+    if (tr_is(name, "ON UPDATE") && IS(rule->child, FUNCTION))
+        return SQL(" CHECK ($i IS NULL OR 'on update' <> '')", c->name);
     if (tr_mentions(rule, "NULLS NOT") || tr_is(name, "INITIALLY DEFERRED")) tr_refuse(t, rule);
     return STR("");
 }
@@ -108,11 +132,13 @@ column_definition tr_column_definition(translator *t, const node *definition, te
     named_type named = tr_named_type(t, type);
     c.declared = named.type;
     dialect_type stored = stored_type(t, c.declared);
-    c.type = stored.kind == DIALECT_TIMESTAMP && stored.name ? str_of(stored.name) : dialect_type_sql(stored, &t->memory);
+    c.type = stored.kind == DIALECT_TIMESTAMP && stored.name ? str_of(stored.name)
+                                                             : dialect_type_sql(stored, &t->memory);
     c.is_required = named.is_serial;
     if (named.is_serial) c.default_sql = add_sequence(t, table, c.name, NULL, 1);
-    if (named.is_serial && t->is_mysql && !smew_sql_clause(definition, "PRIMARY KEY")) c.rest = STR(" UNIQUE");
-    EACH_CHILD(rule, definition) {
+    if (named.is_serial && t->is_mysql && !smew_sql_clause(definition, "PRIMARY KEY"))
+        c.rest = STR(" UNIQUE");
+    EACH_CHILD (rule, definition) {
         if (IS(rule, CLAUSE)) c.rest = SQL("$q$q", c.rest, column_rule(t, &c, rule, table));
     }
     c.checks = strstr(c.rest.ptr, " AS (") ? STR("") : type_checks(t, &c, type);
@@ -124,19 +150,23 @@ column_definition tr_column_definition(translator *t, const node *definition, te
 /* Empty for an index that is not unique, which changes no answer. */
 static str table_rule(translator *t, const node *rule) {
     const node *kind = smew_sql_node_is(rule, "CONSTRAINT") ? CHILD(rule, CLAUSE) : rule;
-    if (!kind || !IS(rule, CONSTRAINT) || tr_mentions(kind, "NULLS NOT") || smew_sql_clause(rule, "NULLS NOT DISTINCT")) return tr_refuse(t, rule).sql;
+    if (!kind || !IS(rule, CONSTRAINT) || tr_mentions(kind, "NULLS NOT") ||
+        smew_sql_clause(rule, "NULLS NOT DISTINCT"))
+        return tr_refuse(t, rule).sql;
     const node *list = CHILD(kind, LIST) ? CHILD(kind, LIST) : CHILD(rule, LIST);
     if (tr_mentions(kind, "PRIMARY")) return SQL("PRIMARY KEY ($q)", names_in(t, list));
     if (tr_mentions(kind, "UNIQUE")) return SQL("UNIQUE ($q)", names_in(t, list));
     if (tr_mentions(kind, "CHECK")) return check(t, list);
-    if (smew_sql_clause(rule, "REFERENCES")) return SQL("FOREIGN KEY ($q) $q", names_in(t, list), references(t, smew_sql_clause(rule, "REFERENCES")));
+    if (smew_sql_clause(rule, "REFERENCES"))
+        return SQL("FOREIGN KEY ($q) $q", names_in(t, list),
+                   references(t, smew_sql_clause(rule, "REFERENCES")));
     return tr_mentions(kind, "KEY") || tr_mentions(kind, "INDEX") ? STR("") : tr_refuse(t, rule).sql;
 }
 
 /* So that a CHECK or a generated column can name them. */
 static void declare_columns(translator *t, const node *list, str table) {
     relation r = {.name = table};
-    EACH_CHILD(definition, list) {
+    EACH_CHILD (definition, list) {
         if (!IS(definition, COLUMN_DEFINITION) || !CHILD(definition, TYPE)) continue;
         str name = dialect_name(t, definition->child);
         dialect_type type = stored_type(t, tr_named_type(t, CHILD(definition, TYPE)).type);
@@ -148,11 +178,13 @@ static void declare_columns(translator *t, const node *list, str table) {
 static str table_body(translator *t, const node *list, texts names) {
     texts parts = {0};
     declare_columns(t, list, names.items[names.count - 1]);
-    EACH_CHILD(c, list) {
-        column_definition col = IS(c, COLUMN_DEFINITION) ? tr_column_definition(t, c, names) : (column_definition){0};
+    EACH_CHILD (c, list) {
+        column_definition col =
+            IS(c, COLUMN_DEFINITION) ? tr_column_definition(t, c, names) : (column_definition){0};
         str part = !col.name.ptr ? table_rule(t, c)
-                                    : SQL("$i $q$q$q$q$q", col.name, col.type, col.default_sql.ptr ? SQL(" DEFAULT $q", col.default_sql) : STR(""),
-                                          col.is_required ? STR(" NOT NULL") : STR(""), col.rest, col.checks);
+                                 : SQL("$i $q$q$q$q$q", col.name, col.type,
+                                       col.default_sql.ptr ? SQL(" DEFAULT $q", col.default_sql) : STR(""),
+                                       col.is_required ? STR(" NOT NULL") : STR(""), col.rest, col.checks);
         if (part.len) PUSH(parts, part);
     }
     return SQL("($q)", tr_join(t, parts, ", "));
@@ -162,17 +194,21 @@ static str query_body(translator *t, const node *create, bool is_stored) {
     t->is_stored = is_stored;
     rowset rows = tr_query(t, CHILD(create, QUERY));
     size_t i = 0;
-    EACH_CHILD(c, CHILD(create, LIST)) {
-        if (i == rows.fields.count || (!IS(c, NAME) && (!IS(c, COLUMN_DEFINITION) || c->child->next))) return tr_refuse(t, CHILD(create, LIST)).sql;
+    EACH_CHILD (c, CHILD(create, LIST)) {
+        if (i == rows.fields.count || (!IS(c, NAME) && (!IS(c, COLUMN_DEFINITION) || c->child->next)))
+            return tr_refuse(t, CHILD(create, LIST)).sql;
         rows.fields.items[i++].name = dialect_name(t, IS(c, NAME) ? c : c->child);
     }
-    return SQL("AS $q$q", tr_render(t, &rows, AS_TABLE), smew_sql_clause(create, "WITH NO DATA") ? STR(" WITH NO DATA") : STR(""));
+    return SQL("AS $q$q", tr_render(t, &rows, AS_TABLE),
+               smew_sql_clause(create, "WITH NO DATA") ? STR(" WITH NO DATA") : STR(""));
 }
 
 static str opening(translator *t, const node *create, str what, texts names) {
     bool is_temporary = smew_sql_clause(create, "TEMP") || smew_sql_clause(create, "TEMPORARY");
-    return SQL("CREATE $q$q$q $q$q", smew_sql_clause(create, "OR REPLACE") ? STR("OR REPLACE ") : STR(""), is_temporary ? STR("TEMP ") : STR(""), what,
-               smew_sql_clause(create, "IF NOT EXISTS") ? STR("IF NOT EXISTS ") : STR(""), tr_path_sql(t, names));
+    return SQL("CREATE $q$q$q $q$q", smew_sql_clause(create, "OR REPLACE") ? STR("OR REPLACE ") : STR(""),
+               is_temporary ? STR("TEMP ") : STR(""), what,
+               smew_sql_clause(create, "IF NOT EXISTS") ? STR("IF NOT EXISTS ") : STR(""),
+               tr_path_sql(t, names));
 }
 
 static bool table_exists(translator *t, texts names) {
@@ -185,18 +221,26 @@ static bool table_exists(translator *t, texts names) {
 
 void tr_create_table(translator *t, const node *create) {
     texts names = tr_path(t, CHILD(create, PATH));
-    EACH_CHILD(option, create) {
-        if (IS(option, CLAUSE) && (tr_mentions(option, "PARTITION OF") || tr_mentions(option, "ON COMMIT") || tr_is_listed("LIKE,INHERITS,OF,WITH SYSTEM VERSIONING", tr_text(option)))) tr_refuse(t, option);
+    EACH_CHILD (option, create) {
+        if (IS(option, CLAUSE) && (tr_mentions(option, "PARTITION OF") || tr_mentions(option, "ON COMMIT") ||
+                                   tr_is_listed("LIKE,INHERITS,OF,WITH SYSTEM VERSIONING", tr_text(option))))
+            tr_refuse(t, option);
     }
     if (!names.count) return;
     str start = opening(t, create, STR("TABLE"), names);
-    if (smew_sql_clause(create, "IF NOT EXISTS") && table_exists(t, names)) return tr_add_step(t, SQL("$q (unused INTEGER)", start));
-    tr_add_step(t, SQL("$q $q", start, CHILD(create, QUERY) ? query_body(t, create, false) : table_body(t, CHILD(create, LIST), names)));
+    if (smew_sql_clause(create, "IF NOT EXISTS") && table_exists(t, names))
+        return tr_add_step(t, SQL("$q (unused INTEGER)", start));
+    tr_add_step(t, SQL("$q $q", start,
+                       CHILD(create, QUERY) ? query_body(t, create, false)
+                                            : table_body(t, CHILD(create, LIST), names)));
 }
 
 void tr_create_view(translator *t, const node *create) {
-    EACH_CHILD(option, create) {
-        if (IS(option, CLAUSE) && (tr_mentions(option, "MATERIALIZED") || tr_mentions(option, "RECURSIVE") || tr_mentions(option, "CHECK OPTION"))) tr_refuse(t, option);
+    EACH_CHILD (option, create) {
+        if (IS(option, CLAUSE) && (tr_mentions(option, "MATERIALIZED") || tr_mentions(option, "RECURSIVE") ||
+                                   tr_mentions(option, "CHECK OPTION")))
+            tr_refuse(t, option);
     }
-    tr_add_step(t, SQL("$q $q", opening(t, create, STR("VIEW"), tr_path(t, CHILD(create, PATH))), query_body(t, create, true)));
+    tr_add_step(t, SQL("$q $q", opening(t, create, STR("VIEW"), tr_path(t, CHILD(create, PATH))),
+                       query_body(t, create, true)));
 }

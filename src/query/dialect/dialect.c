@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "query/dialect/translator.h"
+#include "query/remote.h"
 #include "query/session_internal.h"
 
 /* A longer text is seldom repeated, and would hold its memory. */
@@ -46,7 +47,7 @@ void dialect_close_session(query_session *session) {
 static void free_plan(void *plan) { dialect_statement_free(plan); }
 
 smew_status query_set_dialect(query_session *session, smew_sql_dialect dialect, smew_error *err) {
-    if (session->remote) return err_set(err, SMEW_INVALID, -1, "a remote session cannot change its dialect");
+    if (session->remote) return session->remote->set_dialect(session->remote, dialect, err);
     dialect_close_session(session);
     if (dialect == SMEW_SQL_DUCKDB) return SMEW_OK;
     dialect_session *d = session->dialect = calloc(1, sizeof *d);
@@ -130,14 +131,18 @@ static smew_sql_walk_step stop_at_table_function(const smew_sql_visit *visit, vo
 }
 
 /* MySQL's grammar has no function in FROM, so raw_stats() or range(10) stops it at the parenthesis. */
-static const smew_sql_statement *parse_as_duckdb(dialect_session *d, str text, const smew_sql_statement *failed) {
-    if (d->dialect != SMEW_SQL_MYSQL || failed->over_limit || failed->error_offset >= text.len || text.ptr[failed->error_offset] != '(')
+static const smew_sql_statement *parse_as_duckdb(dialect_session *d, str text,
+                                                 const smew_sql_statement *failed) {
+    if (d->dialect != SMEW_SQL_MYSQL || failed->over_limit || failed->error_offset >= text.len ||
+        text.ptr[failed->error_offset] != '(')
         return failed;
     if (!d->duckdb_parser) d->duckdb_parser = smew_sql_parser_new(SMEW_SQL_DUCKDB);
     sqlbuf_free(&d->respelt);
     dialect_respell(&d->respelt, d->dialect, text);
     str respelt = buf_str(&d->respelt.text);
-    const smew_sql_statement *parsed = d->duckdb_parser && !d->respelt.text.failed ? smew_sql_parse(d->duckdb_parser, respelt.ptr, respelt.len) : failed;
+    const smew_sql_statement *parsed = d->duckdb_parser && !d->respelt.text.failed
+                                           ? smew_sql_parse(d->duckdb_parser, respelt.ptr, respelt.len)
+                                           : failed;
     bool has_function = parsed->tree && !smew_sql_walk(parsed->tree, stop_at_table_function, NULL);
     return has_function && parsed->next == respelt.len ? parsed : failed;
 }
@@ -145,7 +150,8 @@ static const smew_sql_statement *parse_as_duckdb(dialect_session *d, str text, c
 /* *out lives until the session parses again. */
 static smew_status parse(dialect_session *d, str text, const smew_sql_statement **out, smew_error *err) {
     const smew_sql_statement *parsed = *out = smew_sql_parse(d->parser, text.ptr, text.len);
-    if (parsed->status == SMEW_SQL_ERROR && (*out = parse_as_duckdb(d, text, parsed)) != parsed) return SMEW_OK;
+    if (parsed->status == SMEW_SQL_ERROR && (*out = parse_as_duckdb(d, text, parsed)) != parsed)
+        return SMEW_OK;
     int64_t pos = (int64_t)parsed->error_offset;
     if (parsed->over_limit) return err_set(err, SMEW_LIMIT, pos, "%s", parsed->error);
     if (parsed->status == SMEW_SQL_ERROR)
@@ -229,7 +235,8 @@ smew_status dialect_translate_tree(query_statement *s, const smew_sql_statement 
 
 /* A bare name may then mean another table. */
 static void note_change_of_path(query_statement *s) {
-    if (s->head.kind == SMEW_SQL_SET || s->head.kind == SMEW_SQL_RESET || s->head.kind == SMEW_SQL_USE) dialect_forget(s->session);
+    if (s->head.kind == SMEW_SQL_SET || s->head.kind == SMEW_SQL_RESET || s->head.kind == SMEW_SQL_USE)
+        dialect_forget(s->session);
 }
 
 static smew_status run_text(query_statement *s, const dialect_translation *translation, void *context,
@@ -242,7 +249,8 @@ static smew_status run_translation(query_statement *s, const dialect_translation
                                    dialect_runner *run_last, void *context, smew_error *err) {
     s->text = translation->sql;
     s->head = smew_sql_classify(SMEW_SQL_DUCKDB, s->text.ptr, s->text.len);
-    smew_status rc = translation->steps ? dialect_run_steps(s, translation, run_last, context, err) : (run_last ? run_last : run_text)(s, translation, context, err);
+    smew_status rc = translation->steps ? dialect_run_steps(s, translation, run_last, context, err)
+                                        : (run_last ? run_last : run_text)(s, translation, context, err);
     if (rc) err->pos = -1; /* it was a place in DuckDB's text */
     if (rc) drop_excerpt(err);
     note_change_of_path(s);
@@ -271,6 +279,7 @@ smew_status dialect_offer(query_statement *s, const smew_sql_statement *parsed, 
     smew_status rc = s->text.ptr ? SMEW_OK : err_no_memory(err);
     for (const dialect_plugin **p = s->session->dialect->plugins; *p && !rc && !s->result; p++)
         if ((*p)->statement) rc = (*p)->statement(s, parsed, err);
+    if (s->result) note_change_of_path(s);
     return rc || !s->result || s->result->labels ? rc : dialect_label(s, NULL, 0, err);
 }
 

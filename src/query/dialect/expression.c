@@ -17,7 +17,8 @@ static str hexadecimal(translator *t, str bytes) {
 }
 
 expr tr_string(translator *t, str text) {
-    if (!text.len || scan_best()->is_utf8(text)) return (expr){SQL("$s", text), t->is_mysql ? TYPE(TEXT) : TYPE(UNTYPED), .literal = text};
+    if (!text.len || scan_best()->is_utf8(text))
+        return (expr){SQL("$s", text), t->is_mysql ? TYPE(TEXT) : TYPE(UNTYPED), .literal = text};
     if (!t->is_mysql) return dialect_fail(t, NULL, "Conversion Error: a string is not valid UTF-8");
     return tr_typed(SQL("unhex($s)", hexadecimal(t, text)), TYPE(BLOB));
 }
@@ -25,7 +26,8 @@ expr tr_string(translator *t, str text) {
 expr tr_integer(translator *t, int64_t value) { return tr_number_literal(t, SQL("$d", value)); }
 
 static bool is_at_most(str digits, const char *most) {
-    return digits.len < strlen(most) || (digits.len == strlen(most) && memcmp(digits.ptr, most, digits.len) <= 0);
+    return digits.len < strlen(most) ||
+           (digits.len == strlen(most) && memcmp(digits.ptr, most, digits.len) <= 0);
 }
 
 expr tr_number_literal(translator *t, str typed) {
@@ -44,9 +46,11 @@ expr tr_number_literal(translator *t, str typed) {
         e.type = is_at_most(whole, is_negative ? "2147483648" : "2147483647") ? TYPE(INTEGER) : TYPE(BIGINT);
         return e;
     }
-    if (whole.len + fraction.len > MOST_PRECISION) return tr_from_exact(t, SQL("$s", text), (int)fraction.len);
+    if (whole.len + fraction.len > MOST_PRECISION)
+        return tr_from_exact(t, SQL("$s", text), (int)fraction.len);
     e.type = tr_decimal((int)(whole.len + fraction.len), (int)fraction.len);
-    if (is_integer && t->is_mysql && !is_negative && is_at_most(whole, "18446744073709551615")) e.type = (dialect_type){DIALECT_BIGINT, .is_unsigned = true};
+    if (is_integer && t->is_mysql && !is_negative && is_at_most(whole, "18446744073709551615"))
+        e.type = (dialect_type){DIALECT_BIGINT, .is_unsigned = true};
     if (!has_point) e.sql = tr_cast(t, SQL("$s", text), e.type);
     return e;
 }
@@ -56,7 +60,9 @@ static expr translate_bits(translator *t, const node *n) {
     if (!t->is_mysql || n->length < 3) return tr_refuse(t, n);
     str digits = {n->text + 2, n->length - 2 - (n->text[1] == '\'')};
     bool is_hex = ascii_lower(n->text[0]) == 'x' || n->text[1] == 'x';
-    expr e = tr_typed(digits.len ? SQL("$q($s)", is_hex ? STR("unhex") : STR("unbin"), digits) : STR("''::BLOB"), TYPE(BLOB));
+    expr e =
+        tr_typed(digits.len ? SQL("$q($s)", is_hex ? STR("unhex") : STR("unbin"), digits) : STR("''::BLOB"),
+                 TYPE(BLOB));
     buf number = {0};
     buf_printf(&number, "%llu", strtoull(SQL("0$q", digits).ptr, NULL, is_hex ? 16 : 2));
     e.literal = buf_keep(&number, &t->memory);
@@ -66,7 +72,9 @@ static expr translate_bits(translator *t, const node *n) {
 static str joined_strings(translator *t, const node *n) {
     if (IS(n, STRING)) return tr_unquote(t, tr_text(n));
     texts parts = {0};
-    EACH_CHILD(c, n) { PUSH(parts, tr_unquote(t, tr_text(c))); }
+    EACH_CHILD (c, n) {
+        PUSH(parts, tr_unquote(t, tr_text(c)));
+    }
     return tr_join(t, parts, "");
 }
 
@@ -92,7 +100,8 @@ static expr translate_cast(translator *t, const node *type, expr value) {
 static expr translate_typed_literal(translator *t, const node *n) {
     const node *name = CHILD(n->child, PATH)->child;
     expr value = dialect_expression(t, n->child->next);
-    if (t->is_mysql && *name->text == '_') return tr_convert(t, value, smew_sql_node_is(name, "_binary") ? TYPE(BLOB) : TYPE(TEXT), TO_CAST);
+    if (t->is_mysql && *name->text == '_')
+        return tr_convert(t, value, smew_sql_node_is(name, "_binary") ? TYPE(BLOB) : TYPE(TEXT), TO_CAST);
     if (t->is_mysql && smew_sql_node_is(name, "TIMESTAMP")) {
         value = tr_temporal(t, value);
         return tr_convert(t, value, (dialect_type){DIALECT_TIMESTAMP, .scale = value.type.scale}, TO_WIDEN);
@@ -105,7 +114,8 @@ static expr translate_interval(translator *t, const node *n) {
     expr value = dialect_expression(t, n->child);
     if (t->is_mysql || !value.literal.ptr) return tr_refuse(t, n);
     bool is_bare = strspn(value.literal.ptr, "+-0123456789 ") == value.literal.len;
-    if (unit && (!is_bare || !tr_is_listed("year,month,day,hour,minute,second", tr_text(unit)))) return tr_refuse(t, n);
+    if (unit && (!is_bare || !tr_is_listed("year,month,day,hour,minute,second", tr_text(unit))))
+        return tr_refuse(t, n);
     if (is_bare) value = tr_string(t, SQL("$q $q", value.literal, unit ? tr_text(unit) : STR("second")));
     return tr_convert(t, value, TYPE(INTERVAL), TO_CAST);
 }
@@ -115,9 +125,12 @@ static expr translate_collate(translator *t, const node *n) {
     while (name->next) name = name->next;
     str collation = dialect_name(t, name);
     bool is_default = tr_is(collation, "default");
-    bool is_by_bytes = tr_is_listed("C,POSIX,ucs_basic,C.UTF-8,C.utf8,binary", collation) || (collation.len > 4 && tr_is(str_skip(collation, collation.len - 4), "_bin"));
+    bool is_by_bytes = tr_is_listed("C,POSIX,ucs_basic,C.UTF-8,C.utf8,binary", collation) ||
+                       (collation.len > 4 && tr_is(str_skip(collation, collation.len - 4), "_bin"));
     if (!is_default && (!is_by_bytes || t->options->text_key || t->options->order_key))
-        return dialect_fail(t, name, "Not implemented Error: the collation %.*s is not supported: text compares by bytes", STR_ARG(collation));
+        return dialect_fail(
+            t, name, "Not implemented Error: the collation %.*s is not supported: text compares by bytes",
+            STR_ARG(collation));
     return tr_settle(t, dialect_expression(t, n->child));
 }
 
@@ -130,7 +143,8 @@ expr tr_choose(translator *t, texts conditions, exprs values) {
         texts parts = {0};
         for (size_t i = 0; i < values.count; i++) {
             str value = tr_layer(t, values.items[i], l);
-            PUSH(parts, i < conditions.count ? SQL("WHEN $q THEN $q", conditions.items[i], value) : SQL("ELSE $q", value));
+            PUSH(parts, i < conditions.count ? SQL("WHEN $q THEN $q", conditions.items[i], value)
+                                             : SQL("ELSE $q", value));
         }
         tr_set_layer(&chosen, l, SQL("CASE $q END", tr_join(t, parts, " ")));
     }
@@ -146,12 +160,16 @@ static expr translate_case(translator *t, const node *n) {
     for (const node *c = has_operand ? n->child->next : n->child; c; c = c->next) {
         expr first = dialect_expression(t, c->child);
         if (IS(c, WHEN))
-            PUSH(conditions, has_operand ? tr_compare(t, "=", is_volatile ? tr_typed(STR("once"), operand.type) : operand, first) : tr_truth(t, first, c));
+            PUSH(conditions,
+                 has_operand
+                     ? tr_compare(t, "=", is_volatile ? tr_typed(STR("once"), operand.type) : operand, first)
+                     : tr_truth(t, first, c));
         PUSH(values, IS(c, WHEN) ? dialect_expression(t, c->child->next) : first);
     }
     expr chosen = tr_choose(t, conditions, values);
     if (!is_volatile) return chosen;
-    return tr_from_stored(t, SQL("list_transform([$q], lambda once: $q)[1]", operand.sql, tr_stored(t, chosen)), chosen.type);
+    return tr_from_stored(
+        t, SQL("list_transform([$q], lambda once: $q)[1]", operand.sql, tr_stored(t, chosen)), chosen.type);
 }
 
 /* ---- Subqueries, arrays and rows ---- */
@@ -172,7 +190,9 @@ static expr translate_exists(translator *t, const node *n) {
 
 static exprs translate_each(translator *t, const node *list) {
     exprs values = {0};
-    EACH_CHILD(c, list) { PUSH(values, dialect_expression(t, c)); }
+    EACH_CHILD (c, list) {
+        PUSH(values, dialect_expression(t, c));
+    }
     return values;
 }
 
@@ -182,7 +202,8 @@ static expr translate_array(translator *t, const node *n) {
     if (!type.kind) type = TYPE(TEXT);
     if (tr_has_layer(values.items, values.count, LAYER_PLACES)) type.scale = DIALECT_ANY_SCALE;
     texts parts = {0};
-    for (size_t i = 0; i < values.count; i++) PUSH(parts, tr_has_any_scale(type) ? tr_exact(t, values.items[i]) : values.items[i].sql);
+    for (size_t i = 0; i < values.count; i++)
+        PUSH(parts, tr_has_any_scale(type) ? tr_exact(t, values.items[i]) : values.items[i].sql);
     type.dimensions++;
     return tr_typed(tr_cast(t, SQL("[$q]", tr_join(t, parts, ", ")), type), type);
 }
@@ -190,12 +211,14 @@ static expr translate_array(translator *t, const node *n) {
 static expr translate_row(translator *t, const node *n) {
     exprs values = translate_each(t, n);
     texts parts = {0};
-    for (size_t i = 0; i < values.count; i++) PUSH(parts, SQL("f$d := $q", (int64_t)i + 1, tr_settle(t, values.items[i]).sql));
+    for (size_t i = 0; i < values.count; i++)
+        PUSH(parts, SQL("f$d := $q", (int64_t)i + 1, tr_settle(t, values.items[i]).sql));
     return tr_typed(SQL("struct_pack($q)", tr_join(t, parts, ", ")), TYPE(OTHER));
 }
 
 static str bound_of(translator *t, const node *n, const char *absent) {
-    return IS(n, EMPTY) ? str_of(absent) : tr_convert(t, dialect_expression(t, n), TYPE(BIGINT), TO_ASSIGN).sql;
+    return IS(n, EMPTY) ? str_of(absent)
+                        : tr_convert(t, dialect_expression(t, n), TYPE(BIGINT), TO_ASSIGN).sql;
 }
 
 /* DuckDB counts a negative subscript from the end. */
@@ -204,8 +227,11 @@ static expr translate_subscript(translator *t, const node *n) {
     expr both[] = {dialect_expression(t, n->child), tr_null()};
     dialect_type type = both[0].type;
     if (IS(inside, SLICE) && type.dimensions)
-        return tr_typed(FILL("list_slice($1, CASE WHEN $2 < 1 THEN 1 ELSE $2 END, CASE WHEN $3 < 0 THEN 0 ELSE $3 END)", both[0].sql,
-                             bound_of(t, inside->child, "1"), bound_of(t, inside->child->next, "2147483647")), type);
+        return tr_typed(
+            FILL("list_slice($1, CASE WHEN $2 < 1 THEN 1 ELSE $2 END, CASE WHEN $3 < 0 THEN 0 ELSE $3 END)",
+                 both[0].sql, bound_of(t, inside->child, "1"),
+                 bound_of(t, inside->child->next, "2147483647")),
+            type);
     if (IS(inside, SLICE)) return tr_refuse(t, n);
     if (type.dimensions) {
         type.dimensions--;
@@ -218,7 +244,9 @@ static expr translate_subscript(translator *t, const node *n) {
 
 static expr translate_logic(translator *t, const node *n) {
     texts parts = {0};
-    EACH_CHILD(c, n) { PUSH(parts, tr_truth(t, dialect_expression(t, c), c)); }
+    EACH_CHILD (c, n) {
+        PUSH(parts, tr_truth(t, dialect_expression(t, c), c));
+    }
     return tr_typed(SQL("($q)", tr_join(t, parts, IS(n, AND) ? " AND " : " OR ")), TYPE(BOOLEAN));
 }
 
@@ -256,13 +284,17 @@ static expr translate_node(translator *t, const node *n) {
     case SMEW_SQL_NODE_ROW: return translate_row(t, n);
     case SMEW_SQL_NODE_SUBSCRIPT: return translate_subscript(t, n);
     case SMEW_SQL_NODE_FIELD:
-        return IS(n->child->next, NAME) ? tr_member(t, dialect_expression(t, n->child), dialect_name(t, n->child->next), n) : tr_refuse(t, n);
+        return IS(n->child->next, NAME)
+                   ? tr_member(t, dialect_expression(t, n->child), dialect_name(t, n->child->next), n)
+                   : tr_refuse(t, n);
     case SMEW_SQL_NODE_AND:
     case SMEW_SQL_NODE_OR: return translate_logic(t, n);
     case SMEW_SQL_NODE_FUNCTION: return tr_call(t, n);
     case SMEW_SQL_NODE_STAR: return n->child && !n->child->next ? tr_column(t, n) : tr_refuse(t, n);
     case SMEW_SQL_NODE_ODBC:
-        return smew_sql_node_is(n->child, "d") || smew_sql_node_is(n->child, "ts") ? tr_temporal(t, dialect_expression(t, n->child->next)) : dialect_expression(t, n->child->next);
+        return smew_sql_node_is(n->child, "d") || smew_sql_node_is(n->child, "ts")
+                   ? tr_temporal(t, dialect_expression(t, n->child->next))
+                   : dialect_expression(t, n->child->next);
     default: return tr_operator(t, n);
     }
 }
@@ -270,8 +302,11 @@ static expr translate_node(translator *t, const node *n) {
 expr dialect_expression(translator *t, const node *n) {
     if (t->status || !n) return dialect_fail(t, NULL, "Parser Error: an expression is missing");
     const dialect_replacement *given = tr_replacement(t, n);
-    if (given) return tr_from_duckdb(t, SQL("($q)", given->sql), given->columns ? given->columns->type : TYPE(OTHER));
-    bool may_be_grouped = t->scope->is_grouped && !t->scope->in_aggregate && (n->child || IS(n, PARAMETER)) && !IS(n, COLUMN);
+    if (given)
+        return tr_from_duckdb(t, SQL("($q)", given->sql),
+                              given->columns ? given->columns->type : TYPE(OTHER));
+    bool may_be_grouped =
+        t->scope->is_grouped && !t->scope->in_aggregate && (n->child || IS(n, PARAMETER)) && !IS(n, COLUMN);
     const group *g = may_be_grouped ? tr_find_group(t, n) : NULL;
     if (g) return g->value;
     expr e;

@@ -20,18 +20,23 @@ static relation begin_relation(translator *t, const node *source, str own_name) 
     const node *given = CHILD(CHILD(source, ALIAS), NAME);
     relation r = {.name = given ? dialect_name(t, given) : own_name};
     str folded = tokens_lower(&t->memory, r.name);
-    bool is_free = folded.len && !memchr(folded.ptr, '#', folded.len) && !tr_is(folded, "excluded") && !lookup_get(&t->aliases, NULL, folded);
-    r.alias = is_free && lookup_add(&t->aliases, NULL, folded, t) ? tr_quoted(t, r.name) : tr_made_up(t, r.name);
+    bool is_free = folded.len && !memchr(folded.ptr, '#', folded.len) && !tr_is(folded, "excluded") &&
+                   !lookup_get(&t->aliases, NULL, folded);
+    r.alias =
+        is_free && lookup_add(&t->aliases, NULL, folded, t) ? tr_quoted(t, r.name) : tr_made_up(t, r.name);
     if (CHILD(source, SAMPLE)) tr_refuse(t, CHILD(source, SAMPLE));
     return r;
 }
 
 static relation *end_relation(translator *t, const node *source, relation r) {
     size_t i = 0;
-    EACH_CHILD(name, CHILD(CHILD(source, ALIAS), LIST)) {
-        if (i == r.fields.count) dialect_fail(t, name, "Binder Error: the alias has more columns than the table");
-        else if (!IS(name, NAME)) tr_refuse(t, name);
-        else r.fields.items[i++].name = dialect_name(t, name);
+    EACH_CHILD (name, CHILD(CHILD(source, ALIAS), LIST)) {
+        if (i == r.fields.count)
+            dialect_fail(t, name, "Binder Error: the alias has more columns than the table");
+        else if (!IS(name, NAME))
+            tr_refuse(t, name);
+        else
+            r.fields.items[i++].name = dialect_name(t, name);
     }
     return tr_add_relation(t, r, true);
 }
@@ -39,7 +44,8 @@ static relation *end_relation(translator *t, const node *source, relation r) {
 static void add_columns(translator *t, relation *r, const dialect_source *source) {
     for (size_t i = 0; source && i < source->count; i++) {
         const source_column *c = &source->columns[i];
-        PUSH(r->fields, (field){c->name, .column = c, .table = r->table, .origin = r->table.len ? c->name : r->table});
+        PUSH(r->fields,
+             (field){c->name, .column = c, .table = r->table, .origin = r->table.len ? c->name : r->table});
     }
 }
 
@@ -53,8 +59,10 @@ relation *tr_add_table(translator *t, const node *table, bool with_rules, str *s
     r.table_sql = tr_path_sql(t, names);
     r.source = tr_describe_table(t, names, with_rules, table);
     add_columns(t, &r, r.source);
-    EACH_CHILD(option, table) {
-        if (IS(option, CLAUSE) && !tr_mentions(option, "INDEX") && !tr_mentions(option, "KEY") && !tr_mentions(option, "FOR ") && !smew_sql_node_is(option, "*")) tr_refuse(t, option);
+    EACH_CHILD (option, table) {
+        if (IS(option, CLAUSE) && !tr_mentions(option, "INDEX") && !tr_mentions(option, "KEY") &&
+            !tr_mentions(option, "FOR ") && !smew_sql_node_is(option, "*"))
+            tr_refuse(t, option);
         if (IS(option, CLAUSE) && tr_mentions(option, "SYSTEM_TIME")) tr_refuse(t, option);
     }
     *sql = str_equal(r.alias, tr_quoted(t, r.table)) ? r.table_sql : SQL("$q AS $q", r.table_sql, r.alias);
@@ -73,15 +81,19 @@ static str add_given(translator *t, const node *source, str own_name, const dial
     for (size_t i = 0; given->columns && i < given->column_count; i++) {
         const dialect_column *c = &given->columns[i];
         PUSH(places, SQL("c$d", (int64_t)i + 1));
-        PUSH(r.fields, (field){c->name, tr_from_duckdb(t, SQL("$q.c$d", r.alias, (int64_t)i + 1), c->type), .table = c->table, .origin = c->origin});
+        PUSH(r.fields, (field){c->name, tr_from_duckdb(t, SQL("$q.c$d", r.alias, (int64_t)i + 1), c->type),
+                               .table = c->table, .origin = c->origin});
     }
     end_relation(t, source, r);
-    return places.count ? SQL("$q AS $q($q)", from, r.alias, tr_join(t, places, ", ")) : SQL("$q AS $q", from, r.alias);
+    return places.count ? SQL("$q AS $q($q)", from, r.alias, tr_join(t, places, ", "))
+                        : SQL("$q AS $q", from, r.alias);
 }
 
 static str add_named(translator *t, const node *table) {
     texts names = {0};
-    EACH_CHILD(name, CHILD(table, PATH)) { PUSH(names, dialect_name(t, name)); }
+    EACH_CHILD (name, CHILD(table, PATH)) {
+        PUSH(names, dialect_name(t, name));
+    }
     if (!names.count) return STR("");
     for (cte *c = t->ctes; c && names.count == 1; c = c->next) {
         if (!tr_same_name(t, c->name, names.items[0])) continue;
@@ -128,21 +140,29 @@ static str add_function(translator *t, const node *source) {
     expr col = tr_from_stored(t, SQL("$q.c1", r.alias), value.type);
     sql = tr_stored(t, value);
     const char *members = value.type.kind == DIALECT_OTHER && !value.type.dimensions ? value.type.name : NULL;
-    const dialect_source *record = members && str_starts_with(str_of(members), STR("STRUCT"))
-                                       ? tr_describe(t, SQL("SELECT a.* FROM (SELECT CAST(NULL AS $q) AS a)", str_of(members)), source) : NULL;
+    const dialect_source *record =
+        members && str_starts_with(str_of(members), STR("STRUCT"))
+            ? tr_describe(t, SQL("SELECT a.* FROM (SELECT CAST(NULL AS $q) AS a)", str_of(members)), source)
+            : NULL;
     for (size_t i = 0; record && i < record->count; i++)
-        PUSH(r.fields, (field){record->columns[i].name, .value = tr_from_duckdb(t, SQL("$q.$i", col.sql, record->columns[i].name), record->columns[i].type)});
+        PUSH(r.fields, (field){record->columns[i].name,
+                               .value = tr_from_duckdb(t, SQL("$q.$i", col.sql, record->columns[i].name),
+                                                       record->columns[i].type)});
     if (!record) PUSH(r.fields, (field){r.name, .value = col});
-    if (!record && memmem(name.ptr, name.len, "_array_elements", strlen("_array_elements")) && !CHILD(CHILD(source, ALIAS), LIST) && r.fields.count) {
+    if (!record && memmem(name.ptr, name.len, "_array_elements", strlen("_array_elements")) &&
+        !CHILD(CHILD(source, ALIAS), LIST) && r.fields.count) {
         r.fields.items[0].name = STR("value");
         r.is_scalar = true;
     }
-    if (is_numbered) PUSH(r.fields, (field){STR("ordinality"), .value = tr_typed(SQL("$q.c2", r.alias), TYPE(BIGINT))});
+    if (is_numbered)
+        PUSH(r.fields, (field){STR("ordinality"), .value = tr_typed(SQL("$q.c2", r.alias), TYPE(BIGINT))});
     end_relation(t, source, r);
-    if (str_starts_with(sql, STR("unnest(")) && is_numbered) return SQL("$q WITH ORDINALITY AS $q(c1, c2)", sql, r.alias);
+    if (str_starts_with(sql, STR("unnest(")) && is_numbered)
+        return SQL("$q WITH ORDINALITY AS $q(c1, c2)", sql, r.alias);
     if (str_starts_with(sql, STR("unnest(generate_series(")) && !is_numbered) /* which then streams */
         return SQL("$q AS $q(c1)", (str){sql.ptr + strlen("unnest("), sql.len - strlen("unnest()")}, r.alias);
-    if (is_numbered) return SQL("(SELECT c1, row_number() OVER () AS c2 FROM (SELECT $q AS c1)) AS $q", sql, r.alias);
+    if (is_numbered)
+        return SQL("(SELECT c1, row_number() OVER () AS c2 FROM (SELECT $q AS c1)) AS $q", sql, r.alias);
     return SQL("(SELECT $q AS c1) AS $q", sql, r.alias);
 }
 
@@ -155,7 +175,8 @@ typedef struct {
 
 static field **find_side(translator *t, size_t from, size_t to, str name) {
     for (size_t i = from; i < to; i++)
-        if (t->scope->visible.items[i] && str_equal_fold(t->scope->visible.items[i]->name, name)) return &t->scope->visible.items[i];
+        if (t->scope->visible.items[i] && str_equal_fold(t->scope->visible.items[i]->name, name))
+            return &t->scope->visible.items[i];
     return NULL;
 }
 
@@ -165,7 +186,9 @@ static field *merge_column(translator *t, join_sides sides, field *left, field *
     dialect_type type = tr_unify(t, both, 2);
     field *merged = arena_alloc(&t->memory, 1, sizeof *merged);
     if (!merged) return left;
-    *merged = (field){left->name, .value = tr_from_stored(t, SQL("coalesce($q, $q)", tr_stored(t, both[0]), tr_stored(t, both[1])), type)};
+    *merged = (field){left->name,
+                      .value = tr_from_stored(
+                          t, SQL("coalesce($q, $q)", tr_stored(t, both[0]), tr_stored(t, both[1])), type)};
     return merged;
 }
 
@@ -179,18 +202,23 @@ static str join_by_names(translator *t, const node *join, join_sides sides) {
     texts names = {0}, conditions = {0};
     for (size_t i = first[0]; i < first[1] && (!using || t->is_mysql); i++) {
         bool is_wanted = !using && find_side(t, second[0], second[1], all[i]->name);
-        EACH_CHILD(name, using) { is_wanted |= str_equal_fold(dialect_name(t, name), all[i]->name); }
+        EACH_CHILD (name, using) {
+            is_wanted |= str_equal_fold(dialect_name(t, name), all[i]->name);
+        }
         if (is_wanted) PUSH(names, all[i]->name);
     }
-    EACH_CHILD(name, using) {
-        if (!t->is_mysql || !find_side(t, first[0], first[1], dialect_name(t, name))) PUSH(names, dialect_name(t, name));
+    EACH_CHILD (name, using) {
+        if (!t->is_mysql || !find_side(t, first[0], first[1], dialect_name(t, name)))
+            PUSH(names, dialect_name(t, name));
     }
     field_refs visible = {0};
     for (size_t i = 0; i < sides.left; i++) PUSH(visible, all[i]);
     for (size_t i = 0; i < names.count; i++) {
-        field **left = find_side(t, sides.left, sides.right, names.items[i]), **right = find_side(t, sides.right, sides.end, names.items[i]);
+        field **left = find_side(t, sides.left, sides.right, names.items[i]),
+              **right = find_side(t, sides.right, sides.end, names.items[i]);
         if (!left || !right) {
-            dialect_fail(t, join, "Binder Error: Referenced column \"%.*s\" is not on both sides of the join", STR_ARG(names.items[i]));
+            dialect_fail(t, join, "Binder Error: Referenced column \"%.*s\" is not on both sides of the join",
+                         STR_ARG(names.items[i]));
             continue;
         }
         PUSH(conditions, tr_compare(t, "=", tr_value(t, *left), tr_value(t, *right)));
@@ -214,7 +242,9 @@ static str add_join(translator *t, const node *join) {
     str right = tr_source(t, join->child->next), condition;
     sides.end = t->scope->visible.count;
     if (IS(join->child->next, JOIN)) right = SQL("($q)", right);
-    if (tr_mentions(join, "ASOF") || tr_mentions(join, "SEMI") || tr_mentions(join, "ANTI") || tr_mentions(join, "POSITIONAL")) tr_refuse(t, join);
+    if (tr_mentions(join, "ASOF") || tr_mentions(join, "SEMI") || tr_mentions(join, "ANTI") ||
+        tr_mentions(join, "POSITIONAL"))
+        tr_refuse(t, join);
     if (CHILD(join, ON)) {
         scope inner = *t->scope, *around = t->scope;
         inner.visible.items = inner.visible.count ? inner.visible.items + sides.left : NULL;
@@ -227,14 +257,17 @@ static str add_join(translator *t, const node *join) {
     } else {
         return SQL("$q CROSS JOIN $q", left, right);
     }
-    str kind = is_full ? STR("FULL ") : sides.keeps_left ? STR("LEFT ") : sides.keeps_right ? STR("RIGHT ") : STR("");
+    str kind = is_full             ? STR("FULL ")
+               : sides.keeps_left  ? STR("LEFT ")
+               : sides.keeps_right ? STR("RIGHT ")
+                                   : STR("");
     return SQL("$q $qJOIN $q ON $q", left, kind, right, condition);
 }
 
 static str add_nested(translator *t, const node *nested) {
     texts parts = {0};
     if (CHILD(nested, ALIAS)) tr_refuse(t, nested);
-    EACH_CHILD(source, nested->child) {
+    EACH_CHILD (source, nested->child) {
         str sql = tr_source(t, source);
         PUSH(parts, IS(source, JOIN) ? SQL("($q)", sql) : sql);
     }
@@ -260,8 +293,9 @@ str tr_source(translator *t, const node *source) {
 
 str tr_sources(translator *t, const node *list) {
     texts parts = {0};
-    EACH_CHILD(source, list) {
-        if (source->kind >= SMEW_SQL_NODE_TABLE && source->kind <= SMEW_SQL_NODE_PIVOT) PUSH(parts, tr_source(t, source));
+    EACH_CHILD (source, list) {
+        if (source->kind >= SMEW_SQL_NODE_TABLE && source->kind <= SMEW_SQL_NODE_PIVOT)
+            PUSH(parts, tr_source(t, source));
         if (IS(source, ODBC)) PUSH(parts, tr_source(t, source));
     }
     return tr_join(t, parts, ", ");

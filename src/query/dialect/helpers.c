@@ -20,7 +20,8 @@ void helper_fail(helper_call *call, const char *format, ...) {
 int64_t helper_integer(str text) {
     bool is_negative = text.len && *text.ptr == '-';
     int64_t value = 0;
-    for (size_t i = is_negative || (text.len && *text.ptr == '+'); i < text.len && ascii_is_digit(text.ptr[i]); i++)
+    for (size_t i = is_negative || (text.len && *text.ptr == '+');
+         i < text.len && ascii_is_digit(text.ptr[i]); i++)
         value = value > (INT64_MAX - 9) / 10 ? INT64_MAX : value * 10 + (text.ptr[i] - '0');
     return is_negative ? -value : value;
 }
@@ -35,23 +36,58 @@ typedef struct {
 } helper_row;
 
 static const helper_row helpers[] = {
-    {"fail", 1, fail}, {"digits", 1, numeric_digits}, {"add", 2, numeric_add}, {"subtract", 2, numeric_subtract},
-    {"multiply", 2, numeric_multiply}, {"divide", 2, numeric_divide}, {"mysql_divide", 2, numeric_mysql_divide},
-    {"quotient", 2, numeric_quotient}, {"modulo", 2, numeric_modulo}, {"round", 2, numeric_round},
-    {"trunc", 2, numeric_trunc}, {"floor", 1, numeric_floor}, {"ceil", 1, numeric_ceil}, {"scale", 1, numeric_scale},
-    {"trim", 1, numeric_trim}, {"shift", 2, numeric_shift}, {"sqrt", 1, numeric_sqrt},
-    {"variance", 4, numeric_variance}, {"exp", 1, numeric_exp}, {"ln", 1, numeric_ln}, {"log", 2, numeric_log},
-    {"power", 2, numeric_power}, {"jsonb", 1, jsonb_normal}, {"json_spaced", 1, jsonb_spaced},
-    {"json_field", 2, jsonb_field}, {"json_item", 2, jsonb_item}, {"json_path", 2, jsonb_path},
-    {"json_text", 1, jsonb_text}, {"json_kind", 1, jsonb_kind}, {"json_keys", 1, jsonb_keys},
-    {"json_values", 1, jsonb_values}, {"json_contains", 2, jsonb_contains}, {"json_has", 2, jsonb_has},
-    {"json_join", 2, jsonb_join}, {"json_without", 2, jsonb_without}, {"json_put", 3, jsonb_put},
-    {"mysql_extract", 2, jsonb_mysql_extract}, {"mysql_contains", 2, jsonb_mysql_contains},
-    {"real", 2, texts_real}, {"interval", 3, texts_interval}, {"leading_number", 1, texts_leading_number},
-    {"leading_integer", 1, texts_leading_integer}, {"integer", 1, texts_integer}, {"boolean", 1, texts_boolean},
-    {"datetime", 1, texts_datetime}, {"array", 1, texts_array_in}, {"bytea", 1, texts_bytea_in},
-    {"initcap", 3, texts_initcap}, {"similar", 2, texts_similar}, {"grouped", 1, texts_grouped},
-    {"week", 4, texts_week}, {"picture", 2, texts_picture},
+    {"fail", 1, fail},
+    {"digits", 1, numeric_digits},
+    {"add", 2, numeric_add},
+    {"subtract", 2, numeric_subtract},
+    {"multiply", 2, numeric_multiply},
+    {"divide", 2, numeric_divide},
+    {"mysql_divide", 2, numeric_mysql_divide},
+    {"quotient", 2, numeric_quotient},
+    {"modulo", 2, numeric_modulo},
+    {"round", 2, numeric_round},
+    {"trunc", 2, numeric_trunc},
+    {"floor", 1, numeric_floor},
+    {"ceil", 1, numeric_ceil},
+    {"scale", 1, numeric_scale},
+    {"trim", 1, numeric_trim},
+    {"shift", 2, numeric_shift},
+    {"sqrt", 1, numeric_sqrt},
+    {"variance", 4, numeric_variance},
+    {"exp", 1, numeric_exp},
+    {"ln", 1, numeric_ln},
+    {"log", 2, numeric_log},
+    {"power", 2, numeric_power},
+    {"jsonb", 1, jsonb_normal},
+    {"json_spaced", 1, jsonb_spaced},
+    {"json_field", 2, jsonb_field},
+    {"json_item", 2, jsonb_item},
+    {"json_path", 2, jsonb_path},
+    {"json_text", 1, jsonb_text},
+    {"json_kind", 1, jsonb_kind},
+    {"json_keys", 1, jsonb_keys},
+    {"json_values", 1, jsonb_values},
+    {"json_contains", 2, jsonb_contains},
+    {"json_has", 2, jsonb_has},
+    {"json_join", 2, jsonb_join},
+    {"json_without", 2, jsonb_without},
+    {"json_put", 3, jsonb_put},
+    {"mysql_extract", 2, jsonb_mysql_extract},
+    {"mysql_contains", 2, jsonb_mysql_contains},
+    {"real", 2, texts_real},
+    {"interval", 3, texts_interval},
+    {"leading_number", 1, texts_leading_number},
+    {"leading_integer", 1, texts_leading_integer},
+    {"integer", 1, texts_integer},
+    {"boolean", 1, texts_boolean},
+    {"datetime", 1, texts_datetime},
+    {"array", 1, texts_array_in},
+    {"bytea", 1, texts_bytea_in},
+    {"initcap", 3, texts_initcap},
+    {"similar", 2, texts_similar},
+    {"grouped", 1, texts_grouped},
+    {"week", 4, texts_week},
+    {"picture", 2, texts_picture},
 };
 
 static const helper_row *find_helper(str name) {

@@ -1,5 +1,5 @@
-/* helpers.h: what a dialect computes and DuckDB cannot. A translation calls smew_dialect('name', text...), which
- * its templates write as #name(text...). Each gives text, and NULL for a NULL argument. */
+/* helpers.h: what a dialect computes and DuckDB cannot. A translation calls smew_dialect('name', text...),
+ * which its templates write as #name(text...). Each gives text, and NULL for a NULL argument. */
 #pragma once
 #include <stdint.h>
 
@@ -20,9 +20,9 @@ int64_t helper_integer(str text); /* its leading digits, clamped */
 
 /* numeric.c: exact arithmetic, with PostgreSQL's scales unless the name says MySQL. */
 helper numeric_digits, numeric_add, numeric_subtract, numeric_multiply, numeric_divide, numeric_mysql_divide,
-    numeric_quotient, numeric_modulo, numeric_round, numeric_trunc, numeric_floor, numeric_ceil, numeric_scale,
-    numeric_trim, numeric_shift, numeric_sqrt, numeric_variance, numeric_exp, numeric_ln, numeric_log,
-    numeric_power;
+    numeric_quotient, numeric_modulo, numeric_round, numeric_trunc, numeric_floor, numeric_ceil,
+    numeric_scale, numeric_trim, numeric_shift, numeric_sqrt, numeric_variance, numeric_exp, numeric_ln,
+    numeric_log, numeric_power;
 
 /* json.c: these keep each number as it was written, which DuckDB's functions do not. */
 helper jsonb_normal, jsonb_spaced, jsonb_field, jsonb_item, jsonb_path, jsonb_text, jsonb_kind, jsonb_keys,

@@ -1,5 +1,6 @@
-/* json.c: JSON as PostgreSQL and MySQL take it apart and print it. A value is a span of its document, so a number
- * keeps its digits. DuckDB has checked the document; on any other text these give nonsense, but stay inside it. */
+/* json.c: JSON as PostgreSQL and MySQL take it apart and print it. A value is a span of its document, so a
+ * number keeps its digits. DuckDB has checked the document; on any other text these give nonsense, but stay
+ * inside it. */
 #include <stdlib.h>
 
 #include "base/json_text.h"
@@ -116,10 +117,13 @@ static str find_item(str array, int64_t index) {
     return STR("");
 }
 
-static bool is_index(str step) { return step.len && ascii_is_digit(step.ptr[step.len - 1]) && strchr("-0123456789", *step.ptr); }
+static bool is_index(str step) {
+    return step.len && ascii_is_digit(step.ptr[step.len - 1]) && strchr("-0123456789", *step.ptr);
+}
 
 static str find_step(str value, str step) {
-    return starts(value, '[') && is_index(step) ? find_item(value, helper_integer(step)) : find_field(value, step);
+    return starts(value, '[') && is_index(step) ? find_item(value, helper_integer(step))
+                                                : find_field(value, step);
 }
 
 static void give(helper_call *call, str found) {
@@ -128,7 +132,9 @@ static void give(helper_call *call, str found) {
 }
 
 void jsonb_field(helper_call *call) { give(call, find_field(whole(call->args[0]), call->args[1])); }
-void jsonb_item(helper_call *call) { give(call, find_item(whole(call->args[0]), helper_integer(call->args[1]))); }
+void jsonb_item(helper_call *call) {
+    give(call, find_item(whole(call->args[0]), helper_integer(call->args[1])));
+}
 
 /* The path is a JSON array of strings. */
 void jsonb_path(helper_call *call) {
@@ -166,7 +172,8 @@ void jsonb_keys(helper_call *call) {
     buf_put(call->out, ']');
 }
 
-/* An array of strings, each of which holds a member's JSON. A second argument is the bracket that it must have. */
+/* An array of strings, each of which holds a member's JSON. A second argument is the bracket that it must
+ * have. */
 void jsonb_values(helper_call *call) {
     str value = whole(call->args[0]);
     if (call->count > 1 && !str_starts_with(value, call->args[1]))
@@ -210,7 +217,8 @@ static void put_value(helper_call *call, str value, bool is_normal, int depth) {
     buf scratch = {0}, list = {0};
     arena keys = {0};
     members m = members_of(value);
-    if (depth > MOST_DEPTH) return helper_fail(call, "JSON that nests deeper than %d is not supported", MOST_DEPTH);
+    if (depth > MOST_DEPTH)
+        return helper_fail(call, "JSON that nests deeper than %d is not supported", MOST_DEPTH);
     while (next_member(&m)) {
         entry found = {m.has_keys ? arena_copy(&keys, text_of(m.key, &scratch)) : m.key, m.value};
         if (!keys.failed) buf_write(&list, &found, sizeof found);
@@ -223,7 +231,8 @@ static void put_value(helper_call *call, str value, bool is_normal, int depth) {
     else
         put_scalar(call, value, is_normal, &scratch);
     for (size_t i = 0; i < count && !*call->failure; i++) {
-        if (is_normal && m.has_keys && i + 1 < count && str_equal(entries[i].key, entries[i + 1].key)) continue;
+        if (is_normal && m.has_keys && i + 1 < count && str_equal(entries[i].key, entries[i + 1].key))
+            continue;
         if (written++) buf_append(call->out, STR(", "));
         if (m.has_keys) json_put_string(call->out, entries[i].key);
         if (m.has_keys) buf_append(call->out, STR(": "));
@@ -265,9 +274,10 @@ static bool contains(helper_call *call, str outer, str inner, bool is_mysql, int
     bool is_bare = !starts(inner, *outer.ptr), holds = true;
     if (is_bare && (starts(outer, '{') || (!is_mysql && (depth || is_container(inner))))) return false;
     buf scratch = {0};
-    for (members wanted = is_bare ? (members){.rest = inner} : members_of(inner); holds && next_member(&wanted);) {
-        holds = wanted.has_keys &&
-                contains(call, find_field(outer, text_of(wanted.key, &scratch)), wanted.value, is_mysql, depth + 1);
+    for (members wanted = is_bare ? (members){.rest = inner} : members_of(inner);
+         holds && next_member(&wanted);) {
+        holds = wanted.has_keys && contains(call, find_field(outer, text_of(wanted.key, &scratch)),
+                                            wanted.value, is_mysql, depth + 1);
         for (members m = members_of(outer); !holds && !m.has_keys && next_member(&m);)
             holds = contains(call, m.value, wanted.value, is_mysql, depth + 1);
     }
@@ -361,8 +371,10 @@ static str take_step(helper_call *call, str *path) {
         step = take_value(path);
     else
         *path = str_skip(*path, len);
-    bool is_known = mark == '.' || str_equal(step, STR("*")) || str_starts_with(step, STR("last")) || is_index(step);
-    if ((mark != '.' && mark != '[') || !is_closed || !step.len || !is_known || (mark == '[' && memchr(step.ptr, 'o', step.len)))
+    bool is_known =
+        mark == '.' || str_equal(step, STR("*")) || str_starts_with(step, STR("last")) || is_index(step);
+    if ((mark != '.' && mark != '[') || !is_closed || !step.len || !is_known ||
+        (mark == '[' && memchr(step.ptr, 'o', step.len)))
         helper_fail(call, "this JSON path is not supported");
     return step;
 }
@@ -383,7 +395,8 @@ static void follow(helper_call *call, str value, str path, size_t *found, int de
     } else if (is_field) {
         follow(call, find_field(value, text_of(step, &scratch)), path, found, depth + 1);
     } else {
-        int64_t index = str_starts_with(step, STR("last")) ? helper_integer(str_skip(step, 4)) - 1 : helper_integer(step);
+        int64_t index =
+            str_starts_with(step, STR("last")) ? helper_integer(str_skip(step, 4)) - 1 : helper_integer(step);
         follow(call, starts(value, '[') || index ? find_item(value, index) : value, path, found, depth + 1);
     }
     buf_free(&scratch);
@@ -391,7 +404,8 @@ static void follow(helper_call *call, str value, str path, size_t *found, int de
 
 void jsonb_mysql_extract(helper_call *call) {
     str first = call->args[1];
-    bool gives_many = call->count > 2 || memmem(first.ptr, first.len, ".*", 2) || memmem(first.ptr, first.len, "[*", 2);
+    bool gives_many =
+        call->count > 2 || memmem(first.ptr, first.len, ".*", 2) || memmem(first.ptr, first.len, "[*", 2);
     size_t found = 0;
     if (gives_many) buf_put(call->out, '[');
     for (size_t i = 1; i < call->count; i++) {

@@ -13,7 +13,8 @@ static void write_1_or_0(buf *out, const query_values *values, size_t row) {
 }
 
 static double real_at(const query_values *values, size_t row) {
-    return values->type == DUCKDB_TYPE_FLOAT ? ((const float *)values->data)[row] : ((const double *)values->data)[row];
+    return values->type == DUCKDB_TYPE_FLOAT ? ((const float *)values->data)[row]
+                                             : ((const double *)values->data)[row];
 }
 
 static void write_real(buf *out, const query_values *values, size_t row) {
@@ -140,10 +141,12 @@ smew_status dialect_label(query_statement *s, const dialect_column *columns, siz
         label->table = arena_copy(a, label->table);
         label->origin = arena_copy(a, label->origin);
         dialect_type found = {0};
-        if (result->source.internal_data) found = dialect_type_of(duckdb_column_logical_type(&result->source, i), a);
+        if (result->source.internal_data)
+            found = dialect_type_of(duckdb_column_logical_type(&result->source, i), a);
         label->type = settle_type(label->type, found);
         label->type.name = NULL;
-        if (result->source.internal_data) respell(values, label->type, query_dialect(s->session) == SMEW_SQL_MYSQL);
+        if (result->source.internal_data)
+            respell(values, label->type, query_dialect(s->session) == SMEW_SQL_MYSQL);
     }
     result->labels = labels;
     return a->failed ? err_no_memory(err) : SMEW_OK;

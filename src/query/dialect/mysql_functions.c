@@ -3,12 +3,17 @@
 
 #define NOT_NEGATIVE(n) "CASE WHEN " n " < 0 THEN 0 ELSE " n " END"
 #define START "CASE WHEN $2 = 0 OR $2 < -length($1) THEN length($1) + 1 ELSE $2 END"
-#define PAD(side) "CASE WHEN $2 >= 0 AND ($3 <> '' OR $2 <= length($1)) THEN " side "($1, $2::INTEGER, $3) END"
-#define WEEK(mode) "CAST(#week(year($1)::VARCHAR, dayofyear($1)::VARCHAR, isodow($1)::VARCHAR, (" mode ")::VARCHAR) AS INTEGER)"
+#define PAD(side)                                                                                            \
+    "CASE WHEN $2 >= 0 AND ($3 <> '' OR $2 <= length($1)) THEN " side "($1, $2::INTEGER, $3) END"
+#define WEEK(mode)                                                                                           \
+    "CAST(#week(year($1)::VARCHAR, dayofyear($1)::VARCHAR, isodow($1)::VARCHAR, (" mode                      \
+    ")::VARCHAR) AS INTEGER)"
 #define LN(x) "ln(CASE WHEN " x " > 0 THEN " x " END)"
-#define FINITE(x) "CASE WHEN NOT isfinite(" x ") THEN #fail('DOUBLE value is out of range')::DOUBLE ELSE " x " END"
+#define FINITE(x)                                                                                            \
+    "CASE WHEN NOT isfinite(" x ") THEN #fail('DOUBLE value is out of range')::DOUBLE ELSE " x " END"
 #define DAY_AND_TIME(x) "(day(" x "), " x "::TIME)"
-#define IN_ZONE(zone) "CASE WHEN " zone " = 'SYSTEM' THEN 'UTC' ELSE regexp_replace(" zone ", '^[-+]', 'GMT\\0') END"
+#define IN_ZONE(zone)                                                                                        \
+    "CASE WHEN " zone " = 'SYSTEM' THEN 'UTC' ELSE regexp_replace(" zone ", '^[-+]', 'GMT\\0') END"
 
 // clang-format off
 const dialect_function tr_mysql_functions[] = {

@@ -39,7 +39,9 @@ static str function_name(translator *t, const node *n) {
     str name = tr_function_name(t, n);
     const node *arguments = CHILD(n, ARGUMENTS);
     if (!tr_is(name, "trim")) return name;
-    return smew_sql_clause(arguments, "LEADING") ? STR("ltrim") : smew_sql_clause(arguments, "TRAILING") ? STR("rtrim") : STR("btrim");
+    return smew_sql_clause(arguments, "LEADING")    ? STR("ltrim")
+           : smew_sql_clause(arguments, "TRAILING") ? STR("rtrim")
+                                                    : STR("btrim");
 }
 
 static str type_name(translator *t, const node *type) {

@@ -1,5 +1,5 @@
-/* numeric.c: decimal arithmetic on text, for what DuckDB's DECIMAL cannot do exactly: quotients, and values whose
- * scale depends on their size. Each function picks the scale that PostgreSQL 15 picks, or MariaDB. */
+/* numeric.c: decimal arithmetic on text, for what DuckDB's DECIMAL cannot do exactly: quotients, and values
+ * whose scale depends on their size. Each function picks the scale that PostgreSQL 15 picks, or MariaDB. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,7 +20,9 @@ typedef enum { HALF_AWAY, TOWARDS_ZERO, DOWN, UP } rounding;
 
 static int larger(int a, int b) { return a > b ? a : b; }
 static int digit_at(const number *n, int i) { return i >= 0 && i < n->count ? n->digits[i] : 0; }
-static void copy(number *to, const number *from) { memmove(to, from, offsetof(number, digits) + (size_t)from->count); }
+static void copy(number *to, const number *from) {
+    memmove(to, from, offsetof(number, digits) + (size_t)from->count);
+}
 
 static void set(number *n, unsigned value) {
     n->count = n->scale = 0;
@@ -54,7 +56,8 @@ static void rescale(number *n, int scale, rounding how) {
     int dropped = n->scale - scale;
     bool is_inexact = false;
     for (int i = 0; i < dropped && i < n->count; i++) is_inexact |= n->digits[i] != 0;
-    int carry = how == HALF_AWAY ? digit_at(n, dropped - 1) >= 5 : is_inexact && how == (n->is_negative ? DOWN : UP);
+    int carry =
+        how == HALF_AWAY ? digit_at(n, dropped - 1) >= 5 : is_inexact && how == (n->is_negative ? DOWN : UP);
     if (dropped > 0) {
         n->count = larger(n->count - dropped, 0);
         if (n->count) memmove(n->digits, n->digits + dropped, (size_t)n->count);
@@ -76,7 +79,9 @@ static void shift(number *n, int power) {
 
 static int clamped(str text) {
     int64_t value = helper_integer(text);
-    return value > MOST_DIGITS + 1 ? MOST_DIGITS + 1 : value < -MOST_DIGITS - 1 ? -MOST_DIGITS - 1 : (int)value;
+    return value > MOST_DIGITS + 1    ? MOST_DIGITS + 1
+           : value < -MOST_DIGITS - 1 ? -MOST_DIGITS - 1
+                                      : (int)value;
 }
 
 static void read_text(helper_call *call, str text, number *n) {
@@ -101,7 +106,8 @@ static void read_text(helper_call *call, str text, number *n) {
         is_valid &= p < end;
         while (p < end && ascii_is_digit(*p)) p++;
     }
-    if (!is_valid || p < end) helper_fail(call, "invalid input syntax for type numeric: \"%.*s\"", STR_ARG(text));
+    if (!is_valid || p < end)
+        helper_fail(call, "invalid input syntax for type numeric: \"%.*s\"", STR_ARG(text));
     check(call, n);
 }
 
@@ -185,7 +191,8 @@ static void divide_digits(number *a, const number *b) {
     }
 }
 
-static void divide(helper_call *call, number *result, const number *a, const number *b, int scale, rounding how) {
+static void divide(helper_call *call, number *result, const number *a, const number *b, int scale,
+                   rounding how) {
     if (!b->count || scale > MOST_DIGITS) {
         if (!b->count) helper_fail(call, "division by zero");
         return overflow(call, result);
@@ -466,14 +473,16 @@ void numeric_power(helper_call *call) {
     rescale(&whole, 0, TOWARDS_ZERO);
     add(&result, &power, &whole, true);
     bool is_whole = !result.count;
-    if (!base.count && power.is_negative) return helper_fail(call, "zero raised to a negative power is undefined");
+    if (!base.count && power.is_negative)
+        return helper_fail(call, "zero raised to a negative power is undefined");
     if (base.is_negative && !is_whole)
         return helper_fail(call, "a negative number raised to a non-integer power yields a complex result");
     if (!base.count) return buf_printf(call->out, "%d.%0*d", !power.count, SIGNIFICANT, 0);
     bool is_negative = base.is_negative && digit_at(&whole, 0) % 2;
     base.is_negative = false;
     double size = log(roughly(&base)) * roughly(&power);
-    int scale = is_whole ? larger(SIGNIFICANT, base.scale) : exponential_scale(size, larger(base.scale, power.scale));
+    int scale =
+        is_whole ? larger(SIGNIFICANT, base.scale) : exponential_scale(size, larger(base.scale, power.scale));
     if (is_whole && whole.count < 3 && larger(base.count, base.scale) * fabs(roughly(&whole)) < MOST_DIGITS) {
         set(&result, 1);
         for (int i = abs((int)roughly(&whole)); i > 0; i--) multiply(&result, &result, &base);
@@ -481,7 +490,9 @@ void numeric_power(helper_call *call) {
         if (whole.is_negative) divide(call, &result, &base, &result, scale, HALF_AWAY);
         rescale(&result, scale, HALF_AWAY);
     } else {
-        logarithm(call, &base, scale + GUARD_DIGITS + whole.count + SIGNIFICANT - exponential_scale(fmax(size, 0), -MOST_DIGITS));
+        logarithm(call, &base,
+                  scale + GUARD_DIGITS + whole.count + SIGNIFICANT -
+                      exponential_scale(fmax(size, 0), -MOST_DIGITS));
         multiply(&result, &base, &power);
         exponential(call, &result, scale);
     }

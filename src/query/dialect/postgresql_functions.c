@@ -1,15 +1,22 @@
 /* postgresql_functions.c: PostgreSQL's functions and operators. plugin.h and call.c explain a row. */
 #include "query/dialect/translator.h"
 
-#define FINITE(x) "CASE WHEN NOT isfinite(" x ") AND isfinite($1) THEN #fail('value out of range')::DOUBLE ELSE " x " END"
+#define FINITE(x)                                                                                            \
+    "CASE WHEN NOT isfinite(" x ") AND isfinite($1) THEN #fail('value out of range')::DOUBLE ELSE " x " END"
 #define FROM_FIRST "CASE WHEN $2 < 1 THEN 1 ELSE $2 END"
-#define PAD(side) "CASE WHEN $3 = '' THEN left($1, greatest($2, 0) + $2 * 0) ELSE " side "($1, $2::INTEGER, $3) END"
+#define PAD(side)                                                                                            \
+    "CASE WHEN $3 = '' THEN left($1, greatest($2, 0) + $2 * 0) ELSE " side "($1, $2::INTEGER, $3) END"
 #define JSON_TEXT(x) "#json_text(nullif(" x ", 'null'))"
 #define TEXTS(x) "CAST(CAST(" x " AS JSON) AS VARCHAR[])"
-#define ZONE(z) "replace(regexp_replace(regexp_replace(" z ", '^(UTC|GMT)?\\+?(\\d)', 'GMT<\\2'), '^(UTC|GMT)?-(\\d)', 'GMT+\\2'), '<', '-')"
+#define ZONE(z)                                                                                              \
+    "replace(regexp_replace(regexp_replace(" z                                                               \
+    ", '^(UTC|GMT)?\\+?(\\d)', 'GMT<\\2'), '^(UTC|GMT)?-(\\d)', 'GMT+\\2'), '<', '-')"
 #define SECONDS(micros) "CAST(" micros " AS DECIMAL(30,0)) * 0.000001"
-#define EACH(value) "unnest(list_transform(list_zip(" TEXTS("#json_keys($1)") ", " TEXTS("#json_values($1, '{')") "), lambda m: struct_pack(key := m[1], value := " value ")))"
-#define PART(name) {"extract " name, "a", "p0", name "($1)"}
+#define EACH(value)                                                                                          \
+    "unnest(list_transform(list_zip(" TEXTS("#json_keys($1)") ", " TEXTS(                                    \
+        "#json_values($1, '{')") "), lambda m: struct_pack(key := m[1], value := " value ")))"
+#define PART(name)                                                                                           \
+    { "extract " name, "a", "p0", name "($1)" }
 
 // clang-format off
 const dialect_function tr_postgresql_functions[] = {

@@ -28,7 +28,8 @@ str tr_select_list(translator *t, fields *list, rendering how) {
         f->value = tr_settle(t, f->value);
         if (how != AS_SOURCE && how != AS_RESULT) f->value.places = (str){0};
         if (how == AS_RESULT || how == AS_TABLE) {
-            PUSH(parts, SQL("$q AS $i", how == AS_RESULT ? for_result(t, &f->value) : for_table(t, f->value), name));
+            PUSH(parts,
+                 SQL("$q AS $i", how == AS_RESULT ? for_result(t, &f->value) : for_table(t, f->value), name));
             continue;
         }
         PUSH(parts, SQL("$q AS c$d", tr_stored(t, f->value), (int64_t)i + 1));
@@ -38,8 +39,10 @@ str tr_select_list(translator *t, fields *list, rendering how) {
 }
 
 str tr_render(translator *t, rowset *rows, rendering how) {
-    if (rows->whole.ptr && (how == AS_SOURCE || how == AS_VALUES)) return SQL("$q$q", rows->with, rows->whole);
-    return SQL("$qSELECT $q$q$q", rows->with, rows->distinct, tr_select_list(t, &rows->fields, how), rows->rest);
+    if (rows->whole.ptr && (how == AS_SOURCE || how == AS_VALUES))
+        return SQL("$q$q", rows->with, rows->whole);
+    return SQL("$qSELECT $q$q$q", rows->with, rows->distinct, tr_select_list(t, &rows->fields, how),
+               rows->rest);
 }
 
 fields tr_open(translator *t, const rowset *rows, str alias) {
@@ -87,7 +90,8 @@ static str key_of(translator *t, expr e, bool for_order) {
 
 static bool needs_key(translator *t, expr e) {
     e = tr_settle(t, e);
-    return e.places.ptr || (HAS_TYPE(e, TEXT) && e.exact.ptr) || !str_equal(tr_key(t, e, false), tr_stored(t, e));
+    return e.places.ptr || (HAS_TYPE(e, TEXT) && e.exact.ptr) ||
+           !str_equal(tr_key(t, e, false), tr_stored(t, e));
 }
 
 static str distinct_of(translator *t, const fields *list) {
@@ -106,7 +110,7 @@ str tr_where(translator *t, const node *where) {
 
 fields tr_targets(translator *t, const node *targets) {
     fields list = {0};
-    EACH_CHILD(target, targets) {
+    EACH_CHILD (target, targets) {
         if (!IS(target, TARGET)) continue;
         const node *typed = target->child, *alias = CHILD(CHILD(target, ALIAS), NAME);
         if (IS(typed, STAR)) {
@@ -114,7 +118,8 @@ fields tr_targets(translator *t, const node *targets) {
             continue;
         }
         const field *same = tr_find_field(t, typed);
-        field f = {alias ? dialect_name(t, alias) : tr_column_name(t, typed), dialect_expression(t, typed), .typed = typed, .same = same};
+        field f = {alias ? dialect_name(t, alias) : tr_column_name(t, typed), dialect_expression(t, typed),
+                   .typed = typed, .same = same};
         if (same) f.table = same->table;
         if (same) f.origin = same->origin;
         PUSH(list, f);
@@ -156,29 +161,34 @@ static str direction_of(translator *t, const node *key) {
     const node *using = smew_sql_clause(key, "USING");
     if (using) tr_refuse(t, using);
     bool descends = smew_sql_clause(key, "DESC");
-    bool nulls_first = smew_sql_clause(key, "NULLS FIRST") || (!smew_sql_clause(key, "NULLS LAST") && descends != t->is_mysql);
+    bool nulls_first = smew_sql_clause(key, "NULLS FIRST") ||
+                       (!smew_sql_clause(key, "NULLS LAST") && descends != t->is_mysql);
     return SQL("$q NULLS $q", descends ? STR("DESC") : STR("ASC"), nulls_first ? STR("FIRST") : STR("LAST"));
 }
 
 str tr_order_by(translator *t, const node *order_by, const fields *outputs) {
     texts keys = {0};
-    EACH_CHILD(key, order_by) { PUSH(keys, SQL("$q $q", output_key(t, key->child, outputs, true), direction_of(t, key))); }
+    EACH_CHILD (key, order_by) {
+        PUSH(keys, SQL("$q $q", output_key(t, key->child, outputs, true), direction_of(t, key)));
+    }
     return tr_join(t, keys, ", ");
 }
 
 static str count_of_rows(translator *t, const node *n) {
-    if (IS(n, NUMBER) && n->length > strlen("9223372036854775807") - 1 && t->is_mysql) return STR("NULL"); /* all of them */
+    if (IS(n, NUMBER) && n->length > strlen("9223372036854775807") - 1 && t->is_mysql)
+        return STR("NULL"); /* all of them */
     return tr_convert(t, dialect_expression(t, n), TYPE(BIGINT), TO_ASSIGN).sql;
 }
 
 str tr_limit(translator *t, const node *query) {
     const node *limit = CHILD(query, LIMIT), *offset = CHILD(query, OFFSET);
     str sql = STR("");
-    EACH_CHILD(c, limit) {
+    EACH_CHILD (c, limit) {
         if (IS(c, CLAUSE) && !smew_sql_node_is(c, "ALL") && !tr_mentions(c, "ONLY")) tr_refuse(t, limit);
     }
     if (limit && !smew_sql_clause(limit, "ALL"))
-        sql = SQL(" LIMIT $q", !limit->child || IS(limit->child, CLAUSE) ? STR("1") : count_of_rows(t, limit->child));
+        sql = SQL(" LIMIT $q",
+                  !limit->child || IS(limit->child, CLAUSE) ? STR("1") : count_of_rows(t, limit->child));
     return offset ? SQL("$q OFFSET $q", sql, count_of_rows(t, offset->child)) : sql;
 }
 
@@ -192,13 +202,14 @@ typedef struct {
 } grouping;
 
 static void list_outputs(translator *t, grouping *g) {
-    EACH_CHILD(target, g->targets) {
+    EACH_CHILD (target, g->targets) {
         const node *alias = CHILD(CHILD(target, ALIAS), NAME);
         if (!IS(target, TARGET)) continue;
         if (IS(target->child, STAR))
             tr_star(t, target->child, &g->outputs);
         else
-            PUSH(g->outputs, (field){alias ? dialect_name(t, alias) : tr_column_name(t, target->child), .typed = target->child});
+            PUSH(g->outputs, (field){alias ? dialect_name(t, alias) : tr_column_name(t, target->child),
+                                     .typed = target->child});
     }
 }
 
@@ -215,16 +226,20 @@ static str add_group(translator *t, grouping *g, const node *key) {
     if (!is_keyed) added.value.sql = added.key;
     for (layer l = is_keyed ? LAYER_VALUE : LAYER_EXACT; l < LAYERS; l++)
         if (tr_has_layer(&value, 1, l))
-            tr_set_layer(&added.value, l, SQL("CASE WHEN $q IS NOT NULL THEN first($q) END", added.key, tr_layer(t, value, l)));
+            tr_set_layer(
+                &added.value, l,
+                SQL("CASE WHEN $q IS NOT NULL THEN first($q) END", added.key, tr_layer(t, value, l)));
     PUSH(t->scope->groups, added);
     if (g->rolls_up) PUSH(g->order, SQL("grouping($q)", added.key));
-    if (t->is_mysql) PUSH(g->order, SQL("$q $q", key_of(t, added.value, true), direction_of(t, IS(key, SORT_KEY) ? key : NULL)));
+    if (t->is_mysql)
+        PUSH(g->order,
+             SQL("$q $q", key_of(t, added.value, true), direction_of(t, IS(key, SORT_KEY) ? key : NULL)));
     return added.key;
 }
 
 static str add_groups(translator *t, grouping *g, const node *list) {
     texts keys = {0};
-    EACH_CHILD(c, list) {
+    EACH_CHILD (c, list) {
         if (IS(c, ROW) || IS(c, LIST))
             PUSH(keys, SQL("($q)", add_groups(t, g, c)));
         else if (!IS(c, CLAUSE))
@@ -239,13 +254,17 @@ static str add_groups(translator *t, grouping *g, const node *list) {
 
 /* ---- SELECT ---- */
 
-static str clause(translator *t, const char *keyword, str sql) { return sql.len ? SQL(" $q $q", str_of(keyword), sql) : sql; }
+static str clause(translator *t, const char *keyword, str sql) {
+    return sql.len ? SQL(" $q $q", str_of(keyword), sql) : sql;
+}
 
 static str distinct_clause(translator *t, const node *distinct, const fields *outputs) {
     if (!distinct || smew_sql_node_is(distinct, "ALL")) return STR("");
     if (!distinct->child) return distinct_of(t, outputs);
     texts keys = {0};
-    EACH_CHILD(key, distinct->child) { PUSH(keys, output_key(t, key, outputs, false)); }
+    EACH_CHILD (key, distinct->child) {
+        PUSH(keys, output_key(t, key, outputs, false));
+    }
     return SQL("DISTINCT ON ($q) ", tr_join(t, keys, ", "));
 }
 
@@ -253,7 +272,8 @@ static str distinct_clause(translator *t, const node *distinct, const fields *ou
 static rowset translate_select(translator *t, const node *select, const node *query) {
     scope inner = {t->scope, .windows = CHILD(select, WINDOWS)};
     t->scope = &inner;
-    const node *group_by = CHILD(select, GROUP_BY), *having = CHILD(select, HAVING), *order_by = CHILD(query, ORDER_BY);
+    const node *group_by = CHILD(select, GROUP_BY), *having = CHILD(select, HAVING),
+               *order_by = CHILD(query, ORDER_BY);
     grouping g = {CHILD(select, TARGETS), .rolls_up = smew_sql_clause(group_by, "WITH ROLLUP")};
     str from = tr_sources(t, CHILD(select, FROM));
     str where = CHILD(select, WHERE) ? tr_where(t, CHILD(select, WHERE)) : STR("");
@@ -279,8 +299,9 @@ static rowset translate_select(translator *t, const node *select, const node *qu
     }
     if (CHILD(select, QUALIFY)) tr_refuse(t, CHILD(select, QUALIFY));
     t->scope = inner.outer;
-    rows.rest = SQL("$q$q$q$q$q$q", clause(t, "FROM", from), clause(t, "WHERE", where), clause(t, "GROUP BY", groups),
-                    clause(t, "HAVING", kept), clause(t, "ORDER BY", order), tr_limit(t, query));
+    rows.rest =
+        SQL("$q$q$q$q$q$q", clause(t, "FROM", from), clause(t, "WHERE", where), clause(t, "GROUP BY", groups),
+            clause(t, "HAVING", kept), clause(t, "ORDER BY", order), tr_limit(t, query));
     return rows;
 }
 
@@ -299,17 +320,19 @@ static void unify_columns(translator *t, rowsets parts, const node *at) {
         tr_unify(t, values, parts.count);
         bool varies = tr_has_layer(values, parts.count, LAYER_PLACES);
         for (size_t i = 0; i < parts.count; i++)
-            parts.items[i].fields.items[col].value = varies ? tr_from_exact(t, tr_exact(t, values[i]), 0) : values[i];
+            parts.items[i].fields.items[col].value =
+                varies ? tr_from_exact(t, tr_exact(t, values[i]), 0) : values[i];
     }
 }
 
 static rowset translate_values(translator *t, const node *values) {
     rowsets parts = {0};
-    EACH_CHILD(row, values) {
+    EACH_CHILD (row, values) {
         rowset one = {0};
-        EACH_CHILD(value, row) {
+        EACH_CHILD (value, row) {
             int64_t number = (int64_t)one.fields.count;
-            PUSH(one.fields, (field){t->is_mysql ? SQL("column_$d", number) : SQL("column$d", number + 1), .value = dialect_expression(t, value)});
+            PUSH(one.fields, (field){t->is_mysql ? SQL("column_$d", number) : SQL("column$d", number + 1),
+                                     .value = dialect_expression(t, value)});
         }
         PUSH(parts, one);
     }
@@ -318,12 +341,15 @@ static rowset translate_values(translator *t, const node *values) {
     texts rows = {0}, names = {0};
     for (size_t i = 0; i < parts.count; i++) {
         texts cells = {0};
-        for (size_t j = 0; j < parts.items[i].fields.count; j++) PUSH(cells, tr_stored(t, parts.items[i].fields.items[j].value));
+        for (size_t j = 0; j < parts.items[i].fields.count; j++)
+            PUSH(cells, tr_stored(t, parts.items[i].fields.items[j].value));
         PUSH(rows, SQL("($q)", tr_join(t, cells, ", ")));
     }
     for (size_t j = 0; j < parts.items[0].fields.count; j++) PUSH(names, SQL("c$d", (int64_t)j + 1));
     str alias = tr_made_up(t, STR("q"));
-    return (rowset){tr_open(t, parts.items, alias), .rest = SQL(" FROM (VALUES $q) AS $q($q)", tr_join(t, rows, ", "), alias, tr_join(t, names, ", "))};
+    return (rowset){
+        tr_open(t, parts.items, alias),
+        .rest = SQL(" FROM (VALUES $q) AS $q($q)", tr_join(t, rows, ", "), alias, tr_join(t, names, ", "))};
 }
 
 static rowset translate_body(translator *t, const node *body, const node *query);
@@ -336,9 +362,11 @@ static rowset filter_by_keys(translator *t, const node *operation, rowsets parts
         rowset other = wrap(t, parts.items[i]);
         texts same = {0};
         for (size_t j = 0; j < rows.fields.count && j < other.fields.count; j++)
-            PUSH(same, tr_compare(t, "IS NOT DISTINCT FROM", rows.fields.items[j].value, other.fields.items[j].value));
+            PUSH(same, tr_compare(t, "IS NOT DISTINCT FROM", rows.fields.items[j].value,
+                                  other.fields.items[j].value));
         rows.rest = SQL("$q $q $qEXISTS (SELECT 1$q WHERE $q)", rows.rest, i == 1 ? STR("WHERE") : STR("AND"),
-                        tr_mentions(operation, "EXCEPT") ? STR("NOT ") : STR(""), other.rest, tr_join(t, same, " AND "));
+                        tr_mentions(operation, "EXCEPT") ? STR("NOT ") : STR(""), other.rest,
+                        tr_join(t, same, " AND "));
     }
     rows.distinct = distinct_of(t, &rows.fields);
     return rows;
@@ -346,19 +374,23 @@ static rowset filter_by_keys(translator *t, const node *operation, rowsets parts
 
 static str join_parts(translator *t, rowsets parts, str operation) {
     texts queries = {0};
-    for (size_t i = 0; i < parts.count; i++) PUSH(queries, SQL("($q)", tr_render(t, &parts.items[i], AS_VALUES)));
+    for (size_t i = 0; i < parts.count; i++)
+        PUSH(queries, SQL("($q)", tr_render(t, &parts.items[i], AS_VALUES)));
     return tr_join(t, queries, SQL(" $q ", operation).ptr);
 }
 
 static rowset translate_set_operation(translator *t, const node *operation) {
     rowsets parts = {0};
-    EACH_CHILD(body, operation) { PUSH(parts, tr_convertible(t, translate_body(t, body, NULL))); }
+    EACH_CHILD (body, operation) {
+        PUSH(parts, tr_convertible(t, translate_body(t, body, NULL)));
+    }
     unify_columns(t, parts, operation);
     if (t->status || !parts.count) return (rowset){0};
     bool has_keys = false;
     for (size_t i = 0; i < parts.items[0].fields.count; i++) {
         field *f = &parts.items[0].fields.items[i];
-        has_keys |= !str_equal(tr_key(t, f->value, false), tr_stored(t, f->value)) && !smew_sql_node_is(operation, "UNION ALL");
+        has_keys |= !str_equal(tr_key(t, f->value, false), tr_stored(t, f->value)) &&
+                    !smew_sql_node_is(operation, "UNION ALL");
         f->table = f->origin = STR("");
     }
     if (has_keys && !tr_mentions(operation, "UNION")) return filter_by_keys(t, operation, parts);
@@ -375,7 +407,7 @@ static rowset translate_set_operation(translator *t, const node *operation) {
 
 static void name_columns(translator *t, const node *definition, rowset *rows) {
     size_t i = 0;
-    EACH_CHILD(name, CHILD(definition, LIST)) {
+    EACH_CHILD (name, CHILD(definition, LIST)) {
         if (i < rows->fields.count)
             rows->fields.items[i++].name = dialect_name(t, name);
         else
@@ -386,20 +418,25 @@ static void name_columns(translator *t, const node *definition, rowset *rows) {
 /* The first part gives the types, with room for what the others may make of them. */
 static dialect_type recursive_type(const translator *t, dialect_type first) {
     if (t->is_mysql && dialect_is_between(first, DIALECT_BOOLEAN, DIALECT_BIGINT)) return TYPE(BIGINT);
-    if (dialect_is(first, DIALECT_DECIMAL)) return tr_decimal(MOST_PRECISION, t->is_mysql ? first.scale : DIALECT_ANY_SCALE);
-    return dialect_is(first, DIALECT_TEXT) ? (dialect_type){DIALECT_TEXT, .collation = first.collation} : first;
+    if (dialect_is(first, DIALECT_DECIMAL))
+        return tr_decimal(MOST_PRECISION, t->is_mysql ? first.scale : DIALECT_ANY_SCALE);
+    return dialect_is(first, DIALECT_TEXT) ? (dialect_type){DIALECT_TEXT, .collation = first.collation}
+                                           : first;
 }
 
 static str translate_recursive(translator *t, const node *definition, const node *operation, cte *c) {
     rowsets parts = {0};
-    EACH_CHILD(body, operation) {
+    EACH_CHILD (body, operation) {
         rowset rows = tr_convertible(t, translate_body(t, body, NULL));
-        if (parts.count && rows.fields.count != c->rows.fields.count) dialect_fail(t, body, "Binder Error: each part must have the same number of columns");
+        if (parts.count && rows.fields.count != c->rows.fields.count)
+            dialect_fail(t, body, "Binder Error: each part must have the same number of columns");
         for (size_t i = 0; i < rows.fields.count && !t->status; i++) {
             expr *value = &rows.fields.items[i].value;
-            dialect_type type = parts.count ? c->rows.fields.items[i].value.type : recursive_type(t, tr_settle(t, *value).type);
+            dialect_type type = parts.count ? c->rows.fields.items[i].value.type
+                                            : recursive_type(t, tr_settle(t, *value).type);
             *value = tr_convert(t, *value, type, tr_has_any_scale(type) ? TO_WIDEN : TO_ASSIGN);
-            if (!tr_has_any_scale(type) && type.kind != DIALECT_OTHER) *value = tr_typed(tr_cast(t, value->sql, type), type);
+            if (!tr_has_any_scale(type) && type.kind != DIALECT_OTHER)
+                *value = tr_typed(tr_cast(t, value->sql, type), type);
         }
         if (!parts.count) {
             c->rows = rows;
@@ -415,13 +452,16 @@ static smew_sql_walk_step find_table(const smew_sql_visit *visit, void *name) {
     const node *first = IS(visit->node, TABLE) ? CHILD(visit->node, PATH)->child : NULL;
     if (!first || first->next) return SMEW_SQL_WALK_ON;
     size_t quotes = first->length > 1 && strchr("\"`", *first->text);
-    return str_equal_fold((str){first->text + quotes, first->length - 2 * quotes}, *(str *)name) ? SMEW_SQL_WALK_STOP : SMEW_SQL_WALK_ON;
+    return str_equal_fold((str){first->text + quotes, first->length - 2 * quotes}, *(str *)name)
+               ? SMEW_SQL_WALK_STOP
+               : SMEW_SQL_WALK_ON;
 }
 
 static str translate_cte(translator *t, const node *definition, bool may_recur, cte *c) {
     const node *body = CHILD(definition, SUBQUERY)->child, *operation = CHILD(body, SET_OPERATION);
     if (CHILD(definition, SUBQUERY)->next) tr_refuse(t, CHILD(definition, SUBQUERY)->next);
-    if (may_recur && operation && !smew_sql_walk(operation, find_table, &c->name) && !tr_replacement(t, body)) {
+    if (may_recur && operation && !smew_sql_walk(operation, find_table, &c->name) &&
+        !tr_replacement(t, body)) {
         if (body->child != operation || operation->next) tr_refuse(t, body);
         return translate_recursive(t, definition, operation, c);
     }
@@ -438,14 +478,15 @@ static str translate_cte(translator *t, const node *definition, bool may_recur, 
 
 str tr_with(translator *t, const node *with) {
     texts parts = {0};
-    EACH_CHILD(definition, with) {
+    EACH_CHILD (definition, with) {
         cte *c = arena_alloc(&t->memory, 1, sizeof *c);
         if (!c) return dialect_fail(t, NULL, "out of memory").sql;
         *c = (cte){dialect_name(t, definition->child), .next = t->ctes};
         c->sql_name = tr_made_up(t, c->name);
         str sql = translate_cte(t, definition, tr_mentions(with, "RECURSIVE"), c);
         const node *how = CHILD(definition, CLAUSE);
-        PUSH(parts, SQL("$q $q ($q)", c->sql_name, how && tr_mentions(how, "MATERIALIZED") ? tr_text(how) : STR("AS"), sql));
+        PUSH(parts, SQL("$q $q ($q)", c->sql_name,
+                        how && tr_mentions(how, "MATERIALIZED") ? tr_text(how) : STR("AS"), sql));
         t->ctes = c;
     }
     return with ? SQL("$q $q ", tr_text(with), tr_join(t, parts, ", ")) : STR("");
@@ -460,9 +501,11 @@ static rowset translate_given(translator *t, const node *query, const dialect_re
     rowset rows = {0};
     texts names = {0};
     for (size_t i = 0; i < count; i++) {
-        dialect_column c = source ? (dialect_column){source->columns[i].name, .type = source->columns[i].type} : given->columns[i];
+        dialect_column c = source ? (dialect_column){source->columns[i].name, .type = source->columns[i].type}
+                                  : given->columns[i];
         PUSH(names, SQL("c$d", (int64_t)i + 1));
-        PUSH(rows.fields, (field){c.name, .value = tr_from_duckdb(t, SQL("$q.c$d", alias, (int64_t)i + 1), c.type)});
+        PUSH(rows.fields,
+             (field){c.name, .value = tr_from_duckdb(t, SQL("$q.c$d", alias, (int64_t)i + 1), c.type)});
     }
     rows.rest = SQL(" FROM ($q) AS $q($q)", given->sql, alias, tr_join(t, names, ", "));
     return rows;
@@ -472,7 +515,9 @@ static rowset translate_table_query(translator *t, const node *body) {
     scope inner = {.outer = t->scope};
     t->scope = &inner;
     rowset rows = {.rest = SQL(" FROM $q", tr_sources(t, body))};
-    for (size_t i = 0; i < inner.visible.count; i++) PUSH(rows.fields, (field){inner.visible.items[i]->name, .value = tr_value(t, inner.visible.items[i])});
+    for (size_t i = 0; i < inner.visible.count; i++)
+        PUSH(rows.fields,
+             (field){inner.visible.items[i]->name, .value = tr_value(t, inner.visible.items[i])});
     t->scope = inner.outer;
     return rows;
 }
@@ -492,13 +537,20 @@ static rowset order_and_limit(translator *t, rowset rows, const node *query) {
 static rowset translate_body(translator *t, const node *body, const node *query) {
     const dialect_replacement *given = tr_replacement(t, body);
     rowset rows = {0};
-    if (given) rows = translate_given(t, body, given);
-    else if (IS(body, SELECT)) return translate_select(t, body, query);
-    else if (IS(body, VALUES)) rows = translate_values(t, body);
-    else if (IS(body, SET_OPERATION)) rows = translate_set_operation(t, body);
-    else if (IS(body, SUBQUERY) || IS(body, QUERY)) rows = tr_query(t, body);
-    else if (IS(body, TABLE_QUERY)) rows = translate_table_query(t, body);
-    else tr_refuse(t, body);
+    if (given)
+        rows = translate_given(t, body, given);
+    else if (IS(body, SELECT))
+        return translate_select(t, body, query);
+    else if (IS(body, VALUES))
+        rows = translate_values(t, body);
+    else if (IS(body, SET_OPERATION))
+        rows = translate_set_operation(t, body);
+    else if (IS(body, SUBQUERY) || IS(body, QUERY))
+        rows = tr_query(t, body);
+    else if (IS(body, TABLE_QUERY))
+        rows = translate_table_query(t, body);
+    else
+        tr_refuse(t, body);
     return order_and_limit(t, rows, query);
 }
 

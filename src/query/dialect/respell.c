@@ -1,5 +1,5 @@
-/* respell.c: statements that the parser gives no tree for, such as ALTER and DROP. They are read a token at a time.
- * A column's definition in one is parsed as that of a table of its own. */
+/* respell.c: statements that the parser gives no tree for, such as ALTER and DROP. They are read a token at a
+ * time. A column's definition in one is parsed as that of a table of its own. */
 #include "query/dialect/translator.h"
 #include "query/session_internal.h"
 
@@ -13,13 +13,21 @@ static void put_token(sqlbuf *out, smew_sql_dialect dialect, token k, token next
     buf value = {0};
     if (buf_reserve(&value, k.length)) value.len = smew_sql_unquote(dialect, k.text, k.length, value.ptr);
     out->text.failed |= value.failed;
-    for (size_t i = 0; !is_mysql && k.kind == SMEW_SQL_TOKEN_WORD && i < value.len; i++) value.ptr[i] = ascii_lower(value.ptr[i]);
-    if (!is_mysql && tokens_is_name(k) && str_equal(buf_str(&value), STR("public")) && smew_sql_token_is(next, ".")) sqlbuf_raw(out, "main");
-    else if (k.kind == SMEW_SQL_TOKEN_STRING) sqlbuf_string(out, buf_str(&value));
-    else if (k.kind == SMEW_SQL_TOKEN_QUOTED_NAME) sqlbuf_ident(out, buf_str(&value));
-    else if (k.kind == SMEW_SQL_TOKEN_PARAMETER && is_mysql) sqlbuf_format(out, "$$d", ++*parameters);
-    else if (is_mysql && TOKEN_IS(k, "||", "&&")) sqlbuf_trusted(out, *k.text == '|' ? STR(" OR ") : STR(" AND "));
-    else sqlbuf_trusted(out, buf_str(&value));
+    for (size_t i = 0; !is_mysql && k.kind == SMEW_SQL_TOKEN_WORD && i < value.len; i++)
+        value.ptr[i] = ascii_lower(value.ptr[i]);
+    if (!is_mysql && tokens_is_name(k) && str_equal(buf_str(&value), STR("public")) &&
+        smew_sql_token_is(next, "."))
+        sqlbuf_raw(out, "main");
+    else if (k.kind == SMEW_SQL_TOKEN_STRING)
+        sqlbuf_string(out, buf_str(&value));
+    else if (k.kind == SMEW_SQL_TOKEN_QUOTED_NAME)
+        sqlbuf_ident(out, buf_str(&value));
+    else if (k.kind == SMEW_SQL_TOKEN_PARAMETER && is_mysql)
+        sqlbuf_format(out, "$$d", ++*parameters);
+    else if (is_mysql && TOKEN_IS(k, "||", "&&"))
+        sqlbuf_trusted(out, *k.text == '|' ? STR(" OR ") : STR(" AND "));
+    else
+        sqlbuf_trusted(out, buf_str(&value));
     buf_free(&value);
 }
 
@@ -59,7 +67,8 @@ static bool accept_words(reader *r, const char *const *words) {
 
 static str take_name(reader *r) {
     token k = smew_sql_next_token(&r->lexer);
-    if (!tokens_is_name(k)) dialect_fail(r->t, NULL, "syntax error: expected a name, found \"%.*s\"", STR_ARG(text_of(k)));
+    if (!tokens_is_name(k))
+        dialect_fail(r->t, NULL, "syntax error: expected a name, found \"%.*s\"", STR_ARG(text_of(k)));
     return dialect_name(r->t, &(node){.text = k.text ? k.text : "", .length = (uint32_t)k.length});
 }
 
@@ -68,7 +77,8 @@ static void take_table(reader *r) {
     r->table = (texts){0};
     do PUSH(r->table, take_name(r));
     while (ACCEPT(r, ".") && !t->status);
-    if (!t->is_mysql && r->table.count > 1 && str_equal(r->table.items[r->table.count - 2], STR("public"))) r->table.items[r->table.count - 2] = STR("main");
+    if (!t->is_mysql && r->table.count > 1 && str_equal(r->table.items[r->table.count - 2], STR("public")))
+        r->table.items[r->table.count - 2] = STR("main");
     r->table_sql = tr_path_sql(t, r->table);
 }
 
@@ -77,7 +87,8 @@ static str take_until(reader *r, const char *word) {
     const char *start = r->lexer.next;
     for (int depth = 0;; smew_sql_next_token(&r->lexer)) {
         token k = tokens_peek(r->lexer);
-        if (is_end(k) || (!depth && (smew_sql_token_is(k, ",") || (word && smew_sql_token_is(k, word))))) return str_between(start, r->lexer.next);
+        if (is_end(k) || (!depth && (smew_sql_token_is(k, ",") || (word && smew_sql_token_is(k, word)))))
+            return str_between(start, r->lexer.next);
         depth += smew_sql_token_is(k, "(") - smew_sql_token_is(k, ")");
     }
 }
@@ -91,14 +102,16 @@ static column_definition read_definition(reader *r, str text) {
     column_definition c = {STR(""), STR(""), .rest = STR("")};
     str whole = SQL("CREATE TABLE t ($q\n)", text);
     smew_sql_parser *parser = smew_sql_parser_new(t->parsed->dialect);
-    const smew_sql_statement *parsed = parser ? smew_sql_parse(parser, whole.ptr, whole.len) : NULL, *outer = t->parsed;
+    const smew_sql_statement *parsed = parser ? smew_sql_parse(parser, whole.ptr, whole.len) : NULL,
+                             *outer = t->parsed;
     const node *definition = parsed ? CHILD(CHILD(parsed->tree, LIST), COLUMN_DEFINITION) : NULL;
     if (definition) {
         t->parsed = parsed;
         c = tr_column_definition(t, definition, r->table);
         t->parsed = outer;
     } else {
-        dialect_fail(t, NULL, "syntax error: %s", parsed && parsed->error ? parsed->error : "expected a column's definition");
+        dialect_fail(t, NULL, "syntax error: %s",
+                     parsed && parsed->error ? parsed->error : "expected a column's definition");
     }
     smew_sql_parser_free(parser);
     if (t->status) t->err->pos = -1;
@@ -115,7 +128,9 @@ static void add_column(reader *r) {
     translator *t = r->t;
     str if_missing = ACCEPT(r, "IF", "NOT", "EXISTS") ? STR("IF NOT EXISTS ") : STR("");
     column_definition c = read_definition(r, take_until(r, NULL));
-    alter(r, SQL("ADD COLUMN $q$i $q$q$q$q", if_missing, c.name, c.type, c.default_sql.ptr ? SQL(" DEFAULT $q", c.default_sql) : STR(""), c.is_required ? STR(" NOT NULL") : STR(""), c.rest));
+    alter(r, SQL("ADD COLUMN $q$i $q$q$q$q", if_missing, c.name, c.type,
+                 c.default_sql.ptr ? SQL(" DEFAULT $q", c.default_sql) : STR(""),
+                 c.is_required ? STR(" NOT NULL") : STR(""), c.rest));
 }
 
 static void change_type(reader *r, str col, str type) {
@@ -123,7 +138,9 @@ static void change_type(reader *r, str col, str type) {
     const dialect_source *source = tr_describe_table(t, r->table, false, NULL);
     for (size_t i = 0; source && i < source->count; i++) {
         dialect_type old = source->columns[i].type;
-        if (str_equal_fold(source->columns[i].name, col) && !old.name && str_equal(dialect_type_sql(old, &t->memory), type) && old.kind != DIALECT_TEXT) return;
+        if (str_equal_fold(source->columns[i].name, col) && !old.name &&
+            str_equal(dialect_type_sql(old, &t->memory), type) && old.kind != DIALECT_TEXT)
+            return;
     }
     alter(r, SQL("ALTER COLUMN $i TYPE $q", col, type));
 }
@@ -133,10 +150,13 @@ static void redefine_column(reader *r, bool renames) {
     ACCEPT(r, "COLUMN");
     str old = renames ? take_name(r) : STR("");
     column_definition c = read_definition(r, take_until(r, NULL));
-    if (c.rest.len) dialect_fail(t, NULL, "Not implemented Error: adding a constraint in MODIFY or CHANGE is not supported");
+    if (c.rest.len)
+        dialect_fail(t, NULL,
+                     "Not implemented Error: adding a constraint in MODIFY or CHANGE is not supported");
     change_type(r, renames ? old : c.name, c.type);
     if (renames && !str_equal(old, c.name)) alter(r, SQL("RENAME COLUMN $i TO $i", old, c.name));
-    alter(r, c.default_sql.ptr ? SQL("ALTER COLUMN $i SET DEFAULT $q", c.name, c.default_sql) : SQL("ALTER COLUMN $i DROP DEFAULT", c.name));
+    alter(r, c.default_sql.ptr ? SQL("ALTER COLUMN $i SET DEFAULT $q", c.name, c.default_sql)
+                               : SQL("ALTER COLUMN $i DROP DEFAULT", c.name));
     alter(r, SQL("ALTER COLUMN $i $q NOT NULL", c.name, c.is_required ? STR("SET") : STR("DROP")));
 }
 
@@ -144,7 +164,8 @@ static void alter_column(reader *r) {
     translator *t = r->t;
     ACCEPT(r, "COLUMN");
     str name = take_name(r);
-    if (!ACCEPT(r, "TYPE") && !ACCEPT(r, "SET", "DATA", "TYPE")) return alter(r, SQL("ALTER COLUMN $i $q", name, respelt(t, take_until(r, NULL))));
+    if (!ACCEPT(r, "TYPE") && !ACCEPT(r, "SET", "DATA", "TYPE"))
+        return alter(r, SQL("ALTER COLUMN $i $q", name, respelt(t, take_until(r, NULL))));
     str type = read_definition(r, SQL("c $q", take_until(r, "USING"))).type;
     alter(r, SQL("ALTER COLUMN $i TYPE $q $q", name, type, respelt(t, take_until(r, NULL))));
 }
@@ -159,13 +180,16 @@ static void add_index(reader *r, str start, str name) {
         smew_sql_lexer first = r->lexer;
         str key = take_until(r, ")");
         token col = smew_sql_next_token(&first);
-        bool has_prefix = t->is_mysql && ACCEPT(&(reader){.lexer = first}, "(") && !strstr(start.ptr, "UNIQUE");
+        bool has_prefix =
+            t->is_mysql && ACCEPT(&(reader){.lexer = first}, "(") && !strstr(start.ptr, "UNIQUE");
         PUSH(keys, respelt(t, has_prefix ? text_of(col) : key));
     } while (ACCEPT(r, ","));
-    if (!is_open || !ACCEPT(r, ")")) dialect_fail(t, NULL, "syntax error: expected an index's columns in parentheses");
+    if (!is_open || !ACCEPT(r, ")"))
+        dialect_fail(t, NULL, "syntax error: expected an index's columns in parentheses");
     str rest = take_until(r, NULL), own = r->table.count ? r->table.items[r->table.count - 1] : STR("");
     if (!name.len) name = SQL("$q_$q_idx", own, tr_unquote(t, tr_join(t, keys, "_")));
-    tr_add_step(t, SQL("$q $i ON $q ($q) $q", start, name, r->table_sql, tr_join(t, keys, ", "), t->is_mysql ? STR("") : respelt(t, rest)));
+    tr_add_step(t, SQL("$q $i ON $q ($q) $q", start, name, r->table_sql, tr_join(t, keys, ", "),
+                       t->is_mysql ? STR("") : respelt(t, rest)));
 }
 
 static void alter_action(reader *r) {
@@ -173,15 +197,22 @@ static void alter_action(reader *r) {
     bool is_unique = t->is_mysql && ACCEPT(r, "ADD", "UNIQUE");
     if (is_unique || (t->is_mysql && (ACCEPT(r, "ADD", "INDEX") || ACCEPT(r, "ADD", "KEY")))) {
         if (!ACCEPT(r, "INDEX")) ACCEPT(r, "KEY");
-        return add_index(r, is_unique ? STR("CREATE UNIQUE INDEX") : STR("CREATE INDEX"), tokens_is_name(tokens_peek(r->lexer)) ? take_name(r) : STR(""));
+        return add_index(r, is_unique ? STR("CREATE UNIQUE INDEX") : STR("CREATE INDEX"),
+                         tokens_is_name(tokens_peek(r->lexer)) ? take_name(r) : STR(""));
     }
     smew_sql_lexer start = r->lexer;
-    if (ACCEPT(r, "ADD", "COLUMN") || (ACCEPT(r, "ADD") && !TOKEN_IS(tokens_peek(r->lexer), "CONSTRAINT", "PRIMARY", "UNIQUE", "FOREIGN", "CHECK"))) return add_column(r);
+    if (ACCEPT(r, "ADD", "COLUMN") ||
+        (ACCEPT(r, "ADD") &&
+         !TOKEN_IS(tokens_peek(r->lexer), "CONSTRAINT", "PRIMARY", "UNIQUE", "FOREIGN", "CHECK")))
+        return add_column(r);
     r->lexer = start;
-    if (t->is_mysql && (ACCEPT(r, "DROP", "INDEX") || ACCEPT(r, "DROP", "KEY"))) return tr_add_step(t, SQL("DROP INDEX $i", take_name(r)));
-    if (t->is_mysql && TOKEN_IS(tokens_peek(r->lexer), "MODIFY", "CHANGE")) return redefine_column(r, smew_sql_token_is(smew_sql_next_token(&r->lexer), "CHANGE"));
+    if (t->is_mysql && (ACCEPT(r, "DROP", "INDEX") || ACCEPT(r, "DROP", "KEY")))
+        return tr_add_step(t, SQL("DROP INDEX $i", take_name(r)));
+    if (t->is_mysql && TOKEN_IS(tokens_peek(r->lexer), "MODIFY", "CHANGE"))
+        return redefine_column(r, smew_sql_token_is(smew_sql_next_token(&r->lexer), "CHANGE"));
     if (ACCEPT(r, "ALTER")) return alter_column(r);
-    if (t->is_mysql && !ACCEPT(&(reader){.lexer = start}, "RENAME", "COLUMN") && (ACCEPT(r, "RENAME", "TO") || ACCEPT(r, "RENAME", "AS") || ACCEPT(r, "RENAME")))
+    if (t->is_mysql && !ACCEPT(&(reader){.lexer = start}, "RENAME", "COLUMN") &&
+        (ACCEPT(r, "RENAME", "TO") || ACCEPT(r, "RENAME", "AS") || ACCEPT(r, "RENAME")))
         return alter(r, SQL("RENAME TO $i", take_name(r)));
     alter(r, respelt(t, take_until(r, NULL)));
 }
@@ -201,7 +232,8 @@ static void alter_table(reader *r) {
 static void create_index(reader *r, bool is_unique) {
     translator *t = r->t;
     ACCEPT(r, "CONCURRENTLY");
-    str start = SQL("CREATE $qINDEX$q", is_unique ? STR("UNIQUE ") : STR(""), ACCEPT(r, "IF", "NOT", "EXISTS") ? STR(" IF NOT EXISTS") : STR(""));
+    str start = SQL("CREATE $qINDEX$q", is_unique ? STR("UNIQUE ") : STR(""),
+                    ACCEPT(r, "IF", "NOT", "EXISTS") ? STR(" IF NOT EXISTS") : STR(""));
     str name = smew_sql_token_is(tokens_peek(r->lexer), "ON") ? STR("") : take_name(r);
     if (ACCEPT(r, "USING")) take_name(r);
     ACCEPT(r, "ON");
@@ -215,7 +247,9 @@ static void restart_counters(reader *r) {
     for (size_t i = 0; source && i < source->count; i++) {
         str given = source->columns[i].default_sql;
         if (!str_starts_with(given, STR("nextval('")) || given.ptr[given.len - 1] != ')') continue;
-        PUSH(t->last_steps, (dialect_step){STEP_OWN, .sql = SQL("SELECT setval($q, 1, false)", (str){given.ptr + strlen("nextval("), given.len - strlen("nextval()")})});
+        PUSH(t->last_steps, (dialect_step){STEP_OWN, .sql = SQL("SELECT setval($q, 1, false)",
+                                                                (str){given.ptr + strlen("nextval("),
+                                                                      given.len - strlen("nextval()")})});
     }
 }
 
@@ -232,10 +266,15 @@ static void for_each_object(reader *r, str start, bool empties) {
     do {
         ACCEPT(r, "ONLY");
         take_table(r);
-        tr_add_step(t, SQL("$q $q$q", start, r->table_sql, !empties && (cascades || (t->is_mysql && strstr(start.ptr, "SCHEMA"))) ? STR(" CASCADE") : STR("")));
+        tr_add_step(t, SQL("$q $q$q", start, r->table_sql,
+                           !empties && (cascades || (t->is_mysql && strstr(start.ptr, "SCHEMA")))
+                               ? STR(" CASCADE")
+                               : STR("")));
         if (restarts) restart_counters(r);
     } while (ACCEPT(r, ",") && !t->status);
-    while (ACCEPT(r, "CASCADE") || ACCEPT(r, "RESTRICT") || ACCEPT(r, "RESTART", "IDENTITY") || ACCEPT(r, "CONTINUE", "IDENTITY")) continue;
+    while (ACCEPT(r, "CASCADE") || ACCEPT(r, "RESTRICT") || ACCEPT(r, "RESTART", "IDENTITY") ||
+           ACCEPT(r, "CONTINUE", "IDENTITY"))
+        continue;
     if (t->is_mysql && strstr(start.ptr, "INDEX") && ACCEPT(r, "ON")) take_table(r);
 }
 
@@ -257,19 +296,34 @@ static void create_database(reader *r) {
 
 void tr_respell(translator *t) {
     const smew_sql_statement *parsed = t->parsed;
-    reader all = {t, .lexer = smew_sql_lex(parsed->dialect, parsed->text + parsed->start, parsed->end - parsed->start)}, *r = &all;
+    reader all = {t, .lexer = smew_sql_lex(parsed->dialect, parsed->text + parsed->start,
+                                           parsed->end - parsed->start)},
+           *r = &all;
     str text = rest_of(r);
-    if (ACCEPT(r, "ALTER", "TABLE")) alter_table(r);
-    else if (ACCEPT(r, "CREATE", "INDEX")) create_index(r, false);
-    else if (ACCEPT(r, "CREATE", "UNIQUE", "INDEX")) create_index(r, true);
-    else if (ACCEPT(r, "TRUNCATE", "TABLE") || ACCEPT(r, "TRUNCATE")) for_each_object(r, STR("TRUNCATE"), true);
-    else if (ACCEPT(r, "DROP", "TABLE") || ACCEPT(r, "DROP", "TEMPORARY", "TABLE")) for_each_object(r, STR("DROP TABLE"), false);
-    else if (ACCEPT(r, "DROP", "VIEW")) for_each_object(r, STR("DROP VIEW"), false);
-    else if (ACCEPT(r, "DROP", "INDEX", "CONCURRENTLY") || ACCEPT(r, "DROP", "INDEX")) for_each_object(r, STR("DROP INDEX"), false);
-    else if (t->is_mysql && (ACCEPT(r, "DROP", "DATABASE") || ACCEPT(r, "DROP", "SCHEMA"))) for_each_object(r, STR("DROP SCHEMA"), false);
-    else if (t->is_mysql && (ACCEPT(r, "CREATE", "DATABASE") || ACCEPT(r, "CREATE", "SCHEMA"))) create_database(r);
-    else if (t->is_mysql && ACCEPT(r, "RENAME", "TABLE")) rename_tables(r);
-    else return tr_add_step(t, respelt(t, text));
+    if (ACCEPT(r, "ALTER", "TABLE"))
+        alter_table(r);
+    else if (ACCEPT(r, "CREATE", "INDEX"))
+        create_index(r, false);
+    else if (ACCEPT(r, "CREATE", "UNIQUE", "INDEX"))
+        create_index(r, true);
+    else if (ACCEPT(r, "TRUNCATE", "TABLE") || ACCEPT(r, "TRUNCATE"))
+        for_each_object(r, STR("TRUNCATE"), true);
+    else if (ACCEPT(r, "DROP", "TABLE") || ACCEPT(r, "DROP", "TEMPORARY", "TABLE"))
+        for_each_object(r, STR("DROP TABLE"), false);
+    else if (ACCEPT(r, "DROP", "VIEW"))
+        for_each_object(r, STR("DROP VIEW"), false);
+    else if (ACCEPT(r, "DROP", "INDEX", "CONCURRENTLY") || ACCEPT(r, "DROP", "INDEX"))
+        for_each_object(r, STR("DROP INDEX"), false);
+    else if (t->is_mysql && (ACCEPT(r, "DROP", "DATABASE") || ACCEPT(r, "DROP", "SCHEMA")))
+        for_each_object(r, STR("DROP SCHEMA"), false);
+    else if (t->is_mysql && (ACCEPT(r, "CREATE", "DATABASE") || ACCEPT(r, "CREATE", "SCHEMA")))
+        create_database(r);
+    else if (t->is_mysql && ACCEPT(r, "RENAME", "TABLE"))
+        rename_tables(r);
+    else
+        return tr_add_step(t, respelt(t, text));
     token left = tokens_peek(r->lexer);
-    if (!is_end(left)) dialect_fail(t, NULL, "syntax error: expected the end of the statement, found \"%.*s\"", STR_ARG(text_of(left)));
+    if (!is_end(left))
+        dialect_fail(t, NULL, "syntax error: expected the end of the statement, found \"%.*s\"",
+                     STR_ARG(text_of(left)));
 }

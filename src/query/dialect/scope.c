@@ -8,11 +8,14 @@ static str qualified(translator *t, const relation *r, str col) {
 }
 
 expr tr_value(translator *t, field *f) {
-    if (!f->value.sql.ptr) f->value = tr_from_duckdb(t, qualified(t, f->home, f->column->name), f->column->type);
+    if (!f->value.sql.ptr)
+        f->value = tr_from_duckdb(t, qualified(t, f->home, f->column->name), f->column->type);
     return f->value;
 }
 
-bool tr_same_name(const translator *t, str a, str b) { return t->is_mysql ? str_equal_fold(a, b) : str_equal(a, b); }
+bool tr_same_name(const translator *t, str a, str b) {
+    return t->is_mysql ? str_equal_fold(a, b) : str_equal(a, b);
+}
 
 /* ---- Finding a column ---- */
 
@@ -25,7 +28,9 @@ typedef struct {
     bool is_ambiguous;
 } search;
 
-static bool is_named(const search *s, str a, str b) { return s->ignores_case ? str_equal_fold(a, b) : str_equal(a, b); }
+static bool is_named(const search *s, str a, str b) {
+    return s->ignores_case ? str_equal_fold(a, b) : str_equal(a, b);
+}
 
 /* How many parts from `first` on spell the name, which may have dots in it. */
 static size_t match(const search *s, size_t first, str name) {
@@ -42,7 +47,8 @@ static size_t match(const search *s, size_t first, str name) {
 static void consider(search *s, size_t first, field *f) {
     size_t used = match(s, first, f->name);
     dialect_kind kind = f->column ? f->column->type.kind : f->value.type.kind;
-    if (!used || used < s->used || (used < s->parts.count && kind != DIALECT_OTHER && kind != DIALECT_JSON)) return;
+    if (!used || used < s->used || (used < s->parts.count && kind != DIALECT_OTHER && kind != DIALECT_JSON))
+        return;
     s->is_ambiguous = used == s->used && s->field != f;
     s->field = f;
     s->used = used;
@@ -51,14 +57,16 @@ static void consider(search *s, size_t first, field *f) {
 static bool names_relation(const search *s, size_t at, const relation *r) {
     if (!is_named(s, s->parts.items[at], r->name)) return false;
     str schema = at ? s->parts.items[at - 1] : STR("");
-    return !at || (r->source && (!r->schema.len || is_named(s, tr_is(schema, "public") ? STR("main") : schema, r->schema)));
+    return !at || (r->source && (!r->schema.len ||
+                                 is_named(s, tr_is(schema, "public") ? STR("main") : schema, r->schema)));
 }
 
 static void search_scope(search *s) {
     for (size_t at = 0; at < 3 && at + 1 < s->parts.count && !s->field; at++) {
         for (size_t i = 0; i < s->scope->relations.count; i++) {
             relation *r = s->scope->relations.items[i];
-            for (size_t j = 0; j < r->fields.count && names_relation(s, at, r); j++) consider(s, at + 1, &r->fields.items[j]);
+            for (size_t j = 0; j < r->fields.count && names_relation(s, at, r); j++)
+                consider(s, at + 1, &r->fields.items[j]);
         }
     }
     if (s->field) return;
@@ -70,7 +78,7 @@ static bool is_quoted(const node *name) { return name->length && name->text[name
 static search find(translator *t, const node *col) {
     search s = {.ignores_case = t->is_mysql};
     bool has_quotes = false;
-    EACH_CHILD(name, col) {
+    EACH_CHILD (name, col) {
         PUSH(s.parts, dialect_name(t, name));
         has_quotes = is_quoted(name);
     }
@@ -103,13 +111,14 @@ field *tr_field_named(translator *t, const relation *r, const node *name) {
     search s = {.ignores_case = t->is_mysql};
     if (IS(name, NAME)) PUSH(s.parts, dialect_name(t, name));
     bool has_quotes = is_quoted(name);
-    EACH_CHILD(part, name) {
+    EACH_CHILD (part, name) {
         PUSH(s.parts, dialect_name(t, part));
         has_quotes = is_quoted(part);
     }
     for (int pass = 0; pass < 2; pass++, s.ignores_case |= !has_quotes)
         for (size_t first = 0; first < s.parts.count; first++)
-            for (size_t i = 0; i < r->fields.count && (!first || is_named(&s, s.parts.items[first - 1], r->name)); i++)
+            for (size_t i = 0;
+                 i < r->fields.count && (!first || is_named(&s, s.parts.items[first - 1], r->name)); i++)
                 if (match(&s, first, r->fields.items[i].name) == s.parts.count) return &r->fields.items[i];
     fail_to_find(t, name, tr_join(t, s.parts, "."), (field_refs){0});
     return NULL;
@@ -168,7 +177,10 @@ static expr use_field(translator *t, const scope *in, field *f, const node *at) 
     for (size_t i = 0; i < in->groups.count; i++)
         if (str_equal(in->groups.items[i].key, value.sql)) return in->groups.items[i].value;
     if (!t->is_mysql && !is_grouped_by_primary_key(t, in, f->home) && !t->options->replacement_count)
-        return dialect_fail(t, at, "Binder Error: column \"%.*s\" must appear in the GROUP BY clause or be used in an aggregate function", STR_ARG(f->name));
+        return dialect_fail(t, at,
+                            "Binder Error: column \"%.*s\" must appear in the GROUP BY clause or be used in "
+                            "an aggregate function",
+                            STR_ARG(f->name));
     for (layer l = LAYERS; l-- > 0;)
         if (tr_has_layer(&value, 1, l)) tr_set_layer(&value, l, SQL("first($q)", tr_layer(t, value, l)));
     return value;
@@ -190,25 +202,35 @@ static expr whole_row(translator *t, const scope *in, relation *r, const node *a
         field *f = &r->fields.items[i];
         expr value = tr_settle(t, use_field(t, in, f, at));
         PUSH(members, SQL("$i := $q", f->name, value.sql));
-        PUSH(types, SQL("$i $q", f->name, dialect_type_sql(tr_has_any_scale(value.type) ? tr_decimal(MOST_PRECISION, PLAIN_SCALE) : value.type, &t->memory)));
+        PUSH(types,
+             SQL("$i $q", f->name,
+                 dialect_type_sql(tr_has_any_scale(value.type) ? tr_decimal(MOST_PRECISION, PLAIN_SCALE)
+                                                               : value.type,
+                                  &t->memory)));
         PUSH(json, SQL("to_json($s)::VARCHAR || ':' || $q", f->name, tr_json_of(t, value)));
     }
-    return (expr){SQL("struct_pack($q)", tr_join(t, members, ", ")), {DIALECT_OTHER, .name = SQL("STRUCT($q)", tr_join(t, types, ", ")).ptr},
+    return (expr){SQL("struct_pack($q)", tr_join(t, members, ", ")),
+                  {DIALECT_OTHER, .name = SQL("STRUCT($q)", tr_join(t, types, ", ")).ptr},
                   .exact = SQL("('{' || concat_ws(',', $q) || '}')", tr_join(t, json, ", "))};
 }
 
 expr tr_member(translator *t, expr whole, str name, const node *at) {
-    if (HAS_TYPE(whole, JSON)) return tr_typed(FILL("#json_field($1::VARCHAR, $2)::JSON", whole.sql, SQL("$s", name)), whole.type);
+    if (HAS_TYPE(whole, JSON))
+        return tr_typed(FILL("#json_field($1::VARCHAR, $2)::JSON", whole.sql, SQL("$s", name)), whole.type);
     str type = dialect_type_sql(whole.type, &t->memory), sql = SQL("($q).$i", whole.sql, name);
-    const dialect_source *found = type.len ? tr_describe(t, SQL("SELECT (a).$i FROM (SELECT CAST(NULL AS $q) AS a)", name, type), at) : NULL;
+    const dialect_source *found =
+        type.len ? tr_describe(t, SQL("SELECT (a).$i FROM (SELECT CAST(NULL AS $q) AS a)", name, type), at)
+                 : NULL;
     return found ? tr_from_duckdb(t, sql, found->columns->type) : tr_typed(sql, TYPE(OTHER));
 }
 
 static const field *find_output(translator *t, const search *s, bool must_be_preferred) {
     for (const scope *in = t->scope; in && s->parts.count == 1; in = in->outer) {
         for (size_t i = 0; in->outputs && i < in->outputs->count; i++) {
-            bool is_preferred = in == t->scope && in->prefers_outputs && !in->in_aggregate && !group_of(in, s->field);
-            if (tr_same_name(t, in->outputs->items[i].name, s->parts.items[0]) && (is_preferred || !must_be_preferred))
+            bool is_preferred =
+                in == t->scope && in->prefers_outputs && !in->in_aggregate && !group_of(in, s->field);
+            if (tr_same_name(t, in->outputs->items[i].name, s->parts.items[0]) &&
+                (is_preferred || !must_be_preferred))
                 return &in->outputs->items[i];
         }
     }
@@ -223,32 +245,37 @@ expr tr_column(translator *t, const node *col) {
     relation *r = !s.field && s.parts.count == 1 ? find_relation(t, s.parts.items[0], &in) : NULL;
     if (r) return r->is_scalar ? use_field(t, in, r->fields.items, col) : whole_row(t, in, r, col);
     if (!s.field) return fail_to_find(t, col, tr_join(t, s.parts, "."), t->scope->visible);
-    if (s.is_ambiguous) return dialect_fail(t, col, "Binder Error: the column name \"%.*s\" is ambiguous", STR_ARG(s.field->name));
+    if (s.is_ambiguous)
+        return dialect_fail(t, col, "Binder Error: the column name \"%.*s\" is ambiguous",
+                            STR_ARG(s.field->name));
     expr value = use_field(t, s.scope, s.field, col);
     for (size_t i = s.used; i < s.parts.count; i++) value = tr_member(t, value, s.parts.items[i], col);
     return value;
 }
 
 static void add_output(translator *t, const scope *in, field *f, const node *star, fields *out) {
-    EACH_CHILD(option, star) {
+    EACH_CHILD (option, star) {
         if (!IS(option, CLAUSE)) continue;
         if (smew_sql_node_is(option, "RENAME") || smew_sql_node_is(option, "REPLACE")) tr_refuse(t, star);
-        EACH_CHILD(name, option->child) {
+        EACH_CHILD (name, option->child) {
             if (str_equal_fold(dialect_name(t, name->child ? name->child : name), f->name)) return;
         }
     }
-    PUSH(*out, (field){f->name, use_field(t, in, f, star), .table = f->table, .origin = f->origin, .same = f});
+    PUSH(*out,
+         (field){f->name, use_field(t, in, f, star), .table = f->table, .origin = f->origin, .same = f});
 }
 
 void tr_star(translator *t, const node *star, fields *out) {
     const node *qualifier = NULL;
-    EACH_CHILD(c, star) {
+    EACH_CHILD (c, star) {
         if (IS(c, NAME)) qualifier = c;
     }
     scope *in = t->scope;
     relation *r = qualifier ? find_relation(t, dialect_name(t, qualifier), &in) : NULL;
-    if (qualifier && !r) dialect_fail(t, star, "Binder Error: Referenced table %.*s not found", STR_ARG(tr_text(qualifier)));
+    if (qualifier && !r)
+        dialect_fail(t, star, "Binder Error: Referenced table %.*s not found", STR_ARG(tr_text(qualifier)));
     if (!qualifier && !in->visible.count) dialect_fail(t, star, "Parser Error: * needs a table");
     for (size_t i = 0; r && i < r->fields.count; i++) add_output(t, in, &r->fields.items[i], star, out);
-    for (size_t i = 0; !qualifier && i < in->visible.count; i++) add_output(t, in, in->visible.items[i], star, out);
+    for (size_t i = 0; !qualifier && i < in->visible.count; i++)
+        add_output(t, in, in->visible.items[i], star, out);
 }

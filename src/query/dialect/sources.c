@@ -1,5 +1,5 @@
-/* sources.c: the columns of tables and of other queries, which DuckDB tells by preparing them. A session keeps each
- * answer until store/watch.h says that some definition may have changed, and then asks again. */
+/* sources.c: the columns of tables and of other queries, which DuckDB tells by preparing them. A session
+ * keeps each answer until store/watch.h says that some definition may have changed, and then asks again. */
 #include <stdlib.h>
 
 #include "query/dialect/translator.h"
@@ -28,14 +28,17 @@ void dialect_begin_check(dialect_session *d) {
 
 /* ---- Asking DuckDB ---- */
 
-static uint64_t mix(uint64_t hash, str text) { return hash * 31 + (text.ptr ? smew_sql_hash(text.ptr, text.len) : 0); }
+static uint64_t mix(uint64_t hash, str text) {
+    return hash * 31 + (text.ptr ? smew_sql_hash(text.ptr, text.len) : 0);
+}
 
 static smew_status read_columns(query_statement *s, dialect_source *source, smew_error *err) {
     duckdb_prepared_statement prepared;
     smew_status rc = SMEW_OK;
     if (duckdb_prepare(s->con, source->query.ptr, &prepared)) {
         const char *problem = duckdb_prepare_error(prepared);
-        rc = err_set(err, s->run->cancelled ? SMEW_CANCELLED : SMEW_INVALID, -1, "%s", problem ? problem : "interrupted");
+        rc = err_set(err, s->run->cancelled ? SMEW_CANCELLED : SMEW_INVALID, -1, "%s",
+                     problem ? problem : "interrupted");
     }
     arena *a = &source->memory;
     source->count = rc ? 0 : duckdb_prepared_statement_column_count(prepared);
@@ -45,7 +48,8 @@ static smew_status read_columns(query_statement *s, dialect_source *source, smew
         const char *name = duckdb_prepared_statement_column_name(prepared, i);
         c->name = arena_copy(a, str_of(name ? name : ""));
         c->type = dialect_type_of(duckdb_prepared_statement_column_logical_type(prepared, i), a);
-        source->columns_hash = mix(mix(source->columns_hash, c->name), c->type.name ? str_of(c->type.name) : STR(""));
+        source->columns_hash =
+            mix(mix(source->columns_hash, c->name), c->type.name ? str_of(c->type.name) : STR(""));
         source->columns_hash = mix(source->columns_hash, dialect_type_sql(c->type, a));
         duckdb_free((void *)name);
     }
@@ -57,15 +61,21 @@ static smew_status read_columns(query_statement *s, dialect_source *source, smew
 static smew_status read_rules(query_statement *s, dialect_source *source, db_rows *out, smew_error *err) {
     sqlbuf sql = {0};
     sqlbuf_format(&sql,
-        "WITH found AS (SELECT database_oid, table_oid FROM system.main.duckdb_tables() WHERE $q"
-        " ORDER BY temporary DESC, schema_name = current_schema() DESC LIMIT 1) SELECT 'TABLE', '', '' FROM found"
-        " UNION ALL SELECT constraint_type, unnest(constraint_column_names), coalesce(expression, constraint_index::VARCHAR)"
-        " FROM system.main.duckdb_constraints() JOIN found USING (database_oid, table_oid)", source->table_filter);
+                  "WITH found AS (SELECT database_oid, table_oid FROM system.main.duckdb_tables() WHERE $q"
+                  " ORDER BY temporary DESC, schema_name = current_schema() DESC LIMIT 1) SELECT 'TABLE', "
+                  "'', '' FROM found"
+                  " UNION ALL SELECT constraint_type, unnest(constraint_column_names), coalesce(expression, "
+                  "constraint_index::VARCHAR)"
+                  " FROM system.main.duckdb_constraints() JOIN found USING (database_oid, table_oid)",
+                  source->table_filter);
     if (source->wants_rules)
-        sqlbuf_raw(&sql,
+        sqlbuf_raw(
+            &sql,
             " UNION ALL SELECT if(is_generated, 'GENERATED', 'DEFAULT'), column_name, column_default"
-            " FROM system.main.duckdb_columns() JOIN found USING (database_oid, table_oid) WHERE column_default IS NOT NULL"
-            " UNION ALL SELECT 'UNIQUE', trim(unnest(try_cast(expressions AS VARCHAR[])), '\"'), 'index ' || index_name"
+            " FROM system.main.duckdb_columns() JOIN found USING (database_oid, table_oid) WHERE "
+            "column_default IS NOT NULL"
+            " UNION ALL SELECT 'UNIQUE', trim(unnest(try_cast(expressions AS VARCHAR[])), '\"'), 'index ' || "
+            "index_name"
             " FROM system.main.duckdb_indexes() JOIN found USING (database_oid, table_oid) WHERE is_unique");
     sqlbuf_raw(&sql, " ORDER BY 1, 3, 2");
     return db_query(s->con, &sql, &source->memory, out, err);
@@ -81,7 +91,8 @@ static void apply_check(source_column *c, str check) {
         c->type.oid = is_char ? DIALECT_OID_CHAR : DIALECT_OID_VARCHAR;
         c->type.length = (uint32_t)length;
     }
-    if (c->type.kind == DIALECT_JSON && str_starts_with(check, STR("json_valid("))) c->type.oid = DIALECT_OID_JSON;
+    if (c->type.kind == DIALECT_JSON && str_starts_with(check, STR("json_valid(")))
+        c->type.oid = DIALECT_OID_JSON;
     c->is_stamped |= strstr(check.ptr, "'on update'") != NULL;
 }
 
@@ -107,18 +118,23 @@ static void apply_rules(dialect_source *source, const db_rows *rules) {
 
 static bool has_text(const dialect_source *source) {
     for (size_t i = 0; i < source->count; i++)
-        if (dialect_is(source->columns[i].type, DIALECT_TEXT) || dialect_is(source->columns[i].type, DIALECT_JSON)) return true;
+        if (dialect_is(source->columns[i].type, DIALECT_TEXT) ||
+            dialect_is(source->columns[i].type, DIALECT_JSON))
+            return true;
     return false;
 }
 
-/* Preparing can read a file, so the guard sees the query first. A table that is to be written needs no right to read. */
-static smew_status ask(query_statement *s, dialect_source *source, const dialect_source *old, smew_error *err) {
+/* Preparing can read a file, so the guard sees the query first. A table that is to be written needs no right
+ * to read. */
+static smew_status ask(query_statement *s, dialect_source *source, const dialect_source *old,
+                       smew_error *err) {
     db_rows rules = {0};
     smew_status rc = source->wants_rules ? read_rules(s, source, &rules, err) : SMEW_OK;
     if (!rc && !(rules.rows && s->session->rights != QUERY_RIGHTS_READ && s->head.kind == SMEW_SQL_INSERT))
         rc = guard_check_variant(s, source->query, err);
     if (!rc) rc = read_columns(s, source, err);
-    bool is_as_before = old->is_known && !old->has_checks && old->era == source->era && old->columns_hash == source->columns_hash;
+    bool is_as_before = old->is_known && !old->has_checks && old->era == source->era &&
+                        old->columns_hash == source->columns_hash;
     if (!rc && !source->wants_rules && source->table_filter.len && !is_as_before && has_text(source) &&
         query_dialect(s->session) == SMEW_SQL_POSTGRESQL)
         rc = read_rules(s, source, &rules, err);
@@ -131,13 +147,19 @@ static smew_status ask(query_statement *s, dialect_source *source, const dialect
 static smew_status refresh(query_statement *s, dialect_source *source, smew_error *err) {
     dialect_session *d = s->session->dialect;
     if (source->is_known && source->era == d->era &&
-        (source->checked_in == d->checks || (!store_is_lake(s->store) && watch_shapes_hold(store_watch(s->store), source->since)))) {
+        (source->checked_in == d->checks ||
+         (!store_is_lake(s->store) && watch_shapes_hold(store_watch(s->store), source->since)))) {
         source->checked_in = d->checks;
         return SMEW_OK;
     }
     dialect_source old = *source;
-    *source = (dialect_source){.version = old.version, .query = old.query, .table_filter = old.table_filter, .wants_rules = old.wants_rules,
-                               .since = adapt_of(s)->since, .era = d->era, .checked_in = d->checks};
+    *source = (dialect_source){.version = old.version,
+                               .query = old.query,
+                               .table_filter = old.table_filter,
+                               .wants_rules = old.wants_rules,
+                               .since = adapt_of(s)->since,
+                               .era = d->era,
+                               .checked_in = d->checks};
     smew_status rc = ask(s, source, &old, err);
     source->is_known = !rc;
     source->version += source->columns_hash != old.columns_hash || source->rules_hash != old.rules_hash;
@@ -162,11 +184,13 @@ static dialect_source *find_source(translator *t, str query, str table_filter, b
     const void *variety = with_rules ? d : NULL;
     dialect_source *source = lookup_get(&d->sources, variety, query);
     if (source) return source;
-    if (!buf_reserve(&d->source_list, sizeof(void *)) || !(source = calloc(1, sizeof *source + query.len + table_filter.len + 1)))
+    if (!buf_reserve(&d->source_list, sizeof(void *)) ||
+        !(source = calloc(1, sizeof *source + query.len + table_filter.len + 1)))
         return NULL;
     char *text = (char *)(source + 1);
     source->query = (str){memcpy(text, query.ptr, query.len), query.len};
-    source->table_filter = (str){memcpy(text + query.len + 1, table_filter.ptr, table_filter.len), table_filter.len};
+    source->table_filter =
+        (str){memcpy(text + query.len + 1, table_filter.ptr, table_filter.len), table_filter.len};
     source->wants_rules = with_rules;
     buf_write(&d->source_list, (const void *)&source, sizeof(void *));
     return lookup_add(&d->sources, variety, source->query, source) ? source : NULL;
@@ -174,7 +198,8 @@ static dialect_source *find_source(translator *t, str query, str table_filter, b
 
 typedef enum { OF_CATALOG, OF_CATALOG_WITH_RULES, OF_OUTSIDE } source_variety;
 
-static dialect_source *describe(translator *t, str query, str table_filter, source_variety variety, const node *at) {
+static dialect_source *describe(translator *t, str query, str table_filter, source_variety variety,
+                                const node *at) {
     if (t->status) return NULL;
     smew_error failure;
     dialect_source *source = find_source(t, query, table_filter, variety == OF_CATALOG_WITH_RULES);
@@ -188,7 +213,9 @@ static dialect_source *describe(translator *t, str query, str table_filter, sour
     return source;
 }
 
-dialect_source *tr_describe(translator *t, str query, const node *at) { return describe(t, query, STR(""), OF_CATALOG, at); }
+dialect_source *tr_describe(translator *t, str query, const node *at) {
+    return describe(t, query, STR(""), OF_CATALOG, at);
+}
 
 dialect_source *tr_describe_anew(translator *t, str query, const node *at) {
     dialect_use_once(t);
@@ -198,16 +225,23 @@ dialect_source *tr_describe_anew(translator *t, str query, const node *at) {
 dialect_source *tr_describe_table(translator *t, texts names, bool with_rules, const node *at) {
     if (t->status || !names.count) return NULL;
     const str *last = &names.items[names.count - 1];
-    str place = names.count == 1 ? STR("in_search_path(database_name, schema_name)")
-                : names.count == 2 ? FILL("(lower(schema_name) = lower($1) AND database_name IN (current_database(), 'temp') OR"
-                                          " lower(database_name) = lower($1) AND schema_name = 'main')", SQL("$s", last[-1]))
-                                   : SQL("lower(database_name) = lower($s) AND lower(schema_name) = lower($s)", last[-2], last[-1]);
-    return describe(t, SQL("SELECT * FROM $q", tr_path_sql(t, names)), SQL("lower(table_name) = lower($s) AND $q", *last, place), with_rules ? OF_CATALOG_WITH_RULES : OF_CATALOG, at);
+    str place =
+        names.count == 1 ? STR("in_search_path(database_name, schema_name)")
+        : names.count == 2
+            ? FILL("(lower(schema_name) = lower($1) AND database_name IN (current_database(), 'temp') OR"
+                   " lower(database_name) = lower($1) AND schema_name = 'main')",
+                   SQL("$s", last[-1]))
+            : SQL("lower(database_name) = lower($s) AND lower(schema_name) = lower($s)", last[-2], last[-1]);
+    return describe(t, SQL("SELECT * FROM $q", tr_path_sql(t, names)),
+                    SQL("lower(table_name) = lower($s) AND $q", *last, place),
+                    with_rules ? OF_CATALOG_WITH_RULES : OF_CATALOG, at);
 }
 
 texts tr_path(translator *t, const node *path) {
     texts names = {0};
-    EACH_CHILD(name, path) { PUSH(names, dialect_name(t, name)); }
+    EACH_CHILD (name, path) {
+        PUSH(names, dialect_name(t, name));
+    }
     str *schema = names.count > 1 && !t->is_mysql ? &names.items[names.count - 2] : NULL;
     if (schema && str_equal(*schema, STR("public"))) *schema = STR("main");
     if (schema && str_equal(*schema, STR("pg_temp"))) *schema = STR("temp");

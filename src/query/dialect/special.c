@@ -29,8 +29,10 @@ static expr choose_if(translator *t, call *c) {
 static expr null_if(translator *t, call *c) {
     expr value = argument(c, 0), both[] = {value, argument(c, 1)};
     tr_align(t, both, 2);
-    if (!value.type.kind || (!t->is_mysql && tr_is_number(value) && both[0].type.kind != value.type.kind)) value = both[0];
-    if (!t->is_mysql && dialect_is_integer(value.type) && HAS_TYPE(both[1], DECIMAL)) value = tr_convert(t, value, tr_decimal(tr_whole_digits(value), 0), TO_WIDEN);
+    if (!value.type.kind || (!t->is_mysql && tr_is_number(value) && both[0].type.kind != value.type.kind))
+        value = both[0];
+    if (!t->is_mysql && dialect_is_integer(value.type) && HAS_TYPE(both[1], DECIMAL))
+        value = tr_convert(t, value, tr_decimal(tr_whole_digits(value), 0), TO_WIDEN);
     if (tr_is_volatile(value.sql)) return tr_typed(SQL("nullif($q, $q)", value.sql, both[1].sql), value.type);
     str same = tr_compare(t, "=", both[0], both[1]);
     return tr_choose(t, (texts){&same, 1}, (exprs){(expr[]){tr_null(), value}, 2});
@@ -43,26 +45,33 @@ static expr extreme(translator *t, call *c) {
     texts keys = {0}, conditions = {0}, present = {0};
     for (size_t i = 0; i < c->args.count; i++) PUSH(keys, tr_key(t, c->args.items[i], true));
     str best = SQL("$q($q)", c->name, tr_join(t, keys, ", "));
-    for (size_t i = 0; i < keys.count && keys.count < 100; i++) PUSH(conditions, SQL("$q = $q", keys.items[i], best));
+    for (size_t i = 0; i < keys.count && keys.count < 100; i++)
+        PUSH(conditions, SQL("$q = $q", keys.items[i], best));
     for (size_t i = 0; i < keys.count; i++) PUSH(present, SQL("$q IS NOT NULL", keys.items[i]));
     if (conditions.count < keys.count || !keys.count) return tr_refuse(t, c->node);
     expr chosen = tr_choose(t, conditions, c->args);
     if (str_equal(keys.items[0], c->args.items[0].sql)) chosen.sql = best;
     for (layer l = LAYERS; t->is_mysql && l-- > 0;)
-        if (tr_has_layer(&chosen, 1, l)) tr_set_layer(&chosen, l, SQL("CASE WHEN $q THEN $q END", tr_join(t, present, " AND "), tr_layer(t, chosen, l)));
+        if (tr_has_layer(&chosen, 1, l))
+            tr_set_layer(
+                &chosen, l,
+                SQL("CASE WHEN $q THEN $q END", tr_join(t, present, " AND "), tr_layer(t, chosen, l)));
     return chosen;
 }
 
 static expr find_in_arguments(translator *t, call *c) {
     texts parts = {0};
-    for (size_t i = 1; i < c->args.count; i++) PUSH(parts, SQL("WHEN $q THEN $d", tr_compare(t, "=", argument(c, 0), argument(c, i)), (int64_t)i));
+    for (size_t i = 1; i < c->args.count; i++)
+        PUSH(parts, SQL("WHEN $q THEN $d", tr_compare(t, "=", argument(c, 0), argument(c, i)), (int64_t)i));
     return tr_typed(SQL("CASE $q ELSE 0 END", tr_join(t, parts, " ")), TYPE(INTEGER));
 }
 
 static expr pick_argument(translator *t, call *c) {
     texts parts = {0};
     for (size_t i = 1; i < c->args.count; i++) PUSH(parts, tr_text_of(t, argument(c, i)));
-    return tr_typed(SQL("[$q][greatest($q, 0)]", tr_join(t, parts, ", "), tr_convert(t, argument(c, 0), TYPE(BIGINT), TO_WIDEN).sql), TYPE(TEXT));
+    return tr_typed(SQL("[$q][greatest($q, 0)]", tr_join(t, parts, ", "),
+                        tr_convert(t, argument(c, 0), TYPE(BIGINT), TO_WIDEN).sql),
+                    TYPE(TEXT));
 }
 
 /* ---- Numbers ---- */
@@ -71,7 +80,8 @@ static expr modulo(translator *t, call *c) { return tr_arithmetic(t, '%', argume
 
 static expr absolute(translator *t, call *c) {
     expr e = tr_number(t, argument(c, 0));
-    if (t->is_mysql && dialect_is_integer(e.type) && !e.type.is_unsigned) e = tr_convert(t, e, TYPE(BIGINT), TO_WIDEN);
+    if (t->is_mysql && dialect_is_integer(e.type) && !e.type.is_unsigned)
+        e = tr_convert(t, e, TYPE(BIGINT), TO_WIDEN);
     if (t->is_mysql && HAS_TYPE(e, FLOAT)) e = tr_convert(t, e, TYPE(DOUBLE), TO_WIDEN);
     if (e.exact.ptr) return tr_from_exact(t, SQL("ltrim($q, '-')", e.exact), tr_scale(e));
     return (expr){SQL("abs($q)", e.sql), e.type, .places = e.places};
@@ -81,8 +91,12 @@ static expr absolute(translator *t, call *c) {
 static expr round_real(translator *t, const call *c, expr e, expr places) {
     bool rounds = tr_is(c->name, "round");
     str x = tr_convert(t, e, TYPE(DOUBLE), TO_WIDEN).sql;
-    if (c->args.count == 1) return tr_typed(FILL(rounds ? "round_even($1, 0)" : "trunc($1)", x), TYPE(DOUBLE));
-    if (!t->is_mysql) return dialect_fail(t, c->node, "Binder Error: No function matches %s(double precision, integer); cast it to numeric", c->name.ptr);
+    if (c->args.count == 1)
+        return tr_typed(FILL(rounds ? "round_even($1, 0)" : "trunc($1)", x), TYPE(DOUBLE));
+    if (!t->is_mysql)
+        return dialect_fail(
+            t, c->node, "Binder Error: No function matches %s(double precision, integer); cast it to numeric",
+            c->name.ptr);
     int64_t count = places.literal.ptr ? helper_integer(places.literal) : 0;
     str scaled = FILL(count < 0 ? "$1 / pow(10, -$2)" : "$1 * pow(10, $2)", x, places.sql);
     str whole = FILL(rounds ? "round_even($1, 0)" : "trunc($1)", SQL("($q)", scaled));
@@ -91,45 +105,65 @@ static expr round_real(translator *t, const call *c, expr e, expr places) {
 }
 
 static expr round_number(translator *t, call *c) {
-    expr e = argument(c, 0), places = c->args.count > 1 ? tr_convert(t, argument(c, 1), TYPE(INTEGER), TO_WIDEN) : tr_integer(t, 0);
-    if (!e.type.kind && !t->is_mysql && c->args.count > 1) e = tr_convert(t, e, tr_decimal(MOST_PRECISION, DIALECT_ANY_SCALE), TO_CAST);
+    expr e = argument(c, 0), places = c->args.count > 1
+                                          ? tr_convert(t, argument(c, 1), TYPE(INTEGER), TO_WIDEN)
+                                          : tr_integer(t, 0);
+    if (!e.type.kind && !t->is_mysql && c->args.count > 1)
+        e = tr_convert(t, e, tr_decimal(MOST_PRECISION, DIALECT_ANY_SCALE), TO_CAST);
     e = tr_number(t, e);
     if (!tr_is_number(e)) return tr_must_apply(t, c->node, c->name, c->args.items, c->args.count);
-    if (tr_is_real(e) || (!t->is_mysql && c->args.count == 1 && !HAS_TYPE(e, DECIMAL))) return round_real(t, c, e, places);
+    if (tr_is_real(e) || (!t->is_mysql && c->args.count == 1 && !HAS_TYPE(e, DECIMAL)))
+        return round_real(t, c, e, places);
     bool rounds = tr_is(c->name, "round");
     int64_t count = places.literal.ptr ? helper_integer(places.literal) : MOST_PRECISION;
     str digits = FILL(rounds ? "#round($1, $2)" : "#trunc($1, $2)", tr_exact(t, e), tr_text_of(t, places));
-    if (t->is_mysql && dialect_is_integer(e.type)) return count >= 0 && places.literal.ptr ? e : tr_typed(tr_cast(t, digits, TYPE(BIGINT)), TYPE(BIGINT));
+    if (t->is_mysql && dialect_is_integer(e.type))
+        return count >= 0 && places.literal.ptr ? e
+                                                : tr_typed(tr_cast(t, digits, TYPE(BIGINT)), TYPE(BIGINT));
     if (count > PLAIN_SCALE) return tr_from_exact(t, digits, tr_scale(e));
     int scale = count < 0 ? 0 : (int)count;
     dialect_type type = tr_decimal(e.exact.ptr ? MOST_PRECISION : tr_whole_digits(e) + 1 + scale, scale);
     if (e.exact.ptr || count < 0) return tr_typed(tr_cast(t, digits, type), type);
-    return tr_typed(tr_cast(t, rounds || count >= tr_scale(e) ? e.sql : SQL("trunc($q, $d)", e.sql, count), type), type);
+    return tr_typed(
+        tr_cast(t, rounds || count >= tr_scale(e) ? e.sql : SQL("trunc($q, $d)", e.sql, count), type), type);
 }
 
 static expr floor_or_ceil(translator *t, call *c) {
     expr e = tr_number(t, argument(c, 0));
     bool is_floor = tr_is(c->name, "floor");
     if (t->is_mysql && dialect_is_integer(e.type)) return e;
-    if (!HAS_TYPE(e, DECIMAL)) return tr_typed(FILL(is_floor ? "floor($1)" : "ceil($1)", tr_convert(t, e, TYPE(DOUBLE), TO_WIDEN).sql), TYPE(DOUBLE));
+    if (!HAS_TYPE(e, DECIMAL))
+        return tr_typed(
+            FILL(is_floor ? "floor($1)" : "ceil($1)", tr_convert(t, e, TYPE(DOUBLE), TO_WIDEN).sql),
+            TYPE(DOUBLE));
     dialect_type type = tr_decimal(e.exact.ptr ? MOST_PRECISION : tr_whole_digits(e) + 1, 0);
     if (t->is_mysql && type.precision < 19) type = TYPE(BIGINT);
-    str sql = e.exact.ptr ? FILL(is_floor ? "#floor($1)" : "#ceil($1)", e.exact) : FILL(is_floor ? "floor($1)" : "ceil($1)", e.sql);
+    str sql = e.exact.ptr ? FILL(is_floor ? "#floor($1)" : "#ceil($1)", e.exact)
+                          : FILL(is_floor ? "floor($1)" : "ceil($1)", e.sql);
     return tr_typed(tr_cast(t, sql, type), type);
 }
 
 /* ---- Text ---- */
 
 static expr substring(translator *t, call *c) {
-    if (c->args.count == 2 && smew_sql_clause(c->arguments, "FOR")) return tr_must_apply(t, c->node, c->name, (expr[]){argument(c, 0), tr_integer(t, 1), argument(c, 1)}, 3);
-    if (smew_sql_clause(c->arguments, "SIMILAR") || (c->args.count == 3 && smew_sql_node_is(c->arguments->child->next, "FOR"))) return tr_refuse(t, c->node);
+    if (c->args.count == 2 && smew_sql_clause(c->arguments, "FOR"))
+        return tr_must_apply(t, c->node, c->name, (expr[]){argument(c, 0), tr_integer(t, 1), argument(c, 1)},
+                             3);
+    if (smew_sql_clause(c->arguments, "SIMILAR") ||
+        (c->args.count == 3 && smew_sql_node_is(c->arguments->child->next, "FOR")))
+        return tr_refuse(t, c->node);
     return tr_must_apply(t, c->node, c->name, c->args.items, c->args.count);
 }
 
 static expr trim(translator *t, call *c) {
-    str name = smew_sql_clause(c->arguments, "LEADING") ? STR("ltrim") : smew_sql_clause(c->arguments, "TRAILING") ? STR("rtrim") : STR("btrim");
-    bool has_text_last = c->args.count == 2 && smew_sql_clause(c->arguments, "FROM") && smew_sql_clause(c->arguments, "FROM")->child == c->typed.items[1];
-    return tr_must_apply(t, c->node, name, has_text_last ? (expr[]){argument(c, 1), argument(c, 0)} : c->args.items, c->args.count);
+    str name = smew_sql_clause(c->arguments, "LEADING")    ? STR("ltrim")
+               : smew_sql_clause(c->arguments, "TRAILING") ? STR("rtrim")
+                                                           : STR("btrim");
+    bool has_text_last = c->args.count == 2 && smew_sql_clause(c->arguments, "FROM") &&
+                         smew_sql_clause(c->arguments, "FROM")->child == c->typed.items[1];
+    return tr_must_apply(t, c->node, name,
+                         has_text_last ? (expr[]){argument(c, 1), argument(c, 0)} : c->args.items,
+                         c->args.count);
 }
 
 /* PostgreSQL's format, with %s, %I and %L. */
@@ -141,9 +175,13 @@ static expr format(translator *t, call *c) {
     for (bool has_mark = true; has_mark;) {
         PUSH(parts, SQL("$s", str_take_until(&rest, '%', &has_mark)));
         if (!has_mark) break;
-        if (!rest.len || !strchr("%sIL", *rest.ptr) || (*rest.ptr != '%' && next >= c->args.count)) return tr_refuse(t, c->node);
-        expr value = *rest.ptr == '%' ? tr_typed(STR("'%'"), TYPE(TEXT)) : tr_typed(tr_shown(t, tr_settle(t, argument(c, next++))), TYPE(TEXT));
-        if (*rest.ptr == 'I' || *rest.ptr == 'L') value = tr_must_apply(t, c->node, *rest.ptr == 'I' ? STR("quote_ident") : STR("quote_nullable"), &value, 1);
+        if (!rest.len || !strchr("%sIL", *rest.ptr) || (*rest.ptr != '%' && next >= c->args.count))
+            return tr_refuse(t, c->node);
+        expr value = *rest.ptr == '%' ? tr_typed(STR("'%'"), TYPE(TEXT))
+                                      : tr_typed(tr_shown(t, tr_settle(t, argument(c, next++))), TYPE(TEXT));
+        if (*rest.ptr == 'I' || *rest.ptr == 'L')
+            value = tr_must_apply(t, c->node, *rest.ptr == 'I' ? STR("quote_ident") : STR("quote_nullable"),
+                                  &value, 1);
         PUSH(parts, value.sql);
         rest = str_skip(rest, 1);
     }
@@ -154,35 +192,47 @@ static expr format(translator *t, call *c) {
 static expr regexp(translator *t, call *c) {
     size_t with_flags = tr_is(c->name, "regexp_replace") ? 4 : 3;
     str flags = c->args.count == with_flags ? argument(c, with_flags - 1).literal : STR("");
-    if (!flags.ptr || strspn(flags.ptr, "gic") < flags.len || c->args.count > with_flags) return tr_refuse(t, c->node);
+    if (!flags.ptr || strspn(flags.ptr, "gic") < flags.len || c->args.count > with_flags)
+        return tr_refuse(t, c->node);
     if (tr_is(c->name, "regexp_matches") && strchr(flags.ptr, 'g')) return tr_refuse(t, c->node);
     expr args[] = {argument(c, 0), argument(c, 1), argument(c, 2), tr_null()};
     args[with_flags - 1] = tr_string(t, SQL("s$q", flags));
-    if (!tr_is_listed("regexp_match,regexp_matches", c->name)) return tr_must_apply(t, c->node, c->name, args, with_flags);
+    if (!tr_is_listed("regexp_match,regexp_matches", c->name))
+        return tr_must_apply(t, c->node, c->name, args, with_flags);
     str pattern = args[1].literal;
     if (!pattern.ptr) return tr_refuse(t, c->node);
     texts groups = {0};
     str text = tr_text_of(t, args[0]);
     for (size_t i = 0; i < pattern.len; i += 1 + (pattern.ptr[i] == '\\'))
-        if (pattern.ptr[i] == '(' && pattern.ptr[i + 1] != '?') PUSH(groups, SQL("regexp_extract($q, $s, $d, $q)", text, pattern, (int64_t)groups.count + 1, args[2].sql));
+        if (pattern.ptr[i] == '(' && pattern.ptr[i + 1] != '?')
+            PUSH(groups, SQL("regexp_extract($q, $s, $d, $q)", text, pattern, (int64_t)groups.count + 1,
+                             args[2].sql));
     if (!groups.count) PUSH(groups, SQL("regexp_extract($q, $s, 0, $q)", text, pattern, args[2].sql));
-    str found = SQL("CASE WHEN regexp_matches($q, $s, $q) THEN [$q] END", text, pattern, args[2].sql, tr_join(t, groups, ", "));
-    return tr_typed(tr_is(c->name, "regexp_matches") ? SQL("unnest(list_filter([$q], lambda m: m IS NOT NULL))", found) : found, (dialect_type){DIALECT_TEXT, .dimensions = 1});
+    str found = SQL("CASE WHEN regexp_matches($q, $s, $q) THEN [$q] END", text, pattern, args[2].sql,
+                    tr_join(t, groups, ", "));
+    return tr_typed(tr_is(c->name, "regexp_matches")
+                        ? SQL("unnest(list_filter([$q], lambda m: m IS NOT NULL))", found)
+                        : found,
+                    (dialect_type){DIALECT_TEXT, .dimensions = 1});
 }
 
 /* ---- JSON ---- */
 
 static expr build_json(translator *t, call *c) {
     bool is_object = strstr(c->name.ptr, "object"), is_binary = strstr(c->name.ptr, "jsonb");
-    if (is_object && c->args.count % 2) return dialect_fail(t, c->node, "Binder Error: %s takes keys and values in pairs", c->name.ptr);
+    if (is_object && c->args.count % 2)
+        return dialect_fail(t, c->node, "Binder Error: %s takes keys and values in pairs", c->name.ptr);
     texts parts = {0};
     for (size_t i = 0; i < c->args.count; i += 1 + is_object) {
         str value = tr_json_of(t, argument(c, i + is_object));
-        PUSH(parts, is_object ? SQL("to_json($q)::VARCHAR || $s || $q", tr_text_of(t, argument(c, i)), t->is_mysql ? STR(": ") : STR(" : "), value) : value);
+        PUSH(parts, is_object ? SQL("to_json($q)::VARCHAR || $s || $q", tr_text_of(t, argument(c, i)),
+                                    t->is_mysql ? STR(": ") : STR(" : "), value)
+                              : value);
     }
     str members = parts.count ? tr_join(t, parts, " || ', ' || ") : STR("''");
-    return tr_typed(FILL(is_object ? "CAST('{' || $1 || '}' AS JSON)" : "CAST('[' || $1 || ']' AS JSON)", members),
-                    (dialect_type){DIALECT_JSON, .oid = is_binary ? DIALECT_OID_JSONB : DIALECT_OID_JSON});
+    return tr_typed(
+        FILL(is_object ? "CAST('{' || $1 || '}' AS JSON)" : "CAST('[' || $1 || ']' AS JSON)", members),
+        (dialect_type){DIALECT_JSON, .oid = is_binary ? DIALECT_OID_JSONB : DIALECT_OID_JSON});
 }
 
 /* DuckDB has these with one path each. */
@@ -201,7 +251,8 @@ static expr change_json(translator *t, call *c) {
 static expr last_insert_id(translator *t, call *c) {
     if (c->args.count) return tr_refuse(t, c->node);
     dialect_use_once(t);
-    return tr_convert(t, tr_integer(t, (int64_t)t->session->last_insert_id), (dialect_type){DIALECT_BIGINT, .is_unsigned = true}, TO_WIDEN);
+    return tr_convert(t, tr_integer(t, (int64_t)t->session->last_insert_id),
+                      (dialect_type){DIALECT_BIGINT, .is_unsigned = true}, TO_WIDEN);
 }
 
 static expr proposed_value(translator *t, call *c) {
@@ -213,7 +264,11 @@ static expr grouping(translator *t, call *c) {
     texts keys = {0};
     for (size_t i = 0; i < c->typed.count; i++) {
         const group *g = tr_find_group(t, c->typed.items[i]);
-        PUSH(keys, g ? g->key : dialect_fail(t, c->node, "Binder Error: an argument of GROUPING must appear in the GROUP BY clause").sql);
+        PUSH(keys,
+             g ? g->key
+               : dialect_fail(t, c->node,
+                              "Binder Error: an argument of GROUPING must appear in the GROUP BY clause")
+                     .sql);
     }
     return tr_typed(SQL("CAST(grouping($q) AS INTEGER)", tr_join(t, keys, ", ")), TYPE(INTEGER));
 }
@@ -221,7 +276,8 @@ static expr grouping(translator *t, call *c) {
 static expr use_sequence(translator *t, call *c) {
     const node *name = c->typed.items[0];
     expr sequence = IS(name, CAST) ? dialect_expression(t, name->child) : argument(c, 0);
-    if (sequence.literal.ptr && str_starts_with(sequence.literal, STR("public."))) sequence = tr_string(t, SQL("main$q", str_skip(sequence.literal, strlen("public"))));
+    if (sequence.literal.ptr && str_starts_with(sequence.literal, STR("public.")))
+        sequence = tr_string(t, SQL("main$q", str_skip(sequence.literal, strlen("public"))));
     c->args.items[0] = sequence;
     return tr_must_apply(t, c->node, c->name, c->args.items, c->args.count);
 }
@@ -250,7 +306,8 @@ static const struct {
     {"format", IN_POSTGRESQL, 1, ANY_NUMBER, format},
     {"regexp_replace", IN_POSTGRESQL, 3, ANY_NUMBER, regexp},
     {"regexp_like,regexp_match,regexp_matches", IN_POSTGRESQL, 2, ANY_NUMBER, regexp},
-    {"json_build_object,jsonb_build_object,json_build_array,jsonb_build_array", IN_POSTGRESQL, 0, ANY_NUMBER, build_json},
+    {"json_build_object,jsonb_build_object,json_build_array,jsonb_build_array", IN_POSTGRESQL, 0, ANY_NUMBER,
+     build_json},
     {"json_object,json_array", IN_MYSQL, 0, ANY_NUMBER, build_json},
     {"json_set,json_insert,json_replace,json_remove", IN_MYSQL, 2, ANY_NUMBER, change_json},
     {"last_insert_id", IN_MYSQL, 0, 1, last_insert_id},
@@ -261,10 +318,13 @@ static const struct {
 
 bool tr_special(translator *t, call *c, expr *out) {
     for (size_t i = 0; i < COUNT_OF(specials); i++) {
-        if (!(specials[i].dialects & (t->is_mysql ? IN_MYSQL : IN_POSTGRESQL)) || !tr_is_listed(specials[i].names, c->name)) continue;
+        if (!(specials[i].dialects & (t->is_mysql ? IN_MYSQL : IN_POSTGRESQL)) ||
+            !tr_is_listed(specials[i].names, c->name))
+            continue;
         tr_read_arguments(t, c);
         if (c->args.count < specials[i].least || c->args.count > specials[i].most)
-            dialect_fail(t, c->node, "Binder Error: No function matches %s with %zu arguments", c->name.ptr, c->args.count);
+            dialect_fail(t, c->node, "Binder Error: No function matches %s with %zu arguments", c->name.ptr,
+                         c->args.count);
         *out = t->status ? tr_null() : specials[i].translate(t, c);
         return true;
     }

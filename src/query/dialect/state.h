@@ -6,10 +6,10 @@
 typedef struct {
     str name;
     dialect_type type;
-    str default_sql;   /* DuckDB's; no ptr if there is none */
-    uint64_t keys;     /* a bit for each unique key that it is part of; the primary key's is the lowest */
+    str default_sql; /* DuckDB's; no ptr if there is none */
+    uint64_t keys;   /* a bit for each unique key that it is part of; the primary key's is the lowest */
     bool is_generated;
-    bool is_stamped;   /* ON UPDATE CURRENT_TIMESTAMP */
+    bool is_stamped; /* ON UPDATE CURRENT_TIMESTAMP */
 } source_column;
 
 /* The columns of a query, as DuckDB described them. */

@@ -30,8 +30,11 @@ static int64_t integer_at(const query_values *values, size_t row, buf *scratch) 
 /* The next value must be above every one that was given. */
 static smew_status pass_value(query_statement *s, str sequence, int64_t highest, smew_error *err) {
     sqlbuf sql = {0};
-    sqlbuf_format(&sql, "SELECT setval($s, $d) FROM system.main.duckdb_sequences() WHERE ends_with($s, '\"' || replace(sequence_name, '\"', '\"\"') || '\"')"
-                        " AND coalesce(last_value, start_value - 1) < $d OR sequence_name = $s AND coalesce(last_value, start_value - 1) < $d",
+    sqlbuf_format(&sql,
+                  "SELECT setval($s, $d) FROM system.main.duckdb_sequences() WHERE ends_with($s, '\"' || "
+                  "replace(sequence_name, '\"', '\"\"') || '\"')"
+                  " AND coalesce(last_value, start_value - 1) < $d OR sequence_name = $s AND "
+                  "coalesce(last_value, start_value - 1) < $d",
                   sequence, highest, sequence, highest, sequence, highest);
     return db_run(s->con, &sql, err);
 }
@@ -43,11 +46,13 @@ static smew_status read_returned(progress *p, const dialect_step *step, smew_err
     smew_status rc;
     while (!(rc = query_result_next(result, err)) && result->rows) {
         for (size_t row = 0; row < result->rows; row++) {
-            int64_t weight = integer_at(&result->columns[0], row, &scratch), id = integer_at(&result->columns[1], row, &scratch);
+            int64_t weight = integer_at(&result->columns[0], row, &scratch),
+                    id = integer_at(&result->columns[1], row, &scratch);
             p->changed += (uint64_t)weight;
             if (id > highest) highest = id;
             if (id > 0) p->last_given = (uint64_t)id;
-            if (step->generates && weight == 1 && (!p->first_generated || (uint64_t)id < p->first_generated)) p->first_generated = (uint64_t)id;
+            if (step->generates && weight == 1 && (!p->first_generated || (uint64_t)id < p->first_generated))
+                p->first_generated = (uint64_t)id;
         }
     }
     buf_free(&scratch);
@@ -64,7 +69,9 @@ static smew_status run_step(progress *p, const dialect_step *step, int64_t round
     sqlbuf_free(&sql);
     p->counts |= step->kind != STEP_PLAIN;
     if (!rc && step->kind == STEP_COUNTED) p->changed += p->s->result->changed_rows;
-    return !rc && step->kind == STEP_RETURNING && p->s->result->column_count == 2 ? read_returned(p, step, err) : rc;
+    return !rc && step->kind == STEP_RETURNING && p->s->result->column_count == 2
+               ? read_returned(p, step, err)
+               : rc;
 }
 
 static smew_status count_rounds(progress *p, str query, int64_t *rounds, smew_error *err) {
@@ -76,7 +83,8 @@ static smew_status count_rounds(progress *p, str query, int64_t *rounds, smew_er
     return rc;
 }
 
-smew_status dialect_run_steps(query_statement *s, const dialect_translation *translation, dialect_runner *run_last, void *context, smew_error *err) {
+smew_status dialect_run_steps(query_statement *s, const dialect_translation *translation,
+                              dialect_runner *run_last, void *context, smew_error *err) {
     const struct dialect_steps *steps = translation->steps;
     progress p = {s, translation, run_last, .context = context};
     int64_t rounds = 1;

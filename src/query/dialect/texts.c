@@ -21,7 +21,9 @@ static size_t skip_digits(str text, size_t at) {
     return at;
 }
 
-static size_t skip_sign(str text, size_t at) { return at + (at < text.len && (text.ptr[at] == '-' || text.ptr[at] == '+')); }
+static size_t skip_sign(str text, size_t at) {
+    return at + (at < text.len && (text.ptr[at] == '-' || text.ptr[at] == '+'));
+}
 
 /* ---- Numbers ---- */
 
@@ -50,7 +52,8 @@ void texts_put_real(buf *out, double value, bool is_single, bool is_mysql) {
     if (!isfinite(value)) return buf_write(out, text, len);
     if (value == 0) return buf_append(out, signbit(value) && !is_mysql ? STR("-0") : STR("0"));
     int power, count = (int)take_digits(text, &power);
-    bool is_plain = is_mysql ? power >= -15 && (power < 15 || count > power + 1) : power >= -4 && power < (is_single ? 6 : 15);
+    bool is_plain = is_mysql ? power >= -15 && (power < 15 || count > power + 1)
+                             : power >= -4 && power < (is_single ? 6 : 15);
     int point = is_plain ? power + 1 : 1;
     if (value < 0) buf_put(out, '-');
     for (int i = point > 0 ? 0 : point - 1; i < count || i < point; i++) {
@@ -67,7 +70,8 @@ void texts_real(helper_call *call) {
     str how = call->args[1];
     snprintf(text, sizeof text, "%.*s", STR_ARG(call->args[0]));
     bool is_single = memchr(how.ptr, '4', how.len);
-    texts_put_real(call->out, is_single ? strtof(text, NULL) : strtod(text, NULL), is_single, memchr(how.ptr, 'm', how.len));
+    texts_put_real(call->out, is_single ? strtof(text, NULL) : strtod(text, NULL), is_single,
+                   memchr(how.ptr, 'm', how.len));
 }
 
 /* MySQL reads as much of a text as is a number. */
@@ -77,8 +81,10 @@ void texts_leading_number(helper_call *call) {
     bool has_point = end < text.len && text.ptr[end] == '.';
     if (has_point) end = skip_digits(text, end + 1);
     if (end - start == has_point) return buf_put(call->out, '0');
-    size_t exponent = end < text.len && ascii_lower(text.ptr[end]) == 'e' ? skip_sign(text, end + 1) : text.len;
-    buf_write(call->out, text.ptr, skip_digits(text, exponent) > exponent ? skip_digits(text, exponent) : end);
+    size_t exponent =
+        end < text.len && ascii_lower(text.ptr[end]) == 'e' ? skip_sign(text, end + 1) : text.len;
+    buf_write(call->out, text.ptr,
+              skip_digits(text, exponent) > exponent ? skip_digits(text, exponent) : end);
 }
 
 void texts_leading_integer(helper_call *call) {
@@ -100,7 +106,8 @@ void texts_boolean(helper_call *call) {
     static const char *const words[] = {"0false", "1true", "0no", "1yes", "0off", "1on", "00", "11"};
     str text = trimmed(call->args[0]);
     for (size_t i = 0; i < COUNT_OF(words); i++)
-        if (text.len > (words[i][1] == 'o') && text.len < strlen(words[i]) && str_equal_fold(text, (str){words[i] + 1, text.len}))
+        if (text.len > (words[i][1] == 'o') && text.len < strlen(words[i]) &&
+            str_equal_fold(text, (str){words[i] + 1, text.len}))
             return buf_put(call->out, *words[i]);
     helper_fail(call, "invalid input syntax for type boolean: \"%.*s\"", STR_ARG(call->args[0]));
 }
@@ -140,7 +147,9 @@ static void put_whole_part(buf *out, str picture, str digits, bool is_negative, 
             left -= is_place && left;
             continue;
         }
-        char digit = (char)(overflows ? '#' : is_place && left <= digits.len ? digits.ptr[digits.len - left] : '0');
+        char digit = (char)(overflows                        ? '#'
+                            : is_place && left <= digits.len ? digits.ptr[digits.len - left]
+                                                             : '0');
         buf_put(out, (char)(!has_begun ? ' ' : is_place ? digit : ','));
         left -= is_place;
     }
@@ -157,18 +166,23 @@ void texts_picture(helper_call *call) {
     if (!is_known) return helper_fail(call, "the picture \"%.*s\" is not supported", STR_ARG(call->args[1]));
     char places[NUMBER_TEXT_MAX];
     buf rounded = {0};
-    helper_call rounding = {(str[]){call->args[0], {places, number_write_integer(places, picture.len)}}, 2, .out = &rounded};
+    helper_call rounding = {(str[]){call->args[0], {places, number_write_integer(places, picture.len)}}, 2,
+                            .out = &rounded};
     numeric_round(&rounding);
-    if (*rounding.failure || rounded.failed) helper_fail(call, "%s", rounded.failed ? "out of memory" : rounding.failure);
+    if (*rounding.failure || rounded.failed)
+        helper_fail(call, "%s", rounded.failed ? "out of memory" : rounding.failure);
     str fraction = buf_str(&rounded);
     bool is_negative = skip_sign(fraction, 0);
     str digits = str_skip(str_take_until(&fraction, '.', &ignored), is_negative);
     size_t shown = fraction.len;
-    while (is_tight && shown && shown <= picture.len && fraction.ptr[shown - 1] == '0' && picture.ptr[shown - 1] == '9') shown--;
+    while (is_tight && shown && shown <= picture.len && fraction.ptr[shown - 1] == '0' &&
+           picture.ptr[shown - 1] == '9')
+        shown--;
     if (str_equal(digits, STR("0")) && shown) digits.len = 0;
     put_whole_part(call->out, whole, digits, is_negative, is_tight);
     if (has_point && picture.len) buf_put(call->out, '.');
-    for (size_t i = 0; i < shown; i++) buf_put(call->out, (char)(digits.len > count_places(whole) ? '#' : fraction.ptr[i]));
+    for (size_t i = 0; i < shown; i++)
+        buf_put(call->out, (char)(digits.len > count_places(whole) ? '#' : fraction.ptr[i]));
     buf_free(&rounded);
 }
 
@@ -180,21 +194,26 @@ void texts_put_interval(buf *out, int64_t months, int64_t days, int64_t micros) 
     bool is_first = true, follows_negative = false;
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         if (!parts[i]) continue;
-        buf_printf(out, "%s%s%" PRId64 " %s%s", is_first ? "" : " ", follows_negative && parts[i] > 0 ? "+" : "",
-                   parts[i], units[i], parts[i] == 1 ? "" : "s");
+        buf_printf(out, "%s%s%" PRId64 " %s%s", is_first ? "" : " ",
+                   follows_negative && parts[i] > 0 ? "+" : "", parts[i], units[i], parts[i] == 1 ? "" : "s");
         follows_negative = parts[i] < 0;
         is_first = false;
     }
     if (!micros && !is_first) return;
     uint64_t size = micros < 0 ? -(uint64_t)micros : (uint64_t)micros, seconds = size / 1000000;
     buf_printf(out, "%s%s%02" PRIu64 ":%02" PRIu64 ":%02" PRIu64, is_first ? "" : " ",
-               micros < 0 ? "-" : follows_negative ? "+" : "", seconds / 3600, seconds / 60 % 60, seconds % 60);
+               micros < 0         ? "-"
+               : follows_negative ? "+"
+                                  : "",
+               seconds / 3600, seconds / 60 % 60, seconds % 60);
     if (size % 1000000) buf_put(out, '.');
-    for (uint64_t rest = size % 1000000; rest; rest = rest % 100000 * 10) buf_put(out, (char)('0' + rest / 100000));
+    for (uint64_t rest = size % 1000000; rest; rest = rest % 100000 * 10)
+        buf_put(out, (char)('0' + rest / 100000));
 }
 
 void texts_interval(helper_call *call) {
-    texts_put_interval(call->out, helper_integer(call->args[0]), helper_integer(call->args[1]), helper_integer(call->args[2]));
+    texts_put_interval(call->out, helper_integer(call->args[0]), helper_integer(call->args[1]),
+                       helper_integer(call->args[2]));
 }
 
 static int days_in_year(int64_t year) { return 365 + (year % 4 == 0 && (year % 100 || year % 400 == 0)); }
@@ -208,7 +227,8 @@ void texts_datetime(helper_call *call) {
     size_t year_digits = !is_packed ? run : run == 8 || run >= 14 ? 4 : 2;
     int parts[6] = {0};
     for (; count < COUNT_OF(parts) && skip_digits(text, at) > at; count++) {
-        size_t width = count ? 2 : year_digits, end = skip_digits(text, at) < at + width ? skip_digits(text, at) : at + width;
+        size_t width = count ? 2 : year_digits,
+               end = skip_digits(text, at) < at + width ? skip_digits(text, at) : at + width;
         parts[count] = (int)helper_integer((str){text.ptr + at, end - at});
         at = end;
         if (count < 5 && at < text.len && text.ptr[at] && strchr("-/.:_ T", text.ptr[at])) at++;
@@ -219,7 +239,8 @@ void texts_datetime(helper_call *call) {
                     parts[3] > 23 || parts[4] > 59 || parts[5] > 59;
     buf_printf(call->out, "%04d-%02d-%02d", parts[0], parts[1], parts[2]);
     if (count > 3) buf_printf(call->out, " %02d:%02d:%02d", parts[3], parts[4], parts[5]);
-    size_t places = count == 6 && at < text.len && text.ptr[at] == '.' ? skip_digits(text, at + 1) - at - 1 : 0;
+    size_t places =
+        count == 6 && at < text.len && text.ptr[at] == '.' ? skip_digits(text, at + 1) - at - 1 : 0;
     if (places) buf_write(call->out, text.ptr + at, 1 + (places < 6 ? places : 6));
 }
 
@@ -238,7 +259,9 @@ void texts_week(helper_call *call) {
     if (since < 0 && has_no_zero) {
         int length = days_in_year(--year);
         since = day + length - before_first_week((first_weekday + 700 - length) % 7, needs_whole_week);
-    } else if (has_no_zero && day >= days_in_year(year) + before_first_week((first_weekday + days_in_year(year)) % 7, needs_whole_week)) {
+    } else if (has_no_zero &&
+               day >= days_in_year(year) +
+                          before_first_week((first_weekday + days_in_year(year)) % 7, needs_whole_week)) {
         year++;
         since = 0;
     }
@@ -249,7 +272,8 @@ void texts_week(helper_call *call) {
 
 void texts_put_element(buf *out, str text) {
     bool needs_quotes = !text.len || str_equal_fold(text, STR("NULL"));
-    for (size_t i = 0; i < text.len; i++) needs_quotes |= is_space(text.ptr[i]) || strchr("{},\"\\", text.ptr[i]);
+    for (size_t i = 0; i < text.len; i++)
+        needs_quotes |= is_space(text.ptr[i]) || strchr("{},\"\\", text.ptr[i]);
     if (!needs_quotes) return buf_append(out, text);
     buf_put(out, '"');
     for (size_t i = 0; i < text.len; i++) {
@@ -262,7 +286,8 @@ void texts_put_element(buf *out, str text) {
 static size_t read_element(helper_call *call, str text, size_t at, buf *element) {
     bool in_quotes = false, is_bare = true;
     size_t kept = 0;
-    for (element->len = 0; at < text.len && (in_quotes || (text.ptr[at] != ',' && text.ptr[at] != '}')); at++) {
+    for (element->len = 0; at < text.len && (in_quotes || (text.ptr[at] != ',' && text.ptr[at] != '}'));
+         at++) {
         char c = text.ptr[at];
         bool is_escape = c == '\\' && at + 1 < text.len;
         in_quotes ^= c == '"';
@@ -288,7 +313,8 @@ void texts_array_in(helper_call *call) {
         char c = text.ptr[at];
         depth += (c == '{') - (c == '}');
         if (c == '{' || c == '}' || c == ',') buf_put(call->out, (char)(c == '{' ? '[' : c == '}' ? ']' : c));
-        at = c == '{' || c == '}' || c == ',' || is_space(c) ? at + 1 : read_element(call, text, at, &element);
+        at =
+            c == '{' || c == '}' || c == ',' || is_space(c) ? at + 1 : read_element(call, text, at, &element);
     }
     if (!at || depth || at < text.len) helper_fail(call, "malformed array literal: \"%.*s\"", STR_ARG(text));
     call->out->failed |= element.failed;

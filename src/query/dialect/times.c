@@ -17,11 +17,19 @@ typedef struct {
 #define DAY (86400 * SECOND)
 
 /* A compound unit, such as DAY_MINUTE, spans a run of these. */
-static const time_unit units[] = {{"YEAR", 12, 0}, {"MONTH", 1, 0}, {"DAY", 0, DAY}, {"HOUR", 0, 3600 * SECOND}, {"MINUTE", 0, 60 * SECOND},
-                                  {"SECOND", 0, SECOND}, {"MICROSECOND", 0, 1}, {"QUARTER", 3, 0}, {"WEEK", 0, 7 * DAY}};
+static const time_unit units[] = {{"YEAR", 12, 0},
+                                  {"MONTH", 1, 0},
+                                  {"DAY", 0, DAY},
+                                  {"HOUR", 0, 3600 * SECOND},
+                                  {"MINUTE", 0, 60 * SECOND},
+                                  {"SECOND", 0, SECOND},
+                                  {"MICROSECOND", 0, 1},
+                                  {"QUARTER", 3, 0},
+                                  {"WEEK", 0, 7 * DAY}};
 
 static const time_unit *find_unit(translator *t, str name, const node *at) {
-    if (name.len > strlen("SQL_TSI_") && !strncasecmp(name.ptr, "SQL_TSI_", strlen("SQL_TSI_"))) name = str_skip(name, strlen("SQL_TSI_"));
+    if (name.len > strlen("SQL_TSI_") && !strncasecmp(name.ptr, "SQL_TSI_", strlen("SQL_TSI_")))
+        name = str_skip(name, strlen("SQL_TSI_"));
     for (const time_unit *unit = units; unit < units + COUNT_OF(units); unit++)
         if (tr_is(name, unit->name)) return unit;
     tr_refuse(t, at);
@@ -29,7 +37,8 @@ static const time_unit *find_unit(translator *t, str name, const node *at) {
 }
 
 /* '1 12:30' as a count of its last unit. Parts that are left out are the first. */
-static expr compound_amount(translator *t, expr amount, const time_unit *first, const time_unit *last, const node *at) {
+static expr compound_amount(translator *t, expr amount, const time_unit *first, const time_unit *last,
+                            const node *at) {
     str text = amount.literal;
     if (!text.ptr || last->micros == 1 || text.len > 24) return tr_refuse(t, at);
     int64_t total = 0;
@@ -38,28 +47,42 @@ static expr compound_amount(translator *t, expr amount, const time_unit *first, 
         size_t end = text.len;
         while (text.len && ascii_is_digit(text.ptr[text.len - 1])) text.len--;
         if (end - text.len > 9) return tr_refuse(t, at);
-        total += helper_integer((str){text.ptr + text.len, end - text.len}) * ((unit->months + unit->micros) / (last->months + last->micros));
+        total += helper_integer((str){text.ptr + text.len, end - text.len}) *
+                 ((unit->months + unit->micros) / (last->months + last->micros));
     }
     return tr_integer(t, *amount.literal.ptr == '-' ? -total : total);
 }
 
 static expr shift(translator *t, expr value, expr amount, const time_unit *unit, bool goes_back) {
-    int places = unit->micros == 1 ? 6 : unit->micros == SECOND && HAS_TYPE(amount, DECIMAL) ? (tr_scale(amount) < 6 ? tr_scale(amount) : 6) : 0;
-    str count = places && unit->micros == SECOND ? SQL("CAST($q * $d AS BIGINT)", amount.sql, SECOND)
-                                                 : SQL("$q * $d", tr_convert(t, amount, TYPE(BIGINT), TO_WIDEN).sql, unit->months + unit->micros);
-    str step = SQL("$q $q", goes_back ? STR("-") : STR("+"), FILL(unit->months ? "to_months(CAST($1 AS INTEGER))" : "to_microseconds($1)", count));
-    if (HAS_TYPE(value, TIME)) return dialect_fail(t, NULL, "Not implemented Error: adding an interval to a TIME is not supported");
+    int places = unit->micros == 1 ? 6
+                 : unit->micros == SECOND && HAS_TYPE(amount, DECIMAL)
+                     ? (tr_scale(amount) < 6 ? tr_scale(amount) : 6)
+                     : 0;
+    str count =
+        places && unit->micros == SECOND
+            ? SQL("CAST($q * $d AS BIGINT)", amount.sql, SECOND)
+            : SQL("$q * $d", tr_convert(t, amount, TYPE(BIGINT), TO_WIDEN).sql, unit->months + unit->micros);
+    str step = SQL("$q $q", goes_back ? STR("-") : STR("+"),
+                   FILL(unit->months ? "to_months(CAST($1 AS INTEGER))" : "to_microseconds($1)", count));
+    if (HAS_TYPE(value, TIME))
+        return dialect_fail(t, NULL, "Not implemented Error: adding an interval to a TIME is not supported");
     bool keeps_dates = unit->months || unit->micros >= DAY;
     expr from = tr_temporal(t, value);
-    dialect_type type = {DIALECT_TIMESTAMP, .scale = (int8_t)(from.type.scale < 0 || from.type.scale > places ? from.type.scale : places)};
+    dialect_type type = {
+        DIALECT_TIMESTAMP,
+        .scale = (int8_t)(from.type.scale < 0 || from.type.scale > places ? from.type.scale : places)};
     expr result = tr_typed(SQL("($q $q)", tr_convert(t, from, type, TO_WIDEN).sql, step), type);
     if (HAS_TYPE(from, DATE) && keeps_dates) return tr_convert(t, result, TYPE(DATE), TO_CAST);
     if (!keeps_dates || !HAS_TYPE(value, TEXT) || value.literal.ptr) return result;
-    return tr_typed(FILL("left($1, CASE WHEN length(#datetime($2)) = 10 THEN 10 ELSE 26 END)", tr_text_of(t, result), value.sql), TYPE(TEXT));
+    return tr_typed(FILL("left($1, CASE WHEN length(#datetime($2)) = 10 THEN 10 ELSE 26 END)",
+                         tr_text_of(t, result), value.sql),
+                    TYPE(TEXT));
 }
 
 expr tr_shift_time(translator *t, expr value, const node *interval, bool goes_back) {
-    if (!IS(interval, INTERVAL)) return shift(t, value, dialect_expression(t, interval), find_unit(t, STR("DAY"), interval), goes_back);
+    if (!IS(interval, INTERVAL))
+        return shift(t, value, dialect_expression(t, interval), find_unit(t, STR("DAY"), interval),
+                     goes_back);
     if (!interval->child->next) return tr_refuse(t, interval);
     str last = tr_text(interval->child->next);
     bool is_compound;
@@ -82,7 +105,8 @@ static expr by_unit(translator *t, call *c) {
     const time_unit *unit = find_unit(t, tr_text(c->arguments->child), c->node);
     if (tr_is(c->name, "timestampadd")) return shift(t, argument(c, 1), argument(c, 0), unit, false);
     expr args[] = {argument(c, 0), argument(c, 1), tr_integer(t, unit->months + unit->micros)};
-    return tr_must_apply(t, c->node, unit->months ? STR("months between") : STR("microseconds between"), args, 3);
+    return tr_must_apply(t, c->node, unit->months ? STR("months between") : STR("microseconds between"), args,
+                         3);
 }
 
 /* ---- Parts ---- */
@@ -91,7 +115,9 @@ static expr extract(translator *t, call *c) {
     const node *first = c->arguments ? c->arguments->child : NULL;
     if (!first) return tr_refuse(t, c->node);
     tr_read_arguments(t, c);
-    str part = IS(first, CLAUSE) ? tr_text(first) : IS(first, NAME) ? dialect_name(t, first) : argument(c, 0).literal;
+    str part = IS(first, CLAUSE) ? tr_text(first)
+               : IS(first, NAME) ? dialect_name(t, first)
+                                 : argument(c, 0).literal;
     if (!part.len || !c->args.count) return tr_refuse(t, c->node);
     if (t->is_mysql) return tr_must_apply(t, c->node, part, &c->args.items[c->args.count - 1], 1);
     if (ascii_lower(part.ptr[part.len - 1]) == 's') part.len--;
@@ -108,7 +134,8 @@ typedef struct {
     int padded_to;      /* a name's width in PostgreSQL */
 } format_mark;
 
-#define MYSQL_WEEK(mode, part) "right(left(#week(year($1)::VARCHAR, dayofyear($1)::VARCHAR, isodow($1)::VARCHAR, '" mode "'), " part
+#define MYSQL_WEEK(mode, part)                                                                               \
+    "right(left(#week(year($1)::VARCHAR, dayofyear($1)::VARCHAR, isodow($1)::VARCHAR, '" mode "'), " part
 
 // clang-format off
 static const format_mark mysql_marks[] = {
@@ -154,7 +181,9 @@ static format_piece take_piece(const translator *t, str *rest) {
     *rest = str_skip(*rest, piece.is_tight ? 2 : 0);
     for (const format_mark *m = t->is_mysql ? mysql_marks : postgresql_marks; m->mark; m++) {
         piece.text = (str){rest->ptr, strlen(m->mark)};
-        if (piece.text.len > rest->len || !(t->is_mysql ? str_equal : str_equal_fold)(piece.text, str_of(m->mark))) continue;
+        if (piece.text.len > rest->len ||
+            !(t->is_mysql ? str_equal : str_equal_fold)(piece.text, str_of(m->mark)))
+            continue;
         *rest = str_skip(*rest, piece.text.len);
         piece.mark = m;
         return piece;
@@ -170,7 +199,8 @@ static format_piece take_piece(const translator *t, str *rest) {
 
 static void put_pattern(buf *pattern, format_piece piece) {
     if (piece.mark) return buf_append(pattern, str_of(piece.mark->reads));
-    for (size_t i = 0; i < piece.text.len; i++) buf_append(pattern, piece.text.ptr[i] == '%' ? STR("%%") : (str){piece.text.ptr + i, 1});
+    for (size_t i = 0; i < piece.text.len; i++)
+        buf_append(pattern, piece.text.ptr[i] == '%' ? STR("%%") : (str){piece.text.ptr + i, 1});
 }
 
 /* A name has its mark's case, and FM drops the padding. Empty where strftime's mark says it all. */
@@ -185,23 +215,29 @@ static str adjusted(translator *t, format_piece piece, str value) {
 }
 
 static expr write_time(translator *t, const call *c, expr value, str format) {
-    if (!format.ptr) return dialect_fail(t, c->node, "Not implemented Error: a format that is no constant is not supported");
+    if (!format.ptr)
+        return dialect_fail(t, c->node,
+                            "Not implemented Error: a format that is no constant is not supported");
     texts parts = {0};
     buf pattern = {0};
     for (bool is_last = false; !is_last;) {
         is_last = !format.len;
         format_piece piece = is_last ? (format_piece){0} : take_piece(t, &format);
         bool is_known = !piece.mark || piece.mark->reads || piece.mark->writes;
-        if (!is_known) dialect_fail(t, c->node, "Not implemented Error: the format %s is not supported", piece.mark->mark);
+        if (!is_known)
+            dialect_fail(t, c->node, "Not implemented Error: the format %s is not supported",
+                         piece.mark->mark);
         str own = is_known ? adjusted(t, piece, value.sql) : STR("");
         if (!own.len && is_known) put_pattern(&pattern, piece);
-        if ((own.len || is_last) && pattern.len) PUSH(parts, SQL("strftime($q, $s)", value.sql, buf_str(&pattern)));
+        if ((own.len || is_last) && pattern.len)
+            PUSH(parts, SQL("strftime($q, $s)", value.sql, buf_str(&pattern)));
         if (own.len) PUSH(parts, own);
         if (own.len) pattern.len = 0;
     }
     t->memory.failed |= pattern.failed;
     buf_free(&pattern);
-    return tr_typed(parts.count ? SQL("($q)", tr_join(t, parts, " || ")) : STR("CAST(NULL AS VARCHAR)"), TYPE(TEXT));
+    return tr_typed(parts.count ? SQL("($q)", tr_join(t, parts, " || ")) : STR("CAST(NULL AS VARCHAR)"),
+                    TYPE(TEXT));
 }
 
 static expr format_time(translator *t, call *c) {
@@ -210,7 +246,8 @@ static expr format_time(translator *t, call *c) {
     bool is_epoch = tr_is(c->name, "from_unixtime");
     if (is_epoch) value = tr_must_apply(t, c->node, c->name, c->args.items, c->args.count ? 1 : 0);
     if (is_epoch && c->args.count == 1) return value;
-    if (c->args.count != 2 || (!t->is_mysql && !tr_is_instant(value) && !HAS_TYPE(value, TIME))) return tr_must_apply(t, c->node, c->name, c->args.items, c->args.count);
+    if (c->args.count != 2 || (!t->is_mysql && !tr_is_instant(value) && !HAS_TYPE(value, TIME)))
+        return tr_must_apply(t, c->node, c->name, c->args.items, c->args.count);
     if (tr_is(c->name, "time_format")) value = tr_convert(t, value, TYPE(TIME), TO_WIDEN);
     value = tr_temporal(t, value);
     if (t->is_mysql || HAS_TYPE(value, DATE)) value = tr_convert(t, value, TYPE(TIMESTAMP), TO_WIDEN);
@@ -221,21 +258,33 @@ static expr read_time(translator *t, call *c) {
     tr_read_arguments(t, c);
     if (c->args.count != 2) return tr_must_apply(t, c->node, c->name, c->args.items, c->args.count);
     str format = argument(c, 1).literal;
-    if (!format.ptr) return dialect_fail(t, c->node, "Not implemented Error: a format that is no constant is not supported");
+    if (!format.ptr)
+        return dialect_fail(t, c->node,
+                            "Not implemented Error: a format that is no constant is not supported");
     buf pattern = {0};
     while (format.len) {
         format_piece piece = take_piece(t, &format);
         if (piece.mark && !piece.mark->reads)
-            dialect_fail(t, c->node, "Not implemented Error: the format %s is not supported", piece.mark->mark);
+            dialect_fail(t, c->node, "Not implemented Error: the format %s is not supported",
+                         piece.mark->mark);
         else
             put_pattern(&pattern, piece);
     }
     str marks = buf_keep(&pattern, &t->memory);
-    bool has_time = strstr(marks.ptr, "H") || strstr(marks.ptr, "I") || strstr(marks.ptr, "%M"), has_year = strcasestr(marks.ptr, "%y");
-    if (!has_year || (t->is_mysql && !strchr(marks.ptr, 'd') && !strstr(marks.ptr, "%j"))) return tr_refuse(t, c->node);
-    dialect_type type = tr_is(c->name, "to_timestamp") ? (dialect_type){DIALECT_TIMESTAMPTZ, .scale = DIALECT_ANY_SCALE}
-                        : t->is_mysql && has_time      ? (dialect_type){DIALECT_TIMESTAMP, .scale = strstr(marks.ptr, "%f") ? 6 : 0} : TYPE(DATE);
-    return tr_typed(tr_cast(t, SQL("$q($q, $s)", t->is_mysql ? STR("try_strptime") : STR("strptime"), tr_text_of(t, argument(c, 0)), marks), type), type);
+    bool has_time = strstr(marks.ptr, "H") || strstr(marks.ptr, "I") || strstr(marks.ptr, "%M"),
+         has_year = strcasestr(marks.ptr, "%y");
+    if (!has_year || (t->is_mysql && !strchr(marks.ptr, 'd') && !strstr(marks.ptr, "%j")))
+        return tr_refuse(t, c->node);
+    dialect_type type = tr_is(c->name, "to_timestamp")
+                            ? (dialect_type){DIALECT_TIMESTAMPTZ, .scale = DIALECT_ANY_SCALE}
+                        : t->is_mysql && has_time
+                            ? (dialect_type){DIALECT_TIMESTAMP, .scale = strstr(marks.ptr, "%f") ? 6 : 0}
+                            : TYPE(DATE);
+    return tr_typed(tr_cast(t,
+                            SQL("$q($q, $s)", t->is_mysql ? STR("try_strptime") : STR("strptime"),
+                                tr_text_of(t, argument(c, 0)), marks),
+                            type),
+                    type);
 }
 
 /* ---- The clock ---- */
@@ -243,7 +292,9 @@ static expr read_time(translator *t, call *c) {
 static expr now(translator *t, call *c) {
     tr_read_arguments(t, c);
     expr value = tr_must_apply(t, c->node, c->name, NULL, 0);
-    int64_t places = argument(c, 0).literal.ptr ? helper_integer(argument(c, 0).literal) : t->is_mysql ? 0 : 6;
+    int64_t places = argument(c, 0).literal.ptr ? helper_integer(argument(c, 0).literal)
+                     : t->is_mysql              ? 0
+                                                : 6;
     dialect_type type = value.type;
     type.scale = (int8_t)(places > 6 ? 6 : places);
     return tr_convert(t, value, type, TO_CAST);
@@ -256,7 +307,9 @@ static expr make_interval(translator *t, call *c) {
     for (size_t i = 0; i < COUNT_OF(names); i++) parts[i] = tr_integer(t, 0);
     for (size_t i = 0; i < c->args.count && i < c->typed.count; i++) {
         size_t place = IS(c->typed.items[i], NAMED_ARGUMENT) ? 0 : i;
-        while (IS(c->typed.items[i], NAMED_ARGUMENT) && place < COUNT_OF(names) && !smew_sql_node_is(c->typed.items[i]->child, names[place])) place++;
+        while (IS(c->typed.items[i], NAMED_ARGUMENT) && place < COUNT_OF(names) &&
+               !smew_sql_node_is(c->typed.items[i]->child, names[place]))
+            place++;
         if (place >= COUNT_OF(names)) return tr_refuse(t, c->typed.items[i]);
         parts[place] = c->args.items[i];
     }
@@ -272,13 +325,16 @@ static const struct {
     {"extract", "extract,date_part", extract},
     {"date_format,time_format,from_unixtime", "to_char", format_time},
     {"str_to_date", "to_date,to_timestamp", read_time},
-    {"now,current_timestamp,localtime,localtimestamp,sysdate,utc_timestamp,curtime,current_time,utc_time", "current_timestamp,localtimestamp,localtime", now},
+    {"now,current_timestamp,localtime,localtimestamp,sysdate,utc_timestamp,curtime,current_time,utc_time",
+     "current_timestamp,localtimestamp,localtime", now},
     {"", "make_interval", make_interval},
 };
 
 bool tr_time_function(translator *t, call *c, expr *out) {
     for (size_t i = 0; c->name.len && i < COUNT_OF(time_functions); i++) {
-        if (!tr_is_listed(t->is_mysql ? time_functions[i].in_mysql : time_functions[i].in_postgresql, c->name)) continue;
+        if (!tr_is_listed(t->is_mysql ? time_functions[i].in_mysql : time_functions[i].in_postgresql,
+                          c->name))
+            continue;
         *out = time_functions[i].translate(t, c);
         return true;
     }

@@ -29,7 +29,8 @@ expr tr_refuse(translator *t, const node *n) {
     const char *text = t->parsed->text + n->start;
     int all = (int)(n->end - n->start), shown = all < 60 ? all : 60;
     while (shown && shown < all && (text[shown] & 0xC0) == 0x80) shown--;
-    return dialect_fail(t, n, "Not implemented Error: %.*s%s is not supported", shown, text, shown < all ? "..." : "");
+    return dialect_fail(t, n, "Not implemented Error: %.*s%s is not supported", shown, text,
+                        shown < all ? "..." : "");
 }
 
 void tr_adopt_failure(translator *t, const smew_error *failure, const node *n) {
@@ -119,7 +120,8 @@ static str expand(translator *t, const char *p, const str *args, size_t count) {
 static bool must_compute_once(const char *template, const str *args, size_t count) {
     for (size_t i = 0; i < count && count <= 9; i++) {
         const char mark[] = {'$', (char)('1' + i), '\0'}, *first = strstr(template, mark);
-        if (first && strstr(first + 2, mark) && (args[i].len > LONGEST_REPEATED_ARGUMENT || tr_is_volatile(args[i])))
+        if (first && strstr(first + 2, mark) &&
+            (args[i].len > LONGEST_REPEATED_ARGUMENT || tr_is_volatile(args[i])))
             return !strstr(template, "SELECT") && !strstr(template, "unnest(");
     }
     return false;
@@ -131,11 +133,13 @@ str tr_fill(translator *t, const char *template, const str *args, size_t count) 
     str names[9], row = tr_made_up(t, STR("once"));
     texts members = {0};
     for (size_t i = 0; i < count; i++) {
-        bool is_short_literal = args[i].len <= LONGEST_REPEATED_ARGUMENT && args[i].len && (*args[i].ptr == '\'' || ascii_is_digit(*args[i].ptr));
+        bool is_short_literal = args[i].len <= LONGEST_REPEATED_ARGUMENT && args[i].len &&
+                                (*args[i].ptr == '\'' || ascii_is_digit(*args[i].ptr));
         names[i] = is_short_literal ? args[i] : SQL("$q.a$d", row, (int64_t)i);
         PUSH(members, SQL("a$d := $q", (int64_t)i, args[i]));
     }
-    return SQL("list_transform([struct_pack($q)], lambda $q: $q)[1]", tr_join(t, members, ", "), row, expand(t, template, names, count));
+    return SQL("list_transform([struct_pack($q)], lambda $q: $q)[1]", tr_join(t, members, ", "), row,
+               expand(t, template, names, count));
 }
 
 bool tr_is_listed(const char *names, str name) {
@@ -173,9 +177,10 @@ static void translate_tree(translator *t, const node *tree);
 static void translate_explain(translator *t, const node *explain) {
     const node *inner = explain->child;
     bool runs = smew_sql_clause(explain, "ANALYZE") || smew_sql_clause(explain, "ANALYSE");
-    EACH_CHILD(option, CHILD(explain, LIST)) {
+    EACH_CHILD (option, CHILD(explain, LIST)) {
         const node *setting = option->next && !option->next->after_comma ? option->next : NULL;
-        if (smew_sql_node_is(option, "ANALYZE")) runs = !setting || !tr_is_listed("false,off,0", tr_text(setting));
+        if (smew_sql_node_is(option, "ANALYZE"))
+            runs = !setting || !tr_is_listed("false,off,0", tr_text(setting));
     }
     while (inner->next) inner = inner->next;
     translate_tree(t, inner);
@@ -188,12 +193,13 @@ static void translate_explain(translator *t, const node *explain) {
 /* Every transaction reads one snapshot, which serves the weaker levels of isolation too. */
 static void translate_transaction(translator *t, const node *n) {
     smew_sql_kind kind = t->parsed->about.kind;
-    EACH_CHILD(c, n) {
+    EACH_CHILD (c, n) {
         if (IS(c, NAME) || tr_is_listed("AND CHAIN,RELEASE,PREPARED", tr_text(c))) tr_refuse(t, n);
     }
     if (kind != SMEW_SQL_BEGIN && kind != SMEW_SQL_COMMIT && kind != SMEW_SQL_ROLLBACK) tr_refuse(t, n);
     if (tr_mentions(n, "PREPARE")) tr_refuse(t, n);
-    tr_add_step(t, smew_sql_clause(n, "READ ONLY") ? STR("BEGIN READ ONLY") : str_of(smew_sql_kind_name(kind)));
+    tr_add_step(t,
+                smew_sql_clause(n, "READ ONLY") ? STR("BEGIN READ ONLY") : str_of(smew_sql_kind_name(kind)));
 }
 
 static void translate_query(translator *t, const node *query) {
@@ -206,9 +212,11 @@ static void translate_query(translator *t, const node *query) {
     } else if (t->is_mysql || !CHILD(into, TABLE)) {
         tr_refuse(t, into);
     } else {
-        bool is_temporary = tr_mentions(into, "TEMP") || smew_sql_clause(into, "TEMP") || smew_sql_clause(into, "TEMPORARY");
+        bool is_temporary =
+            tr_mentions(into, "TEMP") || smew_sql_clause(into, "TEMP") || smew_sql_clause(into, "TEMPORARY");
         tr_add_step(t, SQL("CREATE $qTABLE $q AS $q", is_temporary ? STR("TEMP ") : STR(""),
-                           tr_path_sql(t, tr_path(t, CHILD(CHILD(into, TABLE), PATH))), tr_render(t, &rows, AS_TABLE)));
+                           tr_path_sql(t, tr_path(t, CHILD(CHILD(into, TABLE), PATH))),
+                           tr_render(t, &rows, AS_TABLE)));
     }
 }
 
@@ -248,13 +256,18 @@ static void keep_translation(translator *t, arena *a, dialect_translation *out, 
     if (!columns || !items || !steps || !uses) return;
     for (size_t i = 0; i < t->columns.count; i++) {
         const field *f = &t->columns.items[i];
-        columns[i] = (dialect_column){arena_copy(a, f->name), f->value.type, arena_copy(a, f->table), arena_copy(a, f->origin)};
+        columns[i] = (dialect_column){arena_copy(a, f->name), f->value.type, arena_copy(a, f->table),
+                                      arena_copy(a, f->origin)};
         columns[i].type.name = NULL;
     }
     for (size_t i = 0; i < t->steps.count; i++) {
         dialect_step step = t->steps.items[i];
-        items[i] = (dialect_step){step.kind, arena_copy(a, step.sql), keep_text(a, step.after_round),
-                                  keep_text(a, step.rounds), keep_text(a, step.sequence), step.generates};
+        items[i] = (dialect_step){step.kind,
+                                  arena_copy(a, step.sql),
+                                  keep_text(a, step.after_round),
+                                  keep_text(a, step.rounds),
+                                  keep_text(a, step.sequence),
+                                  step.generates};
     }
     for (size_t i = 0; i < t->uses.count; i++) uses[i] = t->uses.items[i];
     for (size_t i = 0; i < t->parsed->parameter_count; i++) {
@@ -265,25 +278,37 @@ static void keep_translation(translator *t, arena *a, dialect_translation *out, 
     *steps = (struct dialect_steps){items, t->steps.count};
     const dialect_step *last = &items[steps->count - 1];
     while (last > items && last->kind == STEP_OWN) last--;
-    *out = (dialect_translation){.sql = last->sql, .columns = columns, .column_count = t->columns.count,
-                                 .parameters = t->parameters, .parameter_count = t->parsed->parameter_count,
+    *out = (dialect_translation){.sql = last->sql,
+                                 .columns = columns,
+                                 .column_count = t->columns.count,
+                                 .parameters = t->parameters,
+                                 .parameter_count = t->parsed->parameter_count,
                                  .steps = steps->count > 1 || last->kind != STEP_PLAIN ? steps : NULL,
                                  .has_steps = steps->count > 1 || last->after_round.ptr || t->needs_values};
     *basis = (dialect_basis){uses, t->uses.count, t->is_for_one_run};
 }
 
-smew_status translate_statement(query_statement *s, const smew_sql_statement *parsed, const dialect_options *options,
-                                arena *memory, dialect_translation *out, dialect_basis *basis, smew_error *err) {
+smew_status translate_statement(query_statement *s, const smew_sql_statement *parsed,
+                                const dialect_options *options, arena *memory, dialect_translation *out,
+                                dialect_basis *basis, smew_error *err) {
     scope outermost = {0};
-    translator t = {s, s->session->dialect, parsed, options, query_dialect(s->session) == SMEW_SQL_MYSQL,
-                    .most_memory = BASE_MEMORY + MEMORY_PER_BYTE * (parsed->end - parsed->start), .err = err, .scope = &outermost};
+    translator t = {s,
+                    s->session->dialect,
+                    parsed,
+                    options,
+                    query_dialect(s->session) == SMEW_SQL_MYSQL,
+                    .most_memory = BASE_MEMORY + MEMORY_PER_BYTE * (parsed->end - parsed->start),
+                    .err = err,
+                    .scope = &outermost};
     const node *tree = options->root ? options->root : parsed->tree;
     *out = (dialect_translation){0};
     *basis = (dialect_basis){0};
     if (tree && tree->child && tree->height > MOST_HEIGHT)
         return err_set(err, SMEW_LIMIT, -1, "the statement nests more than %d levels deep", MOST_HEIGHT);
-    if (!(t.parameters = arena_alloc(memory, parsed->parameter_count, sizeof *t.parameters))) return err_no_memory(err);
-    for (size_t i = 0; i < parsed->parameter_count && i < options->parameter_count; i++) t.parameters[i] = options->parameters[i];
+    if (!(t.parameters = arena_alloc(memory, parsed->parameter_count, sizeof *t.parameters)))
+        return err_no_memory(err);
+    for (size_t i = 0; i < parsed->parameter_count && i < options->parameter_count; i++)
+        t.parameters[i] = options->parameters[i];
 
     bool was_reading = s->session->is_reading;
     dialect_begin_check(t.session);

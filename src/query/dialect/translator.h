@@ -1,10 +1,12 @@
-/* translator.h: the state of one translation, for the files of this folder. Each step gives DuckDB's SQL with the
- * dialect's type, and spells out every conversion, so that no result depends on DuckDB's rules or settings.
+/* translator.h: the state of one translation, for the files of this folder. Each step gives DuckDB's SQL with
+ * the dialect's type, and spells out every conversion, so that no result depends on DuckDB's rules or
+ * settings.
  *
  *   translate.c    the way in, and text          expression.c, operators.c, convert.c   expressions
- *   sources.c      what the catalog says         call.c, special.c, aggregate.c, times.c, *_functions.c   calls
+ *   sources.c      what the catalog says         call.c, special.c, aggregate.c, times.c, *_functions.c calls
  *   scope.c, from.c  names, FROM                 change.c, insert.c   INSERT, UPDATE and DELETE
- *   query.c        SELECT and set operations     define.c, respell.c  definitions, and statements without a tree
+ *   query.c        SELECT and set operations     define.c, respell.c  definitions, and statements without a
+ * tree
  *
  * After the first failure every step goes on with harmless values, so none checks for one. */
 #pragma once
@@ -23,12 +25,16 @@ typedef dialect_translator translator;
 #define FILL(template, ...) tr_fill(t, template, (str[]){__VA_ARGS__}, COUNT_OF(((str[]){__VA_ARGS__})))
 
 /* A list in the translator's memory. Items move as it grows. */
-#define LIST(type) struct { type *items; size_t count; }
-#define PUSH(list, ...) \
-    do { \
-        __typeof__(*(list).items) pushed = __VA_ARGS__; \
-        void *room = tr_grow(t, (list).items, (list).count, sizeof(__typeof__(pushed))); \
-        if (room) ((list).items = room)[(list).count++] = pushed; \
+#define LIST(type)                                                                                           \
+    struct {                                                                                                 \
+        type *items;                                                                                         \
+        size_t count;                                                                                        \
+    }
+#define PUSH(list, ...)                                                                                      \
+    do {                                                                                                     \
+        __typeof__(*(list).items) pushed = __VA_ARGS__;                                                      \
+        void *room = tr_grow(t, (list).items, (list).count, sizeof(__typeof__(pushed)));                     \
+        if (room) ((list).items = room)[(list).count++] = pushed;                                            \
     } while (0)
 
 typedef LIST(str) texts;
@@ -121,7 +127,7 @@ struct dialect_translator {
     bool is_for_one_run;
     LIST(dialect_step) steps;
     LIST(dialect_step) last_steps;
-    bool needs_values;        /* it must see its parameters' values */
+    bool needs_values; /* it must see its parameters' values */
     fields columns;
 };
 
@@ -130,8 +136,8 @@ struct dialect_translator {
 void *tr_grow(translator *t, void *items, size_t count, size_t size);
 str tr_join(translator *t, texts parts, const char *separator);
 
-/* Expands $1 to $9, $* and $| (all, joined by commas or by ||), $0 (this instant) and #helper(. An argument that
- * is used twice is computed once, where that matters. */
+/* Expands $1 to $9, $* and $| (all, joined by commas or by ||), $0 (this instant) and #helper(. An argument
+ * that is used twice is computed once, where that matters. */
 str tr_fill(translator *t, const char *template, const str *args, size_t count);
 
 expr tr_refuse(translator *t, const node *n); /* says that it is not supported */
@@ -146,7 +152,9 @@ void tr_add_step(translator *t, str sql);
 static inline str tr_text(const node *n) { return (str){n->text, n->length}; }
 static inline bool tr_is(str name, const char *spelling) { return str_equal_fold(name, str_of(spelling)); }
 bool tr_is_listed(const char *names, str name); /* the names have commas between them */
-static inline bool tr_mentions(const node *n, const char *word) { return memmem(n->text, n->length, word, strlen(word)); }
+static inline bool tr_mentions(const node *n, const char *word) {
+    return memmem(n->text, n->length, word, strlen(word));
+}
 static inline expr tr_typed(str sql, dialect_type type) { return (expr){sql, .type = type}; }
 
 /* ---- sources.c. They give NULL after a failure. ---- */
@@ -201,8 +209,8 @@ str tr_column_name(translator *t, const node *n);
 typedef enum { TO_WIDEN, TO_ASSIGN, TO_CAST } conversion;
 
 expr tr_convert(translator *t, expr e, dialect_type to, conversion how);
-expr tr_settle(translator *t, expr e); /* makes text of what has no type */
-expr tr_number(translator *t, expr e); /* in MySQL, of anything */
+expr tr_settle(translator *t, expr e);   /* makes text of what has no type */
+expr tr_number(translator *t, expr e);   /* in MySQL, of anything */
 expr tr_temporal(translator *t, expr e); /* in MySQL, a date or a timestamp of anything */
 expr tr_bits(translator *t, expr e);
 str tr_truth(translator *t, expr e, const node *at);
@@ -216,7 +224,7 @@ str tr_stored(translator *t, expr e);
 expr tr_from_stored(translator *t, str sql, dialect_type type);
 expr tr_from_duckdb(translator *t, str sql, dialect_type type); /* of a type that the dialect may lack */
 
-str tr_exact(translator *t, expr e);           /* all the digits of a number, as text */
+str tr_exact(translator *t, expr e); /* all the digits of a number, as text */
 expr tr_from_exact(translator *t, str digits, int mysql_scale);
 dialect_type tr_decimal(int precision, int scale);
 int tr_scale(expr e);
@@ -237,17 +245,23 @@ typedef struct {
 } named_type;
 
 named_type tr_named_type(translator *t, const node *type);
-const char *tr_type_label(translator *t, const node *type); /* PostgreSQL's own name for it, or NULL */
+const char *tr_type_label(translator *t, const node *type);       /* PostgreSQL's own name for it, or NULL */
 dialect_type tr_unify(translator *t, expr *values, size_t count); /* converts them to one type */
 void tr_align(translator *t, expr *values, size_t count);         /* converts them for comparing */
 str tr_key(translator *t, expr e, bool for_order);
 str tr_like_key(translator *t, expr e, dialect_type other);
 str tr_type_name(translator *t, dialect_type type);
 
-static inline bool tr_is_number(expr e) { return dialect_is_between(e.type, DIALECT_TINYINT, DIALECT_DOUBLE); }
+static inline bool tr_is_number(expr e) {
+    return dialect_is_between(e.type, DIALECT_TINYINT, DIALECT_DOUBLE);
+}
 static inline bool tr_is_real(expr e) { return dialect_is_between(e.type, DIALECT_FLOAT, DIALECT_DOUBLE); }
-static inline bool tr_is_instant(expr e) { return dialect_is_between(e.type, DIALECT_DATE, DIALECT_TIMESTAMPTZ); }
-static inline bool tr_has_any_scale(dialect_type type) { return dialect_is(type, DIALECT_DECIMAL) && type.scale == DIALECT_ANY_SCALE; }
+static inline bool tr_is_instant(expr e) {
+    return dialect_is_between(e.type, DIALECT_DATE, DIALECT_TIMESTAMPTZ);
+}
+static inline bool tr_has_any_scale(dialect_type type) {
+    return dialect_is(type, DIALECT_DECIMAL) && type.scale == DIALECT_ANY_SCALE;
+}
 
 /* ---- expression.c and operators.c ---- */
 

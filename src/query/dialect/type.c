@@ -40,7 +40,9 @@ static const dialect_type types[] = {
 };
 
 /* As DuckDB spells the type of a member. Empty if that is not known. */
-static str member_type(duckdb_logical_type type, arena *a) { return dialect_type_sql(dialect_type_of(type, a), a); }
+static str member_type(duckdb_logical_type type, arena *a) {
+    return dialect_type_sql(dialect_type_of(type, a), a);
+}
 
 static const char *nested_name(duckdb_logical_type type, duckdb_type id, arena *a) {
     sqlbuf name = {0};
@@ -49,7 +51,10 @@ static const char *nested_name(duckdb_logical_type type, duckdb_type id, arena *
     sqlbuf_trusted(&name, id == DUCKDB_TYPE_MAP ? STR("MAP(") : STR("STRUCT("));
     for (size_t i = 0; i < count; i++) {
         char *member = id == DUCKDB_TYPE_MAP ? NULL : duckdb_struct_type_child_name(type, i);
-        str sql = member_type(member ? duckdb_struct_type_child_type(type, i) : i ? duckdb_map_type_value_type(type) : duckdb_map_type_key_type(type), a);
+        str sql = member_type(member ? duckdb_struct_type_child_type(type, i)
+                              : i    ? duckdb_map_type_value_type(type)
+                                     : duckdb_map_type_key_type(type),
+                              a);
         is_known &= sql.len && (!member || *member);
         if (member) sqlbuf_ident(&name, str_of(member));
         sqlbuf_format(&name, " $q$q", sql, i + 1 < count ? STR(", ") : STR(")"));
@@ -61,14 +66,17 @@ static const char *nested_name(duckdb_logical_type type, duckdb_type id, arena *
 
 dialect_type dialect_type_of(duckdb_logical_type type, arena *a) {
     duckdb_type id = duckdb_get_type_id(type);
-    dialect_type found = id < COUNT_OF(types) && types[id].kind ? types[id] : (dialect_type){.kind = DIALECT_OTHER};
+    dialect_type found =
+        id < COUNT_OF(types) && types[id].kind ? types[id] : (dialect_type){.kind = DIALECT_OTHER};
     if (id == DUCKDB_TYPE_SQLNULL) {
         found.kind = DIALECT_UNTYPED;
     } else if (id == DUCKDB_TYPE_DECIMAL) {
         found.precision = duckdb_decimal_width(type);
         found.scale = (int8_t)duckdb_decimal_scale(type);
     } else if (id == DUCKDB_TYPE_LIST || id == DUCKDB_TYPE_ARRAY) {
-        found = dialect_type_of(id == DUCKDB_TYPE_LIST ? duckdb_list_type_child_type(type) : duckdb_array_type_child_type(type), a);
+        found = dialect_type_of(id == DUCKDB_TYPE_LIST ? duckdb_list_type_child_type(type)
+                                                       : duckdb_array_type_child_type(type),
+                                a);
         if (found.dimensions < UINT8_MAX) found.dimensions++;
     } else if (id == DUCKDB_TYPE_STRUCT || id == DUCKDB_TYPE_MAP) {
         found.name = nested_name(type, id, a);

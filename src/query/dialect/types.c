@@ -64,15 +64,21 @@ const char *tr_type_label(translator *t, const node *type) {
 }
 
 str tr_type_name(translator *t, dialect_type type) {
-    return !type.kind ? STR("unknown") : type.kind == DIALECT_DECIMAL ? STR("DECIMAL") : dialect_type_sql(type, &t->memory);
+    return !type.kind                     ? STR("unknown")
+           : type.kind == DIALECT_DECIMAL ? STR("DECIMAL")
+                                          : dialect_type_sql(type, &t->memory);
 }
 
 /* One of DuckDB's, or the user's own. */
 static dialect_type foreign_type(translator *t, const node *type) {
-    if (CHILD(type, ARGUMENTS) || CHILD(type, CLAUSE) || tr_is_listed("bit,varbit,bit varying,set,money", tr_text(own_name(type)))) return tr_refuse(t, type).type;
+    if (CHILD(type, ARGUMENTS) || CHILD(type, CLAUSE) ||
+        tr_is_listed("bit,varbit,bit varying,set,money", tr_text(own_name(type))))
+        return tr_refuse(t, type).type;
     texts names = tr_path(t, CHILD(type, PATH));
-    str sql = names.count > 1 && tr_is(names.items[0], "pg_catalog") ? tr_quoted(t, names.items[1]) : tr_path_sql(t, names);
-    const dialect_source *source = tr_describe(t, SQL("SELECT CAST(a AS $q) FROM (SELECT 'a' AS a)", sql), type);
+    str sql = names.count > 1 && tr_is(names.items[0], "pg_catalog") ? tr_quoted(t, names.items[1])
+                                                                     : tr_path_sql(t, names);
+    const dialect_source *source =
+        tr_describe(t, SQL("SELECT CAST(a AS $q) FROM (SELECT 'a' AS a)", sql), type);
     dialect_type found = source ? source->columns->type : TYPE(OTHER);
     if (found.kind == DIALECT_OTHER || found.name) found = (dialect_type){DIALECT_OTHER, .name = sql.ptr};
     return found;
@@ -80,15 +86,22 @@ static dialect_type foreign_type(translator *t, const node *type) {
 
 static void read_sizes(translator *t, const node *type, dialect_type *found) {
     const node *first = CHILD(CHILD(type, ARGUMENTS), NUMBER), *second = first ? first->next : NULL;
-    int64_t size = first ? helper_integer(tr_text(first)) : -1, scale = second ? helper_integer(tr_text(second)) : 0;
+    int64_t size = first ? helper_integer(tr_text(first)) : -1,
+            scale = second ? helper_integer(tr_text(second)) : 0;
     if (found->kind == DIALECT_DECIMAL) {
-        if (scale > MOST_PRECISION || !size || (first && scale > size) || (second && !IS(second, NUMBER))) tr_refuse(t, type);
-        else if (first) *found = tr_decimal(size > MOST_PRECISION ? MOST_PRECISION : (int)size, (int)scale);
-        else *found = t->is_mysql ? tr_decimal(10, 0) : tr_decimal(MOST_PRECISION, DIALECT_ANY_SCALE);
+        if (scale > MOST_PRECISION || !size || (first && scale > size) || (second && !IS(second, NUMBER)))
+            tr_refuse(t, type);
+        else if (first)
+            *found = tr_decimal(size > MOST_PRECISION ? MOST_PRECISION : (int)size, (int)scale);
+        else
+            *found = t->is_mysql ? tr_decimal(10, 0) : tr_decimal(MOST_PRECISION, DIALECT_ANY_SCALE);
     } else if (found->kind >= DIALECT_TIMESTAMP && found->kind <= DIALECT_TIME) {
-        found->scale = (int8_t)(size > MOST_TIME_PLACES ? MOST_TIME_PLACES : first || !t->is_mysql ? size : 0);
+        found->scale = (int8_t)(size > MOST_TIME_PLACES ? MOST_TIME_PLACES
+                                : first || !t->is_mysql ? size
+                                                        : 0);
     } else if (found->oid == DIALECT_OID_CHAR || found->oid == DIALECT_OID_VARCHAR) {
-        bool is_single = !first && !t->is_mysql && found->oid == DIALECT_OID_CHAR && !smew_sql_node_is(own_name(type), "bpchar");
+        bool is_single = !first && !t->is_mysql && found->oid == DIALECT_OID_CHAR &&
+                         !smew_sql_node_is(own_name(type), "bpchar");
         found->length = first ? (uint32_t)(size > INT32_MAX ? INT32_MAX : size) : is_single;
         if (!size) tr_refuse(t, type);
     } else if (first && smew_sql_node_is(own_name(type), "float") && !second) {
@@ -101,11 +114,15 @@ static void read_sizes(translator *t, const node *type, dialect_type *found) {
 named_type tr_named_type(translator *t, const node *type) {
     const type_row *row = find_type(t, type);
     str name = tokens_lower(&t->memory, tr_text(own_name(type)));
-    named_type found = {row ? (dialect_type){row->kind, .oid = row->oid} : foreign_type(t, type), .is_serial = row && strstr(name.ptr, "serial")};
+    named_type found = {row ? (dialect_type){row->kind, .oid = row->oid} : foreign_type(t, type),
+                        .is_serial = row && strstr(name.ptr, "serial")};
     if (row) read_sizes(t, type, &found.type);
     if (dialect_is_integer(found.type) && t->is_mysql)
-        found.type.is_unsigned = found.is_serial || strstr(name.ptr, "unsigned") || smew_sql_clause(type, "UNSIGNED");
-    EACH_CHILD(c, type) { found.type.dimensions += IS(c, BOUND); }
+        found.type.is_unsigned =
+            found.is_serial || strstr(name.ptr, "unsigned") || smew_sql_clause(type, "UNSIGNED");
+    EACH_CHILD (c, type) {
+        found.type.dimensions += IS(c, BOUND);
+    }
     if (smew_sql_clause(type, "ARRAY") && !found.type.dimensions) found.type.dimensions = 1;
     return found;
 }
@@ -117,19 +134,24 @@ typedef enum { OF_NOTHING, OF_NUMBERS, OF_TEXT, OF_INSTANTS, OF_ITSELF } categor
 static category category_of(const translator *t, dialect_type type) {
     if (!type.kind) return OF_NOTHING;
     if (type.kind <= DIALECT_DOUBLE && (t->is_mysql || type.kind != DIALECT_BOOLEAN)) return OF_NUMBERS;
-    return type.kind == DIALECT_TEXT ? OF_TEXT : type.kind >= DIALECT_DATE && type.kind <= DIALECT_TIMESTAMPTZ ? OF_INSTANTS : OF_ITSELF;
+    return type.kind == DIALECT_TEXT                                       ? OF_TEXT
+           : type.kind >= DIALECT_DATE && type.kind <= DIALECT_TIMESTAMPTZ ? OF_INSTANTS
+                                                                           : OF_ITSELF;
 }
 
 static int larger(int a, int b) { return a > b ? a : b; }
 
 static dialect_type common_number(const translator *t, expr a, expr b) {
     dialect_kind kind = (dialect_kind)larger(a.type.kind, b.type.kind);
-    if (kind >= DIALECT_FLOAT) return (dialect_type){.kind = t->is_mysql && a.type.kind != b.type.kind ? DIALECT_DOUBLE : kind};
+    if (kind >= DIALECT_FLOAT)
+        return (dialect_type){.kind = t->is_mysql && a.type.kind != b.type.kind ? DIALECT_DOUBLE : kind};
     if (kind < DIALECT_DECIMAL && a.type.is_unsigned == b.type.is_unsigned)
-        return (dialect_type){kind, .is_unsigned = a.type.is_unsigned, .oid = a.type.oid == b.type.oid ? a.type.oid : 0};
+        return (dialect_type){kind, .is_unsigned = a.type.is_unsigned,
+                              .oid = a.type.oid == b.type.oid ? a.type.oid : 0};
     dialect_type natural = a.type.is_unsigned ? a.type : b.type;
     if (kind < DIALECT_DECIMAL && natural.kind < DIALECT_BIGINT) return TYPE(BIGINT);
-    if (tr_has_any_scale(a.type) || tr_has_any_scale(b.type)) return tr_decimal(MOST_PRECISION, DIALECT_ANY_SCALE);
+    if (tr_has_any_scale(a.type) || tr_has_any_scale(b.type))
+        return tr_decimal(MOST_PRECISION, DIALECT_ANY_SCALE);
     int scale = larger(tr_scale(a), tr_scale(b));
     return tr_decimal(larger(tr_whole_digits(a), tr_whole_digits(b)) + scale, scale);
 }
@@ -138,27 +160,40 @@ static dialect_type common_text(translator *t, dialect_type a, dialect_type b) {
     if (a.collation && b.collation && a.collation != b.collation)
         dialect_fail(t, NULL, "Not implemented Error: mixing text of two collations is not supported");
     bool is_same = a.oid == b.oid && a.length == b.length;
-    bool are_padded = !t->is_mysql && (a.oid == DIALECT_OID_CHAR || b.oid == DIALECT_OID_CHAR) && a.oid && b.oid;
-    return (dialect_type){DIALECT_TEXT, .collation = a.collation ? a.collation : b.collation, .length = is_same ? a.length : 0,
-                          .oid = are_padded ? DIALECT_OID_CHAR : a.oid == b.oid ? a.oid : 0};
+    bool are_padded =
+        !t->is_mysql && (a.oid == DIALECT_OID_CHAR || b.oid == DIALECT_OID_CHAR) && a.oid && b.oid;
+    return (dialect_type){DIALECT_TEXT, .collation = a.collation ? a.collation : b.collation,
+                          .length = is_same ? a.length : 0,
+                          .oid = are_padded       ? DIALECT_OID_CHAR
+                                 : a.oid == b.oid ? a.oid
+                                                  : 0};
 }
 
 static dialect_type common_type(translator *t, expr a, expr b) {
     category first = category_of(t, a.type), second = category_of(t, b.type);
     if (!first || !second) return first ? a.type : b.type;
-    if (a.type.kind == DIALECT_OTHER || b.type.kind == DIALECT_OTHER) return a.type.kind == DIALECT_OTHER ? a.type : b.type;
+    if (a.type.kind == DIALECT_OTHER || b.type.kind == DIALECT_OTHER)
+        return a.type.kind == DIALECT_OTHER ? a.type : b.type;
     uint8_t dimensions = a.type.dimensions;
-    bool is_alike = first == second && dimensions == b.type.dimensions && (first != OF_ITSELF || a.type.kind == b.type.kind);
-    if (!is_alike && t->is_mysql) return a.type.kind == DIALECT_BLOB || b.type.kind == DIALECT_BLOB ? TYPE(BLOB) : common_text(t, (dialect_type){.collation = a.type.collation}, (dialect_type){.collation = b.type.collation});
+    bool is_alike = first == second && dimensions == b.type.dimensions &&
+                    (first != OF_ITSELF || a.type.kind == b.type.kind);
+    if (!is_alike && t->is_mysql)
+        return a.type.kind == DIALECT_BLOB || b.type.kind == DIALECT_BLOB
+                   ? TYPE(BLOB)
+                   : common_text(t, (dialect_type){.collation = a.type.collation},
+                                 (dialect_type){.collation = b.type.collation});
     if (!is_alike) {
-        dialect_fail(t, NULL, "Binder Error: Cannot compare or combine values of the types %s and %s", tr_type_name(t, a.type).ptr, tr_type_name(t, b.type).ptr);
+        dialect_fail(t, NULL, "Binder Error: Cannot compare or combine values of the types %s and %s",
+                     tr_type_name(t, a.type).ptr, tr_type_name(t, b.type).ptr);
         return a.type;
     }
     a.type.dimensions = b.type.dimensions = 0;
     dialect_type type = a.type.kind > b.type.kind ? a.type : b.type;
     if (first == OF_NUMBERS) type = common_number(t, a, b);
     if (first == OF_TEXT) type = common_text(t, a.type, b.type);
-    if (first == OF_INSTANTS || type.kind == DIALECT_TIME) type.scale = (int8_t)(a.type.scale < 0 || b.type.scale < 0 ? DIALECT_ANY_SCALE : larger(a.type.scale, b.type.scale));
+    if (first == OF_INSTANTS || type.kind == DIALECT_TIME)
+        type.scale = (int8_t)(a.type.scale < 0 || b.type.scale < 0 ? DIALECT_ANY_SCALE
+                                                                   : larger(a.type.scale, b.type.scale));
     type.dimensions = dimensions;
     type.name = NULL;
     return type;
@@ -167,7 +202,8 @@ static dialect_type common_type(translator *t, expr a, expr b) {
 static dialect_type common_of(translator *t, const expr *values, size_t count) {
     expr so_far = tr_null();
     for (size_t i = 0; i < count; i++) {
-        if (values[i].type.kind) so_far = so_far.type.kind ? tr_typed(so_far.sql, common_type(t, so_far, values[i])) : values[i];
+        if (values[i].type.kind)
+            so_far = so_far.type.kind ? tr_typed(so_far.sql, common_type(t, so_far, values[i])) : values[i];
     }
     return so_far.type;
 }
@@ -178,7 +214,8 @@ static dialect_type settle_all(translator *t, expr *values, size_t count) {
     if (loose.kind == DIALECT_DECIMAL && !loose.dimensions) loose.scale = DIALECT_ANY_SCALE;
     loose.length = 0;
     for (size_t i = 0; i < count; i++)
-        if (!values[i].type.kind && (!values[i].is_null || !type.kind)) values[i] = tr_convert(t, values[i], loose, loose.kind == DIALECT_DECIMAL ? TO_CAST : TO_WIDEN);
+        if (!values[i].type.kind && (!values[i].is_null || !type.kind))
+            values[i] = tr_convert(t, values[i], loose, loose.kind == DIALECT_DECIMAL ? TO_CAST : TO_WIDEN);
     return common_of(t, values, count);
 }
 
@@ -196,7 +233,8 @@ dialect_type tr_unify(translator *t, expr *values, size_t count) {
 static void align_for_mysql(translator *t, expr *values, size_t count) {
     bool has[DIALECT_OTHER + 1] = {0}, has_number = false, has_instant = false;
     for (size_t i = 0; i < count; i++) {
-        if (HAS_TYPE(values[i], JSON)) values[i] = tr_typed(FILL("#json_text($1::VARCHAR)", values[i].sql), TYPE(TEXT));
+        if (HAS_TYPE(values[i], JSON))
+            values[i] = tr_typed(FILL("#json_text($1::VARCHAR)", values[i].sql), TYPE(TEXT));
         has[values[i].type.kind] = true;
         has_number |= category_of(t, values[i].type) == OF_NUMBERS;
         has_instant |= tr_is_instant(values[i]);
@@ -207,7 +245,8 @@ static void align_for_mysql(translator *t, expr *values, size_t count) {
             *e = tr_temporal(t, *e);
         else if (has[DIALECT_TIME] && !has_number)
             *e = tr_convert(t, *e, (dialect_type){DIALECT_TIME, .scale = DIALECT_ANY_SCALE}, TO_WIDEN);
-        else if (has_number && HAS_TYPE(*e, TEXT) && e->literal.ptr && e->literal.len && strspn(e->literal.ptr, "0123456789") == e->literal.len)
+        else if (has_number && HAS_TYPE(*e, TEXT) && e->literal.ptr && e->literal.len &&
+                 strspn(e->literal.ptr, "0123456789") == e->literal.len)
             *e = tr_number_literal(t, e->literal);
         else if (has_number && !(has_instant && tr_is_instant(*e)))
             *e = tr_number(t, *e);
@@ -217,7 +256,8 @@ static void align_for_mysql(translator *t, expr *values, size_t count) {
     for (size_t i = 0; has_other_number && i < count; i++) values[i] = tr_number(t, values[i]);
 }
 
-/* Exact numbers are left as they are, since DuckDB compares them exactly and a cast would hide a column from it. */
+/* Exact numbers are left as they are, since DuckDB compares them exactly and a cast would hide a column from
+ * it. */
 void tr_align(translator *t, expr *values, size_t count) {
     if (t->is_mysql) align_for_mysql(t, values, count);
     bool has_uuid = false;
@@ -226,7 +266,8 @@ void tr_align(translator *t, expr *values, size_t count) {
         if (HAS_TYPE(values[i], TEXT)) values[i] = tr_convert(t, values[i], TYPE(UUID), TO_CAST);
     dialect_type type = settle_all(t, values, count);
     for (size_t i = 0; i < count; i++)
-        if (dialect_is(type, DIALECT_FLOAT) && values[i].type.kind != DIALECT_FLOAT && !values[i].is_null) type.kind = DIALECT_DOUBLE;
+        if (dialect_is(type, DIALECT_FLOAT) && values[i].type.kind != DIALECT_FLOAT && !values[i].is_null)
+            type.kind = DIALECT_DOUBLE;
     if (dialect_is_between(type, DIALECT_TINYINT, DIALECT_DECIMAL) || type.kind == DIALECT_OTHER) return;
     for (size_t i = 0; i < count; i++) {
         values[i] = tr_convert(t, values[i], type, TO_WIDEN);
@@ -234,16 +275,20 @@ void tr_align(translator *t, expr *values, size_t count) {
     }
 }
 
-static str apply_key(translator *t, const char *key, expr e) { return key ? FILL(key, e.sql, SQL("$d", (int64_t)e.type.collation)) : e.sql; }
+static str apply_key(translator *t, const char *key, expr e) {
+    return key ? FILL(key, e.sql, SQL("$d", (int64_t)e.type.collation)) : e.sql;
+}
 
 str tr_key(translator *t, expr e, bool for_order) {
-    if (HAS_TYPE(e, JSON) && !t->is_mysql && for_order) dialect_fail(t, NULL, "Not implemented Error: ordering JSON values is not supported");
+    if (HAS_TYPE(e, JSON) && !t->is_mysql && for_order)
+        dialect_fail(t, NULL, "Not implemented Error: ordering JSON values is not supported");
     if (HAS_TYPE(e, JSON) && !t->is_mysql) return FILL("#jsonb($1::VARCHAR)", e.sql);
     if (!HAS_TYPE(e, TEXT)) return e.sql;
     return apply_key(t, for_order && t->options->order_key ? t->options->order_key : t->options->text_key, e);
 }
 
 str tr_like_key(translator *t, expr e, dialect_type other) {
-    expr text = tr_typed(HAS_TYPE(e, TEXT) ? tr_exact(t, e) : tr_text_of(t, e), common_text(t, e.type, other));
+    expr text =
+        tr_typed(HAS_TYPE(e, TEXT) ? tr_exact(t, e) : tr_text_of(t, e), common_text(t, e.type, other));
     return apply_key(t, t->options->like_key, text);
 }

@@ -66,6 +66,11 @@ static smew_status run(query_remote *remote, str statement, query_result *result
     return rc;
 }
 
+static smew_status set_dialect(query_remote *remote, smew_sql_dialect dialect, smew_error *err) {
+    message_reader in;
+    return ask((local_client *)remote, MESSAGE_DIALECT, (str){&(char){(char)dialect}, 1}, &in, err);
+}
+
 static smew_status next(query_remote *remote, query_result *result, bool with_values, smew_error *err) {
     local_client *client = (local_client *)remote;
     message_reader in;
@@ -131,7 +136,9 @@ smew_status client_connect(const char *database, local_client **out, smew_error 
         close(fd);
         return err_no_memory(err);
     }
-    *client = (local_client){.remote = {run, next, .forget_result = forget_result, .fetch = fetch}, .fd = fd};
+    *client = (local_client){
+        .remote = {run, next, .forget_result = forget_result, .fetch = fetch, .set_dialect = set_dialect},
+        .fd = fd};
     bool is_holder = false;
     smew_status rc = meet(client, database, &is_holder, err);
     if (!rc && is_holder)

@@ -1,4 +1,5 @@
 #include "server/local/host.h"
+#include "query/dialect/dialect.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -110,6 +111,11 @@ static bool answer(conversation *c, message_kind kind) {
     switch (kind) {
     case MESSAGE_CANCEL: query_interrupt(c->lease.session); return true;
     case MESSAGE_FORGET: end_request(c); return true;
+    case MESSAGE_DIALECT:
+        if (c->result || c->request.len != 1 || (unsigned char)*c->request.ptr > SMEW_SQL_DUCKDB)
+            return false;
+        return send_reply(c, query_set_dialect(c->lease.session, (smew_sql_dialect)*c->request.ptr, &err),
+                          &err);
     case MESSAGE_NEXT:
     case MESSAGE_SKIP: return c->result && send_reply(c, run_sql(c, kind, &err), &err);
     case MESSAGE_RUN:

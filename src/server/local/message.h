@@ -2,7 +2,7 @@
  * number is a varint; a text is its length, its bytes and a NUL.
  *
  *   server: GREETING, then DONE or FAILED
- *   client: RUN, NEXT, SKIP or FETCH       server: DONE or FAILED, for each
+ *   client: RUN, NEXT, SKIP, FETCH, DIALECT  server: DONE or FAILED, for each
  *   client: JOB                            server: READ, PROGRESS, OUTPUT and WARNING, then DONE or FAILED
  *
  * The client has one request out at a time, so whatever it sends during a statement is a CANCEL. It cancels
@@ -19,12 +19,13 @@ typedef enum {
     MESSAGE_DONE = 'D',     /* the transaction's state, and what the request gives */
     MESSAGE_FAILED = 'E',   /* the transaction's state, and an error */
 
-    MESSAGE_RUN = 'Q',    /* a statement; gives a result's head */
-    MESSAGE_NEXT = 'N',   /* gives a chunk */
-    MESSAGE_SKIP = 'S',   /* gives a chunk without its values */
-    MESSAGE_FETCH = 'F',  /* one of smew's own statements; gives its rows */
-    MESSAGE_FORGET = 'X', /* frees a result that has not ended; no reply */
-    MESSAGE_CANCEL = 'C', /* no reply */
+    MESSAGE_RUN = 'Q',     /* a statement; gives a result's head */
+    MESSAGE_NEXT = 'N',    /* gives a chunk */
+    MESSAGE_SKIP = 'S',    /* gives a chunk without its values */
+    MESSAGE_FETCH = 'F',   /* one of smew's own statements; gives its rows */
+    MESSAGE_DIALECT = 'L', /* a smew_sql_dialect, as one byte, for the statements that follow */
+    MESSAGE_FORGET = 'X',  /* frees a result that has not ended; no reply */
+    MESSAGE_CANCEL = 'C',  /* no reply */
 
     MESSAGE_JOB = 'J',      /* texts */
     MESSAGE_READ = 'R',     /* a source's index, and the most bytes; the client sends INPUT or NO_INPUT */
