@@ -58,12 +58,12 @@ def compare_searches(bench: Bench, text: Path, packed: Path) -> None:
     with serving(bench):
         bench.run([*smew, "ingest", text])
         templates = json.loads(bench.run([*smew, "templates", "--format", "json"])[1])
-        [template] = (row["template_id"] for row in templates if " published " in row["template"])
+        [template] = (row["template_id"] for row in templates if " session opened " in row["template"])
         with text.open("rb") as file:
             file.seek(text.stat().st_size * 3 // 5)
             trace = re.findall(r"trace_id=(\w{32})", file.read(100_000).decode())[0]
         searches = {
-            "Count a template": (["--template", str(template), "--count"], "-c ' published '"),
+            "Count a template": (["--template", str(template), "--count"], "-c ' session opened '"),
             "Find a trace": (["--trace-id", trace], trace),
         }
         served = {name: median_run(bench, [*smew, "search", *options]) for name, (options, _) in searches.items()}

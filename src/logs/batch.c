@@ -70,6 +70,11 @@ static shape *find_shape(log_batch *b, const log_record *r, int64_t hour, uint32
     if (found || !(found = arena_raw(&b->memory, 1, size))) return found;
     memcpy(found, wanted, size);
     b->weight += size + ROW_WEIGHT;
+    const shape *first = b->first_shape = b->first_shape ? b->first_shape : found;
+    for (size_t i = 0; i < NUMBER_COUNT; i++)
+        b->varied_numbers |= (uint32_t)(found->numbers[i] != first->numbers[i]) << i;
+    for (size_t i = 0; i < TEXT_COUNT; i++)
+        b->varied_texts |= (uint32_t)(found->texts[i] != first->texts[i]) << i;
     found->bucket = find_bucket(b, found);
     str key = {(const char *)found + skipped, size - skipped};
     return found->bucket && lookup_add(&b->shapes, NULL, key, found) ? found : NULL;
@@ -155,6 +160,8 @@ void batch_clear(log_batch *b) {
         for (size_t j = 0; j < OWN_COUNT; j++) buf_free(&each->own[j]);
     }
     b->rows = b->plain_bytes = b->weight = b->buckets.len = 0;
+    b->first_shape = NULL;
+    b->varied_numbers = b->varied_texts = 0;
     lookup_free(&b->texts);
     lookup_free(&b->shapes);
     lookup_free(&b->bucket_index);

@@ -22,6 +22,8 @@ typedef struct {
     lookup texts, shapes, bucket_index;
     struct pooled *one_byte_texts[256];
     struct shape *recent[BATCH_RECENT_SETS][BATCH_RECENT_WAYS];
+    const struct shape *first_shape;
+    uint32_t varied_numbers, varied_texts; /* a bit for each in which some shape differs from the first */
     buf key, values, codes, places, offsets;
     uint32_t era; /* of the pooled texts' codes */
     arena memory;

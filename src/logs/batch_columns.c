@@ -23,11 +23,13 @@ static void *room(buf *b, size_t count, size_t size) {
     return buf_reserve(b, count * size + 1) ? b->ptr : NULL;
 }
 
-static bool build_tenant(builder *c, str tenant) {
-    str *text = room(&c->batch->values, 1, sizeof(str) + tenant.len + COLUMN_TEXT_PADDING);
+static bool build_same_text(builder *c, str value) {
+    c->whole = (column){.slots = c->rows};
+    if (!value.ptr) return true;
+    str *text = room(&c->batch->values, 1, sizeof(str) + value.len + COLUMN_TEXT_PADDING);
     uint32_t *codes = room(&c->batch->codes, c->rows, sizeof *codes);
     if (!text || !codes) return false;
-    *text = (str){memcpy(text + 1, tenant.ptr, tenant.len), tenant.len};
+    *text = (str){memcpy(text + 1, value.ptr, value.len), value.len};
     memset(codes, 0, c->rows * sizeof *codes);
     c->whole = (column){c->rows, c->rows, .texts = text, .text_count = 1, .codes = codes};
     return true;
@@ -37,7 +39,12 @@ static bool build_number(builder *c, unsigned index) {
     int64_t *out = room(&c->batch->values, c->rows, sizeof *out);
     if (!out) return false;
     c->whole = (column){c->rows, c->rows, .integers = out};
-    EACH_BUCKET(c, k) EACH_ROW(k, row) *out++ = row->shape->numbers[index];
+    if (c->batch->varied_numbers >> index & 1) {
+        EACH_BUCKET(c, k) EACH_ROW(k, row) *out++ = row->shape->numbers[index];
+    } else {
+        int64_t value = c->batch->first_shape->numbers[index];
+        for (uint32_t i = 0; i < c->rows; i++) out[i] = value;
+    }
     return true;
 }
 
@@ -97,6 +104,10 @@ static column coded(const log_batch *b, uint32_t slots, uint32_t count, const ui
 
 static bool build_text(builder *c, unsigned index, bool is_required) {
     log_batch *b = c->batch;
+    if (!(b->varied_texts >> index & 1)) {
+        const pooled *only = b->first_shape->texts[index];
+        return build_same_text(c, only ? only->text : is_required ? STR("[]") : (str){0});
+    }
     uint32_t *codes = room(&b->codes, c->rows, sizeof *codes), slot = 0, count = 0;
     uint32_t *present = room(&b->places, c->rows, sizeof *present);
     if (!codes || !present) return false;
@@ -192,7 +203,7 @@ static bool build_separators(builder *c) {
 
 static bool build(builder *c, const parquet_field *field, record_place place, str tenant) {
     switch (place.kind) {
-    case PLACE_TENANT: return build_tenant(c, tenant);
+    case PLACE_TENANT: return build_same_text(c, tenant);
     case PLACE_NUMBER:
         return place.index == NUMBER_CONFIDENCE ? build_confidence(c) : build_number(c, place.index);
     case PLACE_TEXT: return build_text(c, place.index, field->is_required);

@@ -34,6 +34,13 @@ static bool restore_mark(text_reader *t, log_record *r, str line, size_t mark_le
     return !t->separators.failed;
 }
 
+/* The miner takes any id for a value. */
+static bool may_hold_trace_id(const log_record *r) {
+    bool may = r->own[OWN_BODY].ptr != NULL;
+    for (size_t i = 0; i < r->param_count; i++) may |= r->params[i].len >= 2 * TRACE_ID_BYTES;
+    return may;
+}
+
 /* A line with no time, such as a frame of a stack trace, was observed with the last one that had one. */
 static smew_status add_line(text_reader *t, log_record *r, str line, str ending, smew_error *err) {
     size_t mark_len = !t->lines++ && str_starts_with(line, BYTE_ORDER_MARK) ? BYTE_ORDER_MARK.len : 0;
@@ -46,10 +53,10 @@ static smew_status add_line(text_reader *t, log_record *r, str line, str ending,
     r->numbers[NUMBER_SEVERITY] = head.severity;
     r->texts[TEXT_SEVERITY] = head.severity_text;
     r->texts[TEXT_LINE_ENDING] = ending;
-    char trace_id[TRACE_ID_BYTES];
-    bool has_trace_id = trace_id_find(body, trace_id);
-    r->own[OWN_TRACE_ID] = has_trace_id ? (str){trace_id, sizeof trace_id} : (str){0};
     smew_status rc = load_mine(t->load, r, body, &has_overflow, err);
+    char trace_id[TRACE_ID_BYTES];
+    if (!rc && may_hold_trace_id(r) && trace_id_find(body, trace_id))
+        r->own[OWN_TRACE_ID] = (str){trace_id, sizeof trace_id};
     if (!rc && mark_len && !restore_mark(t, r, line, mark_len)) rc = err_no_memory(err);
     if (!rc) rc = load_add(t->load, r, err);
     r->own[OWN_TRACE_ID] = (str){0};

@@ -117,22 +117,26 @@ static unsigned tag_of_word(str core, unsigned seen) {
     return core.len == 3 && (seen & UPPER) && words_is_calendar(core) ? MINE_TS : CUT_PLAIN;
 }
 
-static inline cut_field field_of(str text, unsigned seen) {
-    if (seen == DIGIT) return (cut_field){.text = text, .tag = MINE_NUM};
+/* Sets the tag and affixes of a field that is so far plain. It is filled in place, since to copy a struct
+ * whose bytes were just stored stalls the processor. */
+static inline void classify(cut_field *field, str text, unsigned seen) {
     bool is_long = text.len > CUT_MAX_PLAIN_BYTES;
     if (!(seen & (DIGIT | SLASH | DOT | LEAD)) && (seen & LETTER) && !is_long &&
         !((seen & UPPER) && text.len <= 4))
-        return (cut_field){.text = text, .tag = CUT_PLAIN};
-    /* Template text could not tell this one from a wildcard. */
-    if (str_equal(text, STR("<*>"))) return (cut_field){.text = text, .tag = MINE_STR};
-
+        return;
+    /* Template text could not tell <*> from a wildcard. */
+    if (seen == DIGIT || str_equal(text, STR("<*>"))) {
+        field->tag = seen == DIGIT ? MINE_NUM : MINE_STR;
+        return;
+    }
     str core = seen & (LEAD | TRAIL) ? cut_core(text) : text;
     if (core.len < text.len) seen = classes_in(core);
     unsigned tag = seen & DIGIT ? tag_of_value(core, seen) : tag_of_word(core, seen);
     if (tag == CUT_PLAIN && is_long) tag = MINE_STR;
-    if (tag == CUT_PLAIN) return (cut_field){.text = text, .tag = CUT_PLAIN};
-    size_t lead = (size_t)(core.ptr - text.ptr);
-    return (cut_field){text, (uint8_t)tag, (uint8_t)lead, (uint8_t)(text.len - lead - core.len), 0};
+    if (tag == CUT_PLAIN) return;
+    field->tag = (uint8_t)tag;
+    field->lead = (uint8_t)(core.ptr - text.ptr);
+    field->trail = (uint8_t)(text.len - field->lead - core.len);
 }
 
 /* Tells count:7 and user:bob from a pair that is all one value, such as nginx:latest or localhost:80. */
@@ -196,10 +200,29 @@ static bool joins_previous(const cut_field *previous, str text) {
     return previous->tag == MINE_NUM && words_is_size_unit(core);
 }
 
+/* Most fields are a word in lower case or a whole number, with a space after it. One look at 16 bytes settles
+ * those. Gives its length, or 0 for any other field. A k may start a unit. */
+static inline size_t simple_field_length(const char *p) {
+    scan_block bytes;
+    memcpy(&bytes, p, sizeof bytes);
+    unsigned letters = scan_first_set((bytes < 'a') | (bytes > 'z')),
+             digits = scan_first_set((bytes < '0') | (bytes > '9'));
+    unsigned len = letters + digits, first_not_hex = scan_first_set(bytes > 'f');
+    bool is_simple = (len == scan_first_set(bytes == ' ')) & (len < sizeof bytes) & (*p != 'k') &
+                     ((digits > 0) | (first_not_hex < len));
+    return is_simple ? len : 0;
+}
+
 mine_failure cut_line(str line, cut_field *fields, size_t max_fields, size_t *count) {
     const char *p = line.ptr, *end = p + line.len;
     size_t n = 0;
     while (p < end) {
+        size_t simple = (size_t)(end - p) >= sizeof(scan_block) ? simple_field_length(p) : 0;
+        if (simple && n < max_fields) {
+            fields[n++] = (cut_field){.text = {p, simple}, .tag = ascii_is_digit(*p) ? MINE_NUM : CUT_PLAIN};
+            p += simple + 1;
+            continue;
+        }
         if (class_of(*p) & SPACE) {
             p++;
             continue;
@@ -228,9 +251,10 @@ mine_failure cut_line(str line, cut_field *fields, size_t max_fields, size_t *co
             if (kind != WIDE_LETTER) break;
         }
         str text = str_between(start, p);
+        p += p < end && *p == ' ';
         if (!text.len) continue;
         if (n && fields[n - 1].tag != CUT_PLAIN && joins_previous(&fields[n - 1], text)) {
-            fields[n - 1].text = str_between(fields[n - 1].text.ptr, p);
+            fields[n - 1].text = str_between(fields[n - 1].text.ptr, text.ptr + text.len);
             fields[n - 1].trail = (uint8_t)(text.len - cut_core(text).len);
             continue;
         }
@@ -238,7 +262,9 @@ mine_failure cut_line(str line, cut_field *fields, size_t max_fields, size_t *co
         /* A name such as p99= is no value, though one such as job_48213= is. */
         bool is_plain_name =
             is_name && text.len <= CUT_MAX_PLAIN_BYTES && (!(seen & DIGIT) || count_of(text, DIGIT) <= 2);
-        fields[n++] = is_plain_name ? (cut_field){.text = text, .tag = CUT_PLAIN} : field_of(text, seen);
+        fields[n] = (cut_field){.text = text, .tag = CUT_PLAIN};
+        if (!is_plain_name) classify(&fields[n], text, seen);
+        n++;
     }
     *count = n;
     return n ? MINE_NO_FAILURE : MINE_NO_TOKENS;

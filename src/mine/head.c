@@ -2,6 +2,7 @@
  * only words that are not prose, so that a time inside a message is not taken for the line's. */
 #include "mine/head.h"
 
+#include "base/hash.h"
 #include "shred/instant.h"
 
 enum { WORDS_BEFORE_TIME = 4, WORDS_AFTER_TIME = 6, HEAD_MAX_BYTES = 256 };
@@ -208,10 +209,10 @@ static bool is_severity_key(str key) {
 /* A word in lower case is prose unless `is_marked` by brackets or a key. */
 static bool read_severity(str word, bool is_marked, line_head *head) {
     if (word.len < 3 || word.len > 8 || (!is_marked && word.ptr[word.len - 1] > 'Z')) return false;
-    char lower[sizeof severities->name] = "";
-    for (size_t i = 0; i < word.len; i++) lower[i] = ascii_lower(word.ptr[i]);
+    uint64_t lower = 0;
+    for (size_t i = 0; i < word.len; i++) lower |= (uint64_t)(uint8_t)ascii_lower(word.ptr[i]) << 8 * i;
     for (size_t i = 0; i < COUNT_OF(severities); i++) {
-        if (memcmp(lower, severities[i].name, sizeof lower) != 0) continue;
+        if (lower != load_u64(severities[i].name)) continue;
         head->severity = severities[i].number;
         head->severity_text = word;
         return true;

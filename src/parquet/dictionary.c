@@ -26,6 +26,12 @@ bool dictionary_add_words(dictionary *d, const int64_t *words, size_t count, uin
     int64_t *entries = BUF_ITEMS(d->entries, int64_t);
     for (size_t i = 0; i < count; i++) {
         int64_t word = words[i];
+        if (i >= 2 && ((word ^ words[i - 1]) | (word ^ words[i - 2])) == 0) { /* likely a long run */
+            uint32_t number = numbers[i - 1];
+            for (; i < count && words[i] == word; i++) numbers[i] = number;
+            if (i == count) break;
+            word = words[i];
+        }
         size_t at = XXH3_64bits_withSeed(&word, sizeof word, d->seed) & d->mask;
         while (slots[at] && entries[slots[at] - 1] != word) at = (at + 1) & d->mask;
         if (!slots[at]) {

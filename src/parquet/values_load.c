@@ -229,13 +229,15 @@ static smew_status load_integers(values *v, smew_error *err) {
         return err_set(err, SMEW_LIMIT, -1, "%s for Parquet's 32 bits",
                        v->field->kind == PARQUET_TYPED ? "a date is too far from 1970"
                                                        : "a number is too large");
+    bool is_asked = v->field->dictionary == PARQUET_DICTIONARY_ALWAYS && v->type != FORMAT_BOOLEAN;
+    if (is_asked) try_dictionary(v, v->count);
     v->bounds = values_bounds(v, v->stored);
-    if (v->type == FORMAT_BOOLEAN) return SMEW_OK;
+    if (v->type == FORMAT_BOOLEAN || v->encoding == FORMAT_RLE_DICTIONARY) return SMEW_OK;
 
     /* Differences are small already, so a dictionary must be much smaller than the values, and, unless
      * it is tiny, than their range. */
     v->encoding = FORMAT_DELTA_BINARY_PACKED;
-    try_dictionary(v, smaller(v->count / 8, range_of(v) / 8 + 256));
+    if (!is_asked) try_dictionary(v, smaller(v->count / 8, range_of(v) / 8 + 256));
     return SMEW_OK;
 }
 
