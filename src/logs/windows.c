@@ -6,6 +6,7 @@
 #include "logs/reader.h"
 
 enum { FIRST_WINDOW_ROWS = 100000, MOST_WINDOW_ROWS = 1000000 };
+enum { FILE_ROWS = 1000 }; /* what opening a file costs */
 
 #define ARRIVAL "(load_number::HUGEINT << 63) + record_number"
 
@@ -55,7 +56,7 @@ static smew_status measure_times(logs_report *r, report_span *spans, size_t coun
 smew_status windows_plan(logs_report *r, smew_error *err) {
     series_source source = files_source(&r->data, NULL);
     int64_t rows = 0;
-    for (size_t i = 0; i < source.count; i++) rows += source.parts[i].rows;
+    for (size_t i = 0; i < source.count; i++) rows += source.parts[i].rows + FILE_ROWS;
     bool is_cat = r->request->kind == LOGS_CAT,
          sorts = is_cat || (r->request->kind == LOGS_SEARCH && !r->filter.only_counts);
     if (!sorts || source.variants || source.count < 2 || rows <= FIRST_WINDOW_ROWS || r->filter.trace_id.ptr)
@@ -95,7 +96,7 @@ smew_status windows_advance(logs_report *r, smew_error *err) {
     int128 last = first->last;
     for (int64_t rows = 0; w->next < w->end && (rows < w->rows || w->next->first <= last); w->next++) {
         buf_write(&parts, &w->next->part, sizeof w->next->part);
-        rows += w->next->part.rows;
+        rows += w->next->part.rows + FILE_ROWS;
         if (w->next->last > last) last = w->next->last;
     }
     r->filter = w->whole;

@@ -174,7 +174,18 @@ static int64_t take_time(str *s, int64_t now_nanos) {
 }
 
 static bool is_letter(char c) { return ascii_lower(c) >= 'a' && ascii_lower(c) <= 'z'; }
-static bool is_break(char c) { return c == ' ' || c == '\t' || c == '|' || c == ',' || c == '[' || c == '{'; }
+
+/* The bytes that `s` starts with if they part words: punctuation, a no-break space or a terminal's colour
+ * code. */
+static inline size_t break_length(str s) {
+    char c = s.len ? s.ptr[0] : '\0';
+    if (c == ' ' || c == '\t' || c == '|' || c == ',' || c == '[' || c == '{') return 1;
+    if (c == '\xc2') return str_starts_with(s, STR("\u00a0")) ? 2 : 0;
+    if (c != '\x1b' || !str_starts_with(s, STR("\x1b["))) return 0;
+    size_t len = 2;
+    while (len < s.len && (ascii_is_digit(s.ptr[len]) || s.ptr[len] == ';')) len++;
+    return len < s.len && s.ptr[len] == 'm' ? len + 1 : 0;
+}
 
 static str take_letters(str *s) {
     size_t len = 0;
@@ -250,7 +261,8 @@ line_head line_head_read(str line, int64_t now_nanos) {
     for (int words = 0, most = WORDS_BEFORE_TIME; words < most && !(head.time_nanos && head.severity);
          words++) {
         bool is_bracketed = false;
-        for (; rest.len && is_break(rest.ptr[0]); rest = str_skip(rest, 1)) is_bracketed = rest.ptr[0] == '[';
+        for (size_t len; (len = break_length(rest)); rest = str_skip(rest, len))
+            if (rest.ptr[0] != '\x1b') is_bracketed = rest.ptr[0] == '[';
         str key = take_key(&rest), start = rest;
         /* An access log has a user's name before its time. */
         bool may_be_time = key.len ? is_time_key(key) : !has_prose || (is_bracketed && words == 3);
@@ -263,14 +275,14 @@ line_head line_head_read(str line, int64_t now_nanos) {
             if (is_bracketed && take(&rest, ':') && rest.len && is_letter(rest.ptr[0]))
                 word = take_letters(&rest);
             char next = rest.len ? rest.ptr[0] : ' ';
-            bool is_whole = is_break(next) || (next && strchr(":]\"\r\n", next));
+            bool is_whole = !rest.len || break_length(rest) || (next && strchr(":]\"\r\n", next));
             bool is_marked = key.len || is_bracketed || (next == ':' && !words);
             bool may_be_severity = key.len ? is_severity_key(key) : !has_prose || head.time_nanos;
             bool is_severity =
                 !head.severity && is_whole && may_be_severity && read_severity(word, is_marked, &head);
             has_prose |= word.len && is_whole && !is_severity && !key.len && !is_bracketed;
         }
-        while (rest.len && !is_break(rest.ptr[0])) rest = str_skip(rest, 1);
+        while (rest.len && !break_length(rest)) rest = str_skip(rest, 1);
     }
     return head;
 }

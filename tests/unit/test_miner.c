@@ -192,6 +192,8 @@ static void heads_give_their_time_and_severity(void **state) {
                  {"<11>1 2026-01-02T03:04:05Z box app", at, 17},
                  {"E0102 03:04:05.000001 7 main.go:1] no", at + 1000, 17},
                  {"26/01/02 03:04:05 DEBUG x", at, 5},
+                 {"\x1b[2m2026-01-02T03:04:05Z\x1b[0m \x1b[1;33m WARN\x1b[0m x", at, 13},
+                 {"2026-01-02T03:04:05Z\u00a0[\x1b[31merror\x1b[0m]\u00a0x", at, 17},
                  {"260102 030405 7 INFO x", at, 9},
                  {"1:M 02 Jan 2026 03:04:05.001 * ready", at + 1000000, 0},
                  {"1767323045.5 hit", at + second / 2, 0},
