@@ -320,6 +320,9 @@ typedef struct smew_sql_parser smew_sql_parser;
 smew_sql_parser *smew_sql_parser_new(smew_sql_dialect dialect); /* NULL if there is no memory */
 void smew_sql_parser_free(smew_sql_parser *parser);             /* accepts NULL, like every destructor */
 
+/* Lets a MySQL parser take any function in FROM, with named arguments, as the others do. Accepts NULL. */
+void smew_sql_allow_table_functions(smew_sql_parser *parser);
+
 /* Parses the first statement of the text. The result lives until the parser's next use. */
 const smew_sql_statement *smew_sql_parse(smew_sql_parser *parser, const char *text, size_t length);
 

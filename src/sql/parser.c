@@ -18,6 +18,10 @@ smew_sql_parser *smew_sql_parser_new(smew_sql_dialect dialect) {
     return NULL;
 }
 
+void smew_sql_allow_table_functions(smew_sql_parser *p) {
+    if (p) p->features |= TABLE_FUNCTIONS;
+}
+
 void smew_sql_parser_free(smew_sql_parser *p) {
     if (!p) return;
     buf_free(&p->tokens);

@@ -28,7 +28,9 @@ static sql_node *alias_of(sql_parser *p, unsigned source_kind) {
     bool may_type = source_kind == N_TABLE_FUNCTION && in(p, IN_POSTGRESQL),
          unnamed = may_type && at(p, TK_LPAREN);
     if (!unnamed) add(node, aliased_column(p));
-    if (!at(p, TK_LPAREN) || (in(p, IN_MYSQL) && source_kind != N_DERIVED_TABLE)) return finish(p, node);
+    bool takes_columns = !in(p, IN_MYSQL) || source_kind == N_DERIVED_TABLE ||
+                         (source_kind == N_TABLE_FUNCTION && has(p, TABLE_FUNCTIONS));
+    if (!at(p, TK_LPAREN) || !takes_columns) return finish(p, node);
     if (unnamed || (may_type && !ahead(p, 2, TK_COMMA) && !ahead(p, 2, TK_RPAREN)))
         sql_match(p, node, "({typed_name}+)");
     else
@@ -59,6 +61,8 @@ static sql_node *finish_source(sql_parser *p, sql_node *node, sql_node *prefix_a
 static bool at_table_function(const sql_parser *p) {
     const sql_token *token = p->token;
     if (!has(p, TABLE_FUNCTIONS)) return token[1].id == TK_LPAREN && is_word(p, token, "JSON_TABLE");
+    if (in(p, IN_MYSQL))
+        return token[1].id == TK_LPAREN && (is_name(token) || is_word(p, token, "RANGE REPEAT"));
     if (token->id == KW_ONLY) return false;
     if (token[1].id == KW_FOR) return token[2].id == TK_LPAREN; /* COLLATION FOR (a) */
     if (token[1].id == KW_FROM) return token[2].id == TK_LPAREN && is_word(p, token, "ROWS");
@@ -79,11 +83,14 @@ static void add_table_function(sql_parser *p, sql_node *node) {
             return;
         }
     }
-    if (in(p, IN_DUCKDB)) { /* no form applies here, and a dot after it is no method */
+    if (!in(p, IN_POSTGRESQL)) { /* no form applies here, and a dot after it is no method */
         sql_node *path = begin_with(p, N_PATH, sql_label(p));
         sql_add_name_parts(p, path);
         sql_node *call = begin_with(p, N_FUNCTION, finish(p, path));
+        uint32_t features = p->features;
+        p->features |= CALL_OPTIONS; /* for named arguments */
         add(node, finish_with(p, call, sql_arguments(p)));
+        p->features = features;
     } else {
         add(node, sql_primary(p));
         unsigned kind = node->child->kind;

@@ -1,5 +1,6 @@
 /* define.c: CREATE TABLE and CREATE VIEW. What a declared type says and DuckDB's does not, such as a length,
  * becomes a CHECK, which both enforces it and lets sources.c read it back. */
+#include "query/adapt/adapt.h"
 #include "query/dialect/helpers.h"
 #include "query/dialect/translator.h"
 
@@ -77,6 +78,14 @@ static str add_sequence(translator *t, texts table, str col, const node *start, 
         smew_sql_clause(t->parsed->tree, "TEMP") || smew_sql_clause(t->parsed->tree, "TEMPORARY");
     tr_add_step(t, SQL("CREATE $qSEQUENCE $q INCREMENT BY $d START WITH $d",
                        is_temporary ? STR("TEMP ") : STR(""), sql, step, first > 0 ? first : 1));
+    store_name place; /* DuckDB looks for an owner in main, whatever the search path */
+    smew_error failure;
+    if (table.count == 1 && !is_temporary) {
+        if (adapt_find_place(t->s, &place, &failure))
+            tr_adopt_failure(t, &failure, NULL);
+        else
+            table_sql = SQL("$i.$q", place.schema, table_sql);
+    }
     PUSH(t->last_steps,
          (dialect_step){STEP_OWN, .sql = SQL("ALTER SEQUENCE $q OWNED BY $q", sql, table_sql)});
     bool is_bare =

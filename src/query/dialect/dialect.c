@@ -36,8 +36,6 @@ void dialect_close_session(query_session *session) {
         if (d->plugins[i]->close && d->states[i]) d->plugins[i]->close(d->states[i]);
     smew_sql_cache_free(d->recent);
     smew_sql_parser_free(d->parser);
-    smew_sql_parser_free(d->duckdb_parser);
-    sqlbuf_free(&d->respelt);
     dialect_drop_sources(d);
     arena_free(&d->memory);
     free(d);
@@ -54,6 +52,7 @@ smew_status query_set_dialect(query_session *session, smew_sql_dialect dialect, 
     if (!d) return err_no_memory(err);
     d->dialect = dialect;
     d->parser = smew_sql_parser_new(dialect);
+    smew_sql_allow_table_functions(d->parser);
     d->recent = smew_sql_cache_new(CACHED_TEXTS, free_plan);
     d->plugins = arena_alloc(&d->memory, COUNT_OF(plugins), sizeof(void *));
     d->states = arena_alloc(&d->memory, COUNT_OF(plugins), sizeof(void *));
@@ -125,33 +124,9 @@ static void drop_excerpt(smew_error *err) {
     if (excerpt) *excerpt = '\0';
 }
 
-static smew_sql_walk_step stop_at_table_function(const smew_sql_visit *visit, void *context) {
-    (void)context;
-    return visit->node->kind == SMEW_SQL_NODE_TABLE_FUNCTION ? SMEW_SQL_WALK_STOP : SMEW_SQL_WALK_ON;
-}
-
-/* MySQL's grammar has no function in FROM, so raw_stats() or range(10) stops it at the parenthesis. */
-static const smew_sql_statement *parse_as_duckdb(dialect_session *d, str text,
-                                                 const smew_sql_statement *failed) {
-    if (d->dialect != SMEW_SQL_MYSQL || failed->over_limit || failed->error_offset >= text.len ||
-        text.ptr[failed->error_offset] != '(')
-        return failed;
-    if (!d->duckdb_parser) d->duckdb_parser = smew_sql_parser_new(SMEW_SQL_DUCKDB);
-    sqlbuf_free(&d->respelt);
-    dialect_respell(&d->respelt, d->dialect, text);
-    str respelt = buf_str(&d->respelt.text);
-    const smew_sql_statement *parsed = d->duckdb_parser && !d->respelt.text.failed
-                                           ? smew_sql_parse(d->duckdb_parser, respelt.ptr, respelt.len)
-                                           : failed;
-    bool has_function = parsed->tree && !smew_sql_walk(parsed->tree, stop_at_table_function, NULL);
-    return has_function && parsed->next == respelt.len ? parsed : failed;
-}
-
 /* *out lives until the session parses again. */
 static smew_status parse(dialect_session *d, str text, const smew_sql_statement **out, smew_error *err) {
     const smew_sql_statement *parsed = *out = smew_sql_parse(d->parser, text.ptr, text.len);
-    if (parsed->status == SMEW_SQL_ERROR && (*out = parse_as_duckdb(d, text, parsed)) != parsed)
-        return SMEW_OK;
     int64_t pos = (int64_t)parsed->error_offset;
     if (parsed->over_limit) return err_set(err, SMEW_LIMIT, pos, "%s", parsed->error);
     if (parsed->status == SMEW_SQL_ERROR)

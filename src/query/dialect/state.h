@@ -55,8 +55,6 @@ struct dialect_steps {
 typedef struct dialect_session {
     smew_sql_dialect dialect;
     smew_sql_parser *parser;
-    smew_sql_parser *duckdb_parser; /* and the text that it read: see parse_as_duckdb */
-    sqlbuf respelt;
     smew_sql_cache *recent; /* by text; each plan is a dialect_statement */
     uint64_t serial;        /* of the last translation */
     uint64_t era;           /* dialect_forget ends one */

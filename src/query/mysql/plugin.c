@@ -36,6 +36,7 @@ smew_status mysql_give_query(query_statement *s, buf *text, smew_error *err) {
     mysql_state *state = mysql_state_of(s->session);
     str kept = buf_keep(text, &s->memory);
     if (!state->parser) state->parser = smew_sql_parser_new(SMEW_SQL_MYSQL);
+    smew_sql_allow_table_functions(state->parser);
     if (!state->parser || s->memory.failed) return err_no_memory(err);
     const smew_sql_statement *parsed = smew_sql_parse(state->parser, kept.ptr, kept.len);
     if (parsed->status == SMEW_SQL_ERROR)

@@ -212,6 +212,8 @@ static smew_status read_row(query_statement *s, buf *text, assignment *out, size
 
 static smew_status evaluate(query_statement *s, const smew_sql_statement *parsed, const smew_sql_node *node,
                             assignment *out, smew_error *err) {
+    if (node->kind == SMEW_SQL_NODE_COLUMN && out->name.owner != OF_USER && !node->child->next)
+        node = node->child; /* a bare word, such as OFF */
     smew_sql_node_kind kind = node->kind;
     out->is_default = kind == SMEW_SQL_NODE_DEFAULT;
     out->type.kind = DIALECT_TEXT;
