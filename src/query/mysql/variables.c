@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "base/suggest.h"
 #include "query/mysql/state.h"
 #include "query/session_internal.h"
@@ -323,6 +324,10 @@ static smew_status limit_time(query_statement *s, assignment *a, smew_error *err
     if (wanted > INT32_MAX) wanted = 0;
     if (most && (!wanted || wanted > most)) wanted = most;
     a->value = number_text(s, wanted);
+    if (s->session->own_time_limit) {
+        s->session->own_time_limit = (int64_t)wanted * CLOCK_MILLISECOND;
+        return SMEW_OK;
+    }
     sqlbuf sql = {0};
     sqlbuf_format(&sql, "SET SESSION max_execution_time = $d", (int64_t)wanted);
     return db_run(s->con, &sql, err);
