@@ -14,6 +14,11 @@ typedef struct {
 /* Whether the library is DuckDB 1.5, on which lakes run. It lacks some settings and functions. */
 static inline bool db_is_older(void) { return str_starts_with(str_of(duckdb_library_version()), STR("v1.")); }
 
+/* duckdb_columns() on either version. Where DuckDB has these two columns itself, the added ones get other
+ * names. */
+#define DB_COLUMNS                                                                                           \
+    "(SELECT *, false AS is_generated, NULL::VARCHAR AS generation_expression FROM duckdb_columns())"
+
 static inline str db_cell(const db_rows *result, size_t row, size_t column_index) {
     return result->cells[row * result->columns + column_index];
 }

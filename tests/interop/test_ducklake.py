@@ -10,11 +10,13 @@ from pathlib import Path
 from urllib.parse import quote
 
 import lakes
+import psycopg
+import pymysql
 import pytest
 from documents import LAYOUTS, SEEDS, record_maker, seeded
 from harness import ROOT, Lake
 from model import Table
-from serving import ENDLESS, Server, wait_until
+from serving import ENDLESS, TOKEN, Server, wait_until
 
 TYPES = "SELECT column_name, column_type FROM (DESCRIBE t)"
 FILES = "SELECT data_file FROM ducklake_list_files('lake', 't')"
@@ -210,6 +212,25 @@ def test_servers_share_a_table_and_follow_its_changes(shared, serve):
     assert servers[1].get("/v1/tables/t").status == 200
 
 
+def test_each_protocol_serves_a_lake(shared, serve):
+    server = serve(shared, listeners=("http", "postgres", "mysql"))
+    server.insert("t", {"n": 1, "user": {"name": "ada"}})
+    reply = server.query("SELECT user.name FROM t").json
+    assert (reply["data"], reply["statistics"]["rows_read"] > 0) == ([{"user.name": "ada"}], True)
+    assert server.rows("SHOW TABLES") == [["t"]]
+    assert server.get("/v1/tables").json["tables"][0]["total_bytes"] > 0
+    login = {"host": "127.0.0.1", "user": "smew", "password": TOKEN}
+    with psycopg.connect(port=server.ports["postgres"], **login) as connection:
+        connection.execute("INSERT INTO t (n) VALUES (%s)", [2])
+        columns = "SELECT column_name FROM information_schema.columns WHERE table_name = 't' ORDER BY 1"
+        assert connection.execute(columns).fetchall() == [("n",), ("user.name",)]
+        assert connection.execute("SELECT count(*) > 0 FROM pg_database").fetchall() == [(True,)]
+    with pymysql.connect(port=server.ports["mysql"], **login) as connection, connection.cursor() as cursor:
+        assert cursor.execute("DESCRIBE t") == 2
+        cursor.execute("SELECT n FROM t ORDER BY n")
+        assert cursor.fetchall() == ((1,), (2,))
+
+
 def test_a_client_reaches_neither_the_catalog_nor_files_nor_secrets(tmp_path, postgres, s3, serve):
     lake = Lake(tmp_path, postgres.url, s3=s3)
     lake.load([{"n": 1}])
@@ -233,6 +254,7 @@ def test_a_client_reaches_neither_the_catalog_nor_files_nor_secrets(tmp_path, po
             "SELECT * FROM read_text('private.csv')",
         ),
         *(f"COPY t TO '{lake.data_path}x.csv'", "SELECT smew_guard('1', 1, 1)", "ATTACH ':memory:' AS m"),
+        *("CHECKPOINT lake", "CALL checkpoint('lake')"),
     ]
     replies = {sql: server.query(sql) for sql in refused}
     assert {sql: reply.body for sql, reply in replies.items() if reply.status not in (400, 403)} == {}
@@ -278,12 +300,15 @@ def test_no_failure_to_open_shows_a_secret(tmp_path, postgres, s3):
 
 def test_an_outage_is_no_bad_request_and_ends(tmp_path, postgres, s3, serve):
     lake = Lake(tmp_path, postgres.url, s3=s3)
-    server = serve(lake)
+    server = serve(lake, listeners=("http", "postgres"))
     server.insert("t", {"n": 0})
+    pending = psycopg.connect(host="127.0.0.1", port=server.ports["postgres"], user="smew", password=TOKEN)
+    pending.execute("INSERT INTO t VALUES (-2)")
     for number, service in enumerate([postgres.server, s3], 1):
         service.kill()
         try:
             replies = [server.post("/v1/tables/t", {"n": -1}), server.post(f"/v1/tables/new{number}", {"n": -1})]
+            pending.close()
         finally:
             service.start()
         assert [reply.status for reply in replies] == [503, 503]

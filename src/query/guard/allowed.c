@@ -4,6 +4,7 @@ enum { LONGEST_NAME = 64 };
 
 // clang-format off
 static const guard_rule scalar_functions[] = {
+    {GUARD_ANY_TOKEN, FUNCTION_NOT_ON_LAKE, " txid_current"},
     {GUARD_ANY_TOKEN, FUNCTION_PLAIN,
 #include "query/guard/functions.def"
      /* Syntax that looks like a call. */
@@ -33,9 +34,10 @@ static const guard_rule table_functions[] = {
     {GUARD_READS, FUNCTION_TAKES_TABLE, " histogram histogram_values"},
     {GUARD_READS, FUNCTION_LISTS_SETTINGS, " duckdb_settings"},
     {GUARD_READS, FUNCTION_LISTS_DATABASES, " duckdb_databases"},
+    {GUARD_CHANGES, FUNCTION_NOT_ON_LAKE, " checkpoint"},
     {GUARD_INGESTS, FUNCTION_PLAIN, " raw_flush raw_ingest"},
     {GUARD_CHANGES, FUNCTION_PLAIN,
-     " checkpoint raw_optimize raw_project raw_stats_load raw_stats_save raw_transform_define smew_copied"},
+     " raw_optimize raw_project raw_stats_load raw_stats_save raw_transform_define smew_copied"},
     {0},
 };
 
@@ -112,7 +114,9 @@ bool guard_has_file_suffix(str name) {
 bool guard_is_secret_setting(str name) {
     static const char words[] =
         " credential credentials key pass passwd password proxy secret string token url";
-    if (is_listed(" default_secret_storage secret_directory zstd_min_string_length binary_as_string", name))
+    if (is_listed(" default_secret_storage secret_directory zstd_min_string_length binary_as_string"
+                  " deprecated_using_key_syntax s3_url_style",
+                  name))
         return false;
     for (bool more = true; more;)
         if (is_listed(words, str_take_until(&name, '_', &more))) return true;

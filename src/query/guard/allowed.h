@@ -9,6 +9,7 @@ typedef enum { GUARD_ANY_TOKEN, GUARD_READS, GUARD_INGESTS, GUARD_CHANGES } guar
 typedef enum {
     FUNCTION_PLAIN,
     FUNCTION_TAKES_SEQUENCE,  /* by name, as its first argument */
+    FUNCTION_NOT_ON_LAKE,     /* where a checkpoint deletes files, and txid_current fails inside DuckDB */
     FUNCTION_DESCRIBES_TABLE, /* which may be named by any expression, except beside a lake */
     FUNCTION_TAKES_TABLE,     /* likewise, and passes it to query_table */
     FUNCTION_TAKES_SETTING,

@@ -43,6 +43,8 @@ typedef struct {
 
 #define guard_deny(r, ...) err_set((r)->err, SMEW_DENIED, -1, __VA_ARGS__)
 
+smew_status guard_refuse_on_lake(guard_reading *r, str name);
+
 /* `what` is for the message, after "may not": run DELETE. */
 SMEW_CHECKED smew_status guard_require(guard_reading *r, guard_need need, const char *what, str name);
 SMEW_CHECKED smew_status guard_add_part(guard_reading *r, guard_name *name, str part);

@@ -86,12 +86,24 @@ static smew_status visit(tree_walk *walk, json_t *node, bool is_table_function) 
     return rc;
 }
 
+/* DuckDB 1.5's trees have another shape, so smew's parser reads its queries. That does not know SHOW TABLES
+ * and the like, which name at most a schema. */
+static smew_status read_older_tree(guard_reading *r, str text, const json_t *statement, bool *is_read) {
+    const json_t *from = json_object_get(json_object_get(statement, "node"), "from_table");
+    smew_sql_kind kind = smew_sql_classify(SMEW_SQL_DUCKDB, text.ptr, text.len).kind;
+    *is_read = (kind == SMEW_SQL_SHOW || kind == SMEW_SQL_DESCRIBE) && IS(member(from, "type"), "SHOW_REF") &&
+               !json_object_get(from, "query");
+    guard_name name = {0};
+    smew_status rc = *is_read ? guard_add_part(r, &name, member(from, "catalog_name")) : SMEW_OK;
+    return rc || !*is_read ? rc : guard_add_part(r, &name, member(from, "schema_name"));
+}
+
 static smew_status read_tree(guard_reading *r, str text, json_t *tree, bool *is_read) {
     if (IS(member(tree, "error_type"), "parser"))
         return guard_desk_explain_syntax(r->guard->desk, text, r->err);
-    if (db_is_older()) return SMEW_OK; /* its trees have another shape, so smew's parser reads every query */
     json_t *statements = json_object_get(tree, "statements");
     if (!json_is_false(json_object_get(tree, "error")) || json_array_size(statements) != 1) return SMEW_OK;
+    if (db_is_older()) return read_older_tree(r, text, json_array_get(statements, 0), is_read);
     tree_walk walk = {r, false};
     smew_status rc = visit(&walk, statements, false);
     *is_read = !walk.has_unknown_node;

@@ -172,6 +172,7 @@ static smew_status read_head(guard_reading *r, const smew_sql_node *tree, smew_s
     case SMEW_SQL_PRAGMA: return read_pragma(r, tree);
     case SMEW_SQL_EXECUTE: r->verdict.uses_catalog = true; return SMEW_OK;
     case SMEW_SQL_CHECKPOINT:
+        if (store_is_lake(r->statement->store)) return guard_refuse_on_lake(r, STR("CHECKPOINT"));
         if (smew_sql_node_is(tree, "CHECKPOINT")) return SMEW_OK;
         return guard_deny(r,
                           "only the server's owner may run FORCE CHECKPOINT, which holds up other sessions");

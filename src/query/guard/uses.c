@@ -102,6 +102,10 @@ static bool is_plain_table_name(const guard_reading *r, str name) {
            !guard_is_owners_view(name) && !guard_find_view(name);
 }
 
+smew_status guard_refuse_on_lake(guard_reading *r, str name) {
+    return guard_deny(r, "a client may not use %.*s on a lake", STR_ARG(name));
+}
+
 smew_status guard_use_rule(guard_reading *r, const guard_rule *rule, str name, str first) {
     smew_status rc = guard_require(r, rule->need, "use", name);
     if (rc) return rc;
@@ -110,6 +114,8 @@ smew_status guard_use_rule(guard_reading *r, const guard_rule *rule, str name, s
     case FUNCTION_TAKES_SEQUENCE:
         if (first.ptr) return guard_use_target(r, first);
         return guard_deny(r, "over the network, %.*s takes its sequence as a plain string", STR_ARG(name));
+    case FUNCTION_NOT_ON_LAKE:
+        return store_is_lake(r->statement->store) ? guard_refuse_on_lake(r, name) : SMEW_OK;
     case FUNCTION_DESCRIBES_TABLE:
         if (!store_is_lake(r->statement->store)) break;
         if (first.ptr && !r->is_lasting) return refuse_lake_catalog(r, first);

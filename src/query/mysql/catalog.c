@@ -66,7 +66,7 @@ static const char *const parts[] = {
     "WHEN regexp_matches(given, '(?i)current_(local)?timestamp|now\\(\\)') THEN 'CURRENT_TIMESTAMP' "
     "ELSE given END AS fallback, "
     "fallback IS NOT NULL AND NOT regexp_matches(given, '(?si)^(''([^'']|'''')*''|[-0-9.]+|true|false)$') AS is_computed "
-    "FROM duckdb_columns() c JOIN tabs ON c.table_oid = tabs.oid LEFT JOIN ("
+    "FROM " DB_COLUMNS " c JOIN tabs ON c.table_oid = tabs.oid LEFT JOIN ("
     "SELECT oid, lower(cols[1]) AS ruled, bool_or(is_renewed) AS is_renewed, "
     "min(if(expression LIKE '(char%', 'char(', 'varchar(') || most || ')') AS declared FROM rules GROUP BY ALL) r "
     "ON r.oid = tabs.oid AND ruled = lower(column_name))",

@@ -115,7 +115,7 @@
     "AND NOT starts_with(data_type, 'DECIMAL(38,20)') THEN regexp_extract(data_type, '\\d+')::INTEGER * 65536 + " \
     "regexp_extract(data_type, ',(\\d+)', 1)::INTEGER + 4 ELSE -1 END AS modifier, " \
     "CASE WHEN is_array THEN -1 ELSE coalesce(t.length, -1) END AS length " \
-    "FROM duckdb_columns() c LEFT JOIN (SELECT *, unnest(string_split(shown, ',')) AS duckdb_name FROM " SQL_TYPES ") t " \
+    "FROM " DB_COLUMNS " c LEFT JOIN (SELECT *, unnest(string_split(shown, ',')) AS duckdb_name FROM " SQL_TYPES ") t " \
     "ON t.duckdb_name = regexp_extract(data_type, '^[^(\\[]+') " \
     "LEFT JOIN (SELECT table_oid AS owner, constraint_column_names[1] AS name, min(expression) AS expression " \
     "FROM duckdb_constraints() WHERE " SQL_IS_DECLARED_TYPE " GROUP BY ALL) d ON d.owner = c.table_oid AND d.name = c.column_name " \

@@ -73,6 +73,7 @@ static smew_status list(http_exchange *x, server_lease *lease, smew_error *err) 
         }
         store_name name = {row[CATALOG], row[SCHEMA], row[NAME]};
         store_table table = {.name = name, .storage = name, .has_own_schema = catalog != NULL};
+        if (store_is_lake(lease->store)) table.engine = ENGINE_DUCKLAKE;
         if (db_true(row[IS_VIEW])) table_use_parquet(&table, &x->memory);
         if (db_true(row[IS_VIEW]) && !lookup_get(&own, catalog, table.storage.name)) continue;
         if (count++) buf_put(&x->reply, ',');
