@@ -5,17 +5,19 @@
 #include "query/merge/state.h"
 #include "query/sharded/sharded.h"
 
-enum { DECIMAL_DIGITS = 38 };
+enum { DECIMAL_DIGITS = 38, BIGINT_DIGITS = 20, ANY_SCALE_PLACES = 20 };
 
 /* A column over all backends. */
 typedef struct {
     dialect_type type;
     fetched_column seen;
-    bool is_mixed; /* from both kinds of backend */
+    bool differs;      /* from one backend to another */
+    bool has_integers; /* on some backend */
+    bool is_mixed;     /* from both kinds of backend */
 } merged_column;
 
 static smew_status refuse(const plan_fragment_column *wanted, const char *why, smew_error *err) {
-    bool is_named = !str_starts_with(wanted->name, STR("smew_"));
+    bool is_named = wanted->is_stored;
     return err_set(err, SMEW_INVALID, -1,
                    "computing with %s%.*s%s is not supported in a query over several shards, since it %s",
                    is_named ? "the column \"" : "a value", is_named ? (int)wanted->name.len : 0,
@@ -35,6 +37,8 @@ static bool combine(const fetched_fragment *rows, size_t index, merged_column *o
         bool both_exact = is_exact_number(type) && is_exact_number(out->type);
         if (type.dimensions != out->type.dimensions || (type.kind != out->type.kind && !both_exact))
             return false;
+        out->differs |= !dialect_same_type(type, out->type);
+        out->has_integers |= dialect_is_integer(type) || dialect_is_integer(out->type);
         if (type.kind > out->type.kind) out->type = type;
         out->is_mixed |= other->dialect != out->seen.dialect;
         out->seen.has_odd_value |= other->has_odd_value;
@@ -45,21 +49,26 @@ static bool combine(const fetched_fragment *rows, size_t index, merged_column *o
     return !out->is_mixed || out->type.kind != DIALECT_BLOB;
 }
 
-/* The narrowest decimal that holds the values leaves the most room for what is computed from them. */
-static bool fit_decimal(merged_column *c, smew_sql_dialect dialect) {
+/* Gives a decimal the narrowest type that holds its values, which leaves the most room for what is computed
+ * from them. False if there is none. */
+static bool fit_decimal(merged_column *c, const plan_fragment_column *wanted, smew_sql_dialect dialect) {
     const fetched_column *seen = &c->seen;
     bool has_values = seen->least_scale != SIZE_MAX;
     size_t scale = has_values || c->type.scale < 0 ? seen->most_scale : (size_t)c->type.scale;
-    size_t digits = (c->is_mixed ? 20 : 1) + seen->whole_digits + scale;
-    if (digits == DECIMAL_DIGITS + 1) digits--;
-    if (dialect == SMEW_SQL_POSTGRESQL && !seen->has_odd_value &&
-        (digits > DECIMAL_DIGITS || (has_values && seen->least_scale != scale))) {
+    size_t digits = scale + (c->has_integers ? BIGINT_DIGITS : 0) + (has_values ? seen->whole_digits : 1);
+    if (dialect == SMEW_SQL_POSTGRESQL && has_values && seen->least_scale != scale) {
         c->type.scale = DIALECT_ANY_SCALE;
-        return true;
+        /* A quotient is compared by its first 20 places, as one that the merge computes is. */
+        return seen->whole_digits <= DECIMAL_DIGITS - ANY_SCALE_PLACES &&
+               (scale <= ANY_SCALE_PLACES || !wanted->is_stored);
     }
-    c->type.precision = (uint8_t)digits;
+    bool keeps_type = wanted->is_stored && (size_t)c->type.scale == scale &&
+                      c->type.precision + 1U >= digits && c->type.precision &&
+                      c->type.precision <= (wanted->use == PLAN_PASSED ? DECIMAL_DIGITS : BIGINT_DIGITS) &&
+                      !c->differs;
+    if (!keeps_type) c->type.precision = (uint8_t)digits;
     c->type.scale = (int8_t)scale;
-    return digits <= DECIMAL_DIGITS;
+    return keeps_type || digits <= DECIMAL_DIGITS;
 }
 
 /* Why DuckDB cannot compute with it, or NULL. */
@@ -71,7 +80,11 @@ static const char *find_obstacle(merged_column *c, const plan_fragment_column *w
         (c->seen.dialect == SMEW_SQL_POSTGRESQL ? !plan_knows_type(field->type)
                                                 : plan_is_opaque_in_mysql(field->type)))
         return "has a type that only its backend can compute with";
-    if (c->type.kind == DIALECT_DECIMAL && !fit_decimal(c, dialect)) return "has more than 38 digits";
+    if (c->type.kind == DIALECT_DECIMAL && !fit_decimal(c, wanted, dialect)) return "has too many digits";
+    if (c->type.kind == DIALECT_TEXT && c->seen.least_scale != SIZE_MAX) {
+        if (c->seen.least_scale != c->seen.most_scale) return "is padded to several lengths";
+        c->type.length = (uint32_t)c->seen.most_scale;
+    }
     if (c->type.kind == DIALECT_FLOAT && c->seen.dialect == SMEW_SQL_MYSQL && wanted->use != PLAN_PASSED)
         return "is a FLOAT that the backend rounds to six digits";
     return NULL;
@@ -93,10 +106,11 @@ static smew_status number_collation(query_merge *merge, const plan_collation *co
     return SMEW_OK;
 }
 
-static void put_conversion(sqlbuf *sql, const merged_column *c, dialect_type type, int64_t index,
-                           bool is_passed, arena *a) {
-    if (type.kind == DIALECT_TEXT && type.oid == OID_BPCHAR && !is_passed)
+static void put_conversion(sqlbuf *sql, const merged_column *c, dialect_type type, int64_t index, arena *a) {
+    if (type.kind == DIALECT_TEXT && type.oid == OID_BPCHAR)
         sqlbuf_format(sql, "rtrim(c$d, ' ')", index);
+    else if (type.kind == DIALECT_INTERVAL)
+        sqlbuf_format(sql, "CAST(replace(c$d, '+', '') AS INTERVAL)", index);
     else if (type.kind == DIALECT_BLOB && c->seen.dialect == SMEW_SQL_POSTGRESQL)
         sqlbuf_format(sql, "unhex(c$d[3:])", index);
     else if (type.kind == DIALECT_TEXT || type.kind == DIALECT_BLOB || type.kind == DIALECT_UNTYPED ||
@@ -143,7 +157,7 @@ smew_status merge_type_fragment(query_merge *merge, smew_sql_dialect dialect, pl
         wanted->is_integer = dialect_is_integer(type);
         out->columns[i] = (dialect_column){.name = wanted->name, .type = type};
         sqlbuf_trusted(&sql, i ? STR(", ") : STR("SELECT "));
-        put_conversion(&sql, &c, type, (int64_t)i, false, &merge->memory);
+        put_conversion(&sql, &c, type, (int64_t)i, &merge->memory);
         sqlbuf_format(&sql, " AS $i", wanted->name);
     }
     sqlbuf_format(&sql, " FROM smew_fragment($d)", (int64_t)index);

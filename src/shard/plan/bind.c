@@ -429,8 +429,9 @@ static plan_node *bind_select(planner *p, const plan_scope *outer, const sql_nod
     const sql_node *from = sql_find(select, N_FROM), *list = sql_find(select, N_TARGETS),
                    *group_by = sql_find(select, N_GROUP_BY), *order = sql_find(query, N_ORDER_BY),
                    *distinct = sql_find(list, N_DISTINCT);
-    place.only_exists &= query && !order && !group_by && !distinct && !sql_find(select, N_HAVING);
+    place.only_exists &= !order && !group_by && !distinct && !sql_find(select, N_HAVING);
     block->only_exists = place.only_exists;
+    block->groups_by_having = p->dialect != SMEW_SQL_MYSQL && sql_find(select, N_HAVING);
     plan_node *sources = from ? bind_sources(p, &scope, from) : NULL,
               *targets = bind_targets(p, &scope, list, place);
     node_list copy = {.parent = block->node};
@@ -487,6 +488,7 @@ static plan_node *bind_values(planner *p, const plan_scope *scope, const sql_nod
 }
 
 static plan_node *bind_body(planner *p, const plan_scope *scope, const sql_node *body, query_place place) {
+    place.only_exists = false;
     if (body->kind == N_SELECT) return bind_select(p, scope, body, NULL, place, NULL);
     if (body->kind == N_VALUES) return bind_values(p, scope, body, place);
     if (body->kind == N_SUBQUERY)

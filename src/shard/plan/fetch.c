@@ -8,7 +8,14 @@
 enum { BLOCK_BYTES = 1 << 20 };
 
 /* What a column's values are looked at for. */
-typedef enum { CHECK_NOTHING, CHECK_DECIMAL, CHECK_ERA, CHECK_ZERO_DATE, CHECK_TIME } cell_check;
+typedef enum {
+    CHECK_NOTHING,
+    CHECK_DECIMAL,
+    CHECK_PADDING,
+    CHECK_ERA,
+    CHECK_ZERO_DATE,
+    CHECK_TIME
+} cell_check;
 
 /* One backend's part of one fragment. */
 typedef struct {
@@ -21,6 +28,7 @@ typedef struct fetch_reader {
     shard_link *link;
     fetch_piece *pieces;
     spool rows;
+    buf block, unescaped;
     arena memory;
 } fetch_reader;
 
@@ -35,6 +43,7 @@ static cell_check check_for(const shard_field *field, smew_sql_dialect dialect) 
     uint32_t type = field->type;
     if (dialect == SMEW_SQL_POSTGRESQL)
         return type == OID_NUMERIC                                                    ? CHECK_DECIMAL
+               : type == OID_BPCHAR && field->modifier < 0                            ? CHECK_PADDING
                : type == OID_DATE || type == OID_TIMESTAMP || type == OID_TIMESTAMPTZ ? CHECK_ERA
                                                                                       : CHECK_NOTHING;
     return type == MYSQL_TYPE_NEWDECIMAL ? CHECK_DECIMAL
@@ -44,20 +53,33 @@ static cell_check check_for(const shard_field *field, smew_sql_dialect dialect) 
                : CHECK_NOTHING;
 }
 
+static void note_scale(fetched_column *column, size_t scale) {
+    if (scale > column->most_scale) column->most_scale = scale;
+    if (scale < column->least_scale) column->least_scale = scale;
+}
+
+/* An expression of a char(n) keeps the padding, but its type does not say how much. */
+static void check_padding(fetched_column *column, str text) {
+    size_t characters = 0;
+    for (size_t i = 0; i < text.len; i++) characters += (text.ptr[i] & 0xc0) != 0x80;
+    note_scale(column, characters);
+}
+
 static void check_decimal(fetched_column *column, str text) {
     size_t whole = 0;
     while (whole < text.len && text.ptr[whole] != '.') whole++;
     size_t scale = whole < text.len ? text.len - whole - 1 : 0;
     column->has_odd_value |= !ascii_is_digit(text.ptr[text.len - 1]);
     if (whole > column->whole_digits) column->whole_digits = whole;
-    if (scale > column->most_scale) column->most_scale = scale;
-    if (scale < column->least_scale) column->least_scale = scale;
+    note_scale(column, scale);
 }
 
 static void check_cell(fetched_column *column, cell_check check, str text) {
     const char *t = text.ptr;
     if (check == CHECK_DECIMAL)
         check_decimal(column, text);
+    else if (check == CHECK_PADDING)
+        check_padding(column, text);
     else if (check == CHECK_ERA)
         column->has_odd_value |= t[text.len - 1] == 'C';
     else if (check == CHECK_TIME)
@@ -77,8 +99,8 @@ static inline void put_cell(buf *block, str text) {
     block->len = (size_t)(at - block->ptr) + length;
 }
 
-static smew_status seal_block(fetch_reader *reader, fetch_piece *piece, buf *block, uint32_t rows,
-                              smew_error *err) {
+static smew_status seal_block(fetch_reader *reader, fetch_piece *piece, uint32_t rows, smew_error *err) {
+    buf *block = &reader->block;
     fetched_block *sealed = buf_push(&piece->blocks, sizeof *sealed);
     if (!sealed || block->failed) return err_no_memory(err);
     *sealed = (fetched_block){.spool = &reader->rows, .rows = rows};
@@ -87,39 +109,96 @@ static smew_status seal_block(fetch_reader *reader, fetch_piece *piece, buf *blo
     return rc;
 }
 
-static smew_status read_piece(fetch_job *job, fetch_reader *reader, size_t index, buf *block,
-                              smew_error *err) {
-    const plan_fragment *fragment = &job->fragments[index];
-    const shard_address *address = &link_backend(reader->link)->address;
-    smew_status rc = link_send(reader->link, fragment->sql[address->dialect], err);
-    if (!rc) rc = link_receive(reader->link, err);
+static char *unescape(char *out, const char *at, const char *end) {
+    static const char letters[] = "bfnrtv", controls[] = "\b\f\n\r\t\v";
+    for (; at < end; at++) {
+        const char *letter = *at == '\\' && ++at < end ? memchr(letters, *at, sizeof letters - 1) : NULL;
+        if (at < end) *out++ = *(letter ? &controls[letter - letters] : at);
+    }
+    return out;
+}
+
+/* False unless COPY's line has just so many cells. Those with escapes then lie in *scratch. */
+static bool split_line(str line, str *cells, size_t count, buf *scratch) {
+    if (!line.len || line.ptr[line.len - 1] != '\n' || !buf_reserve(scratch, line.len)) return false;
+    const char *at = line.ptr, *end = at + line.len;
+    char *spare = scratch->ptr;
+    for (size_t i = 0; i < count; i++, at++) {
+        if (at == end) return false;
+        const char *start = at;
+        bool has_escape = false;
+        for (; *at != '\t' && *at != '\n'; at++) has_escape |= *at == '\\';
+        cells[i] = str_between(start, at);
+        if (!has_escape) continue;
+        if (str_equal(cells[i], STR("\\N"))) {
+            cells[i] = (str){0};
+        } else {
+            cells[i].ptr = spare;
+            spare = unescape(spare, start, at);
+            cells[i].len = (size_t)(spare - cells[i].ptr);
+        }
+    }
+    return at == end;
+}
+
+static smew_status wrong_shape(const fetch_reader *reader, smew_error *err) {
+    return err_set(err, SMEW_IO, -1, "backend \"%s\" gave other columns than were asked for",
+                   link_backend(reader->link)->address.name);
+}
+
+/* libpq makes a whole result for each row that it streams, which costs several times as much as a line of
+ * COPY. But COPY tells no types, so they are asked for first. */
+static smew_status start_piece(fetch_reader *reader, const plan_fragment *fragment, bool copies,
+                               fetch_piece *piece, smew_error *err) {
+    smew_sql_dialect dialect = link_backend(reader->link)->address.dialect;
+    str sql = fragment->sql[dialect];
+    smew_status rc =
+        copies ? link_describe(reader->link, sql, NULL, 0, err) : link_send(reader->link, sql, err);
+    if (!rc && !copies) rc = link_receive(reader->link, err);
     if (rc) return rc;
-    const shard_reply *reply = link_reply(reader->link);
     size_t count = fragment->column_count;
-    if (reply->field_count != count)
-        return err_set(err, SMEW_IO, -1, "backend \"%s\" gave %zu columns where %zu were asked for",
-                       address->name, reply->field_count, count);
-    fetch_piece *piece = &reader->pieces[index];
-    const shard_field *fields = shard_copy_fields(reply->fields, count, &reader->memory);
-    cell_check *checks = arena_raw(&reader->memory, count, sizeof *checks);
+    if (link_reply(reader->link)->field_count != count) return wrong_shape(reader, err);
+    const shard_field *fields = shard_copy_fields(link_reply(reader->link)->fields, count, &reader->memory);
     piece->columns = arena_raw(&reader->memory, count, sizeof *piece->columns);
     if (reader->memory.failed) return err_no_memory(err);
-    for (size_t i = 0; i < count; i++) {
-        piece->columns[i] =
-            (fetched_column){.field = fields[i], .dialect = address->dialect, .least_scale = SIZE_MAX};
-        checks[i] = check_for(&fields[i], address->dialect);
-    }
+    for (size_t i = 0; i < count; i++)
+        piece->columns[i] = (fetched_column){.field = fields[i], .dialect = dialect, .least_scale = SIZE_MAX};
+    if (!copies) return SMEW_OK;
+    sqlbuf copy = {0};
+    const char *text;
+    sqlbuf_format(&copy, "COPY ($q) TO STDOUT", sql);
+    rc = sqlbuf_finish(&copy, &text, err);
+    if (!rc) rc = link_send(reader->link, str_of(text), err);
+    sqlbuf_free(&copy);
+    return rc ? rc : link_receive(reader->link, err);
+}
+
+static smew_status read_piece(fetch_job *job, fetch_reader *reader, size_t index, smew_error *err) {
+    const plan_fragment *fragment = &job->fragments[index];
+    fetch_piece *piece = &reader->pieces[index];
+    size_t count = fragment->column_count;
+    bool copies = link_backend(reader->link)->address.dialect == SMEW_SQL_POSTGRESQL && !fragment->is_reduced;
+    cell_check *checks = arena_raw(&reader->memory, count, sizeof *checks);
+    str *split = arena_raw(&reader->memory, count, sizeof *split);
+    smew_status rc =
+        reader->memory.failed ? err_no_memory(err) : start_piece(reader, fragment, copies, piece, err);
+    if (rc) return rc;
+    for (size_t i = 0; i < count; i++)
+        checks[i] = check_for(&piece->columns[i].field, piece->columns[i].dialect);
     uint32_t rows = 0;
     for (const str *cells; !(rc = link_next(reader->link, &cells, err)) && cells;) {
+        if (copies && !split_line(*cells, split, count, &reader->unescaped))
+            return reader->unescaped.failed ? err_no_memory(err) : wrong_shape(reader, err);
+        if (copies) cells = split;
         for (size_t i = 0; i < count; i++) {
             if (checks[i] && cells[i].len) check_cell(&piece->columns[i], checks[i], cells[i]);
-            put_cell(block, cells[i]);
+            put_cell(&reader->block, cells[i]);
         }
-        if (++rows < FETCH_BLOCK_ROWS && block->len < BLOCK_BYTES) continue;
-        if ((rc = seal_block(reader, piece, block, rows, err)) || job->has_failed) return rc;
+        if (++rows < FETCH_BLOCK_ROWS && reader->block.len < BLOCK_BYTES) continue;
+        if ((rc = seal_block(reader, piece, rows, err)) || job->has_failed) return rc;
         rows = 0;
     }
-    return rc || !rows ? rc : seal_block(reader, piece, block, rows, err);
+    return rc || !rows ? rc : seal_block(reader, piece, rows, err);
 }
 
 static smew_status take_reader(void *context, void *worker, bool *found, smew_error *err) {
@@ -135,12 +214,12 @@ static smew_status read_backend(void *context, void *worker, smew_error *err) {
     fetch_job *job = context;
     fetch_reader *reader = *(fetch_reader **)worker;
     shard_set own = shard_only(link_backend(reader->link)->index);
-    buf block = {0};
     smew_status rc = SMEW_OK;
     for (size_t i = 0; i < job->out->fragment_count && !rc && !job->has_failed; i++)
-        if (job->fragments[i].backends & own) rc = read_piece(job, reader, i, &block, err);
+        if (job->fragments[i].backends & own) rc = read_piece(job, reader, i, err);
     if (rc) job->has_failed = true;
-    buf_free(&block);
+    buf_free(&reader->block);
+    buf_free(&reader->unescaped);
     return rc;
 }
 

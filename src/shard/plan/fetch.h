@@ -23,7 +23,9 @@ typedef struct {
 typedef struct {
     shard_field field;
     smew_sql_dialect dialect;
-    size_t whole_digits, least_scale, most_scale; /* of decimals; least_scale is SIZE_MAX if there was none */
+    size_t whole_digits; /* the most that a decimal had */
+    size_t least_scale,
+        most_scale;     /* its places, or a char(n)'s length; the least is SIZE_MAX for no value */
     bool has_odd_value; /* that DuckDB's type lacks: NaN, a year BC, a zero date, a time outside a day */
 } fetched_column;
 

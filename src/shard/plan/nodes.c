@@ -189,7 +189,8 @@ static bool lacks_aggregates(plan_node *clause, void *context) {
 }
 
 bool block_is_grouped(const plan_block *block) {
-    return node_find(block->node, N_GROUP_BY) || !block_each_result(block, lacks_aggregates, NULL);
+    return node_find(block->node, N_GROUP_BY) || block->groups_by_having ||
+           !block_each_result(block, lacks_aggregates, NULL);
 }
 
 /* ---- Collations ---- */

@@ -2,6 +2,8 @@
 #include "shard/plan/planner.h"
 #include "shard/plan/route.h"
 
+enum { FEW_ROWS = 1000 };
+
 static smew_status outcome(planner *p, smew_error *err) {
     if (p->backend_status || (p->status && !p->only_routes)) {
         *err = p->error;
@@ -87,6 +89,7 @@ smew_status shard_route(shard_client *client, const smew_sql_statement *parsed,
 static void publish_fragment(planner *p, plan_fragment_sql *fragment, plan_fragment *out) {
     *out = (plan_fragment){.name = fragment->name, .backends = fragment->source->backends};
     fragment->public = out;
+    out->is_reduced = fragment->is_grouped || (fragment->is_limited && fragment->limit <= FEW_ROWS);
     out->column_count = fragment->output_count;
     out->columns = arena_raw(p->memory, out->column_count, sizeof *out->columns);
     for (const plan_output *output = fragment->outputs; output && out->columns; output = output->next)

@@ -28,6 +28,7 @@ typedef struct {
     str name;
     plan_use use;
     const plan_collation *collation; /* if it is text; NULL if it takes that of a constant */
+    bool is_stored;                  /* simply a column, whose name it has */
     bool is_widened;                 /* a float of 32 bits, sent as a double since MySQL would round it */
     bool is_integer; /* the caller says so before plan_write_merge, since a sum keeps its type */
 } plan_fragment_column;
@@ -38,6 +39,7 @@ typedef struct {
     str sql[SMEW_SQL_DUCKDB]; /* for each dialect that they speak, with a NUL after it */
     plan_fragment_column *columns;
     size_t column_count;
+    bool is_reduced; /* by a limit or an aggregate, so that it probably has few rows */
 } plan_fragment;
 
 typedef struct {

@@ -132,7 +132,9 @@ struct plan_block {
     plan_source *source;
     plan_columns columns;
     bool is_top, only_exists;
-    bool is_finished; /* on the shards, but for DISTINCT, ORDER BY and LIMIT */
+    bool groups_by_having; /* which MySQL takes for a mere filter where nothing else groups */
+    bool sends_values;     /* of DISTINCT aggregates, in place of their results */
+    bool is_finished;      /* on the shards, but for DISTINCT, ORDER BY and LIMIT */
 };
 
 typedef struct plan_output {

@@ -58,6 +58,7 @@ static plan_output *add_output(planner *p, plan_fragment_sql *fragment, plan_out
         output->position = fragment->output_count++;
         output->column = (plan_fragment_column){
             .name = output_name(p, fragment, output), use, node_collation(p, output->expr)};
+        output->column.is_stored = !str_starts_with(output->column.name, STR("smew_"));
         *fragment->last_output = output;
         fragment->last_output = &output->next;
     }
@@ -177,7 +178,18 @@ static bool is_distinct(const plan_node *call) { return node_find(node_find(call
 
 /* Such a call is left to the merge, and the shards group by its arguments. */
 static bool needs_values(const plan_block *block, const plan_node *call) {
-    return is_distinct(call) && !place_is_key(block, node_first_argument(call));
+    return is_distinct(call) && block->sends_values;
+}
+
+/* A key's distinct values can be counted shard by shard, unless the merge adds up finer groups than were
+ * asked for. */
+static bool has_only_distinct_keys(plan_node *node, void *block) {
+    const plan_node *argument = node_first_argument(node);
+    if (node_is_aggregate(node))
+        return !is_distinct(node) || (place_is_key(block, argument) && !node_next(argument));
+    EACH_CHILD (child, node->sql.kind == N_SUBQUERY ? NULL : node)
+        if (!has_only_distinct_keys(child, block)) return false;
+    return true;
 }
 
 static bool can_split_aggregate(const planner *p, const plan_block *block, const plan_node *call) {
@@ -384,6 +396,8 @@ static void split_block(planner *p, plan_block *block) {
     if (place_block_ships(p, block)) return finish_on_shards(p, block);
 
     bool is_grouped = block_is_grouped(block);
+    block->sends_values =
+        block_has_grouping_sets(block) || !block_each_result(block, has_only_distinct_keys, block);
     if (node_find(block->node, N_GROUP_BY) && !block_has_grouping_sets(block))
         block_each_result(block, add_keys_of_clause, &s);
     if (is_grouped && block->source->ships && block_each_key(block, can_group_by, &s) &&
