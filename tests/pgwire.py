@@ -46,7 +46,7 @@ class PostgresDoor:
             UNION ALL SELECT 'SEQUENCE', sequence_name, 3, sequence_oid FROM duckdb_sequences()
                 WHERE schema_name = 'main'
         ) ORDER BY turn, oid DESC"""
-        drops = [f"DROP {kind} {quoted(name)} CASCADE" for kind, name in self.http.rows(listing)]
+        drops = [f"DROP {kind} IF EXISTS {quoted(name)} CASCADE" for kind, name in self.http.rows(listing)]
         if drops:
             assert self.http.query(";".join(drops)).status == 200
 
@@ -201,3 +201,23 @@ class Link:
         proof = base64.b64encode(bytes(a ^ b for a, b in zip(key, signature, strict=True)))
         self.send(message("p", alter(last + b",p=" + proof)))
         return self.until()
+
+
+# What the tests of the catalog ask about, on both servers.
+SHOP = """
+CREATE TABLE customers (
+    id int PRIMARY KEY, name varchar(40) NOT NULL, email text UNIQUE, balance numeric(10, 2), visits int DEFAULT 0,
+    tags text[], "Joined At" timestamptz, profile jsonb, photo bytea, ok boolean
+);
+CREATE TABLE orders (
+    id bigint, line smallint, customer int REFERENCES customers (id), price float8 NOT NULL, day date, "user" uuid,
+    PRIMARY KEY (id, line)
+);
+CREATE INDEX orders_by_day ON orders (day, customer);
+CREATE VIEW names AS SELECT id, email FROM customers;
+CREATE SEQUENCE tickets;
+CREATE SCHEMA archive;
+CREATE TABLE archive."Old Orders" (id bigint, note text);
+COMMENT ON TABLE archive."Old Orders" IS 'It''s old';
+COMMENT ON COLUMN archive."Old Orders".note IS 'Free text'
+"""

@@ -65,6 +65,8 @@ static const error_row rows[] = {
     {SMEW_INVALID, "Conversion Error", "", {"22P02", 1366, "HY000"}},
     {SMEW_INVALID, "Out of Range Error", "", {"22003", 1690, "22003"}},
     {SMEW_INVALID, "Invalid Input Error", "More than one row", {"21000", 1242, "21000"}},
+    {SMEW_INVALID, "Invalid Input Error", "invalid input syntax", {"22P02", 1366, "HY000"}},
+    {SMEW_INVALID, "Invalid Input Error", "malformed array", {"22P02", 1366, "HY000"}},
     {SMEW_INVALID, "Invalid Input Error", "Malformed JSON", {"22P02", 3140, "22032"}},
     {SMEW_INVALID, "", "ivision by zero", {"22012", 1365, "22012"}},
     {SMEW_INVALID, "", "read-only", {"25006", 1792, "25006"}},

@@ -13,8 +13,10 @@
 struct query_prepared {
     query_session *session;
     dialect_statement *statement;
-    buf declared;  /* dialect_type */
-    bool may_bind; /* as far as its text shows */
+    buf declared;            /* dialect_type */
+    bool may_bind;           /* as far as its text shows */
+    uint64_t checked_serial; /* of the translation that `has_gap` is about */
+    bool has_gap;
     query_binding binding;
     arena description;
 };
@@ -37,6 +39,7 @@ static bool may_bind(const smew_sql_statement *parsed) {
         str name = {token.text + quotes, token.length - 2 * quotes};
         smew_sql_token next = tokens_peek(lexer);
         if (str_equal_fold(name, STR("ingest")) && smew_sql_token_is(next, ".")) return false;
+        if (str_equal_fold(name, STR("set_config")) && smew_sql_token_is(next, "(")) return false;
         if (name.len > 4 && str_equal_fold((str){name.ptr, 4}, STR("raw_")) && smew_sql_token_is(next, "("))
             return false;
     }
@@ -233,7 +236,6 @@ static duckdb_state bind_value(duckdb_prepared_statement statement, idx_t index,
     }
 }
 
-/* A translation may leave a parameter out, so DuckDB's go by their names. */
 smew_status prepared_bind(const query_binding *binding, smew_error *err) {
     duckdb_prepared_statement statement = binding->statement;
     for (idx_t i = 1; i <= duckdb_nparams(statement); i++) {
@@ -260,13 +262,30 @@ static bool casts_alike(const smew_sql_value *value, dialect_type type) {
     if (value->type != SMEW_SQL_VALUE_STRING && value->type != SMEW_SQL_VALUE_DECIMAL) return true;
     str text = {value->text, value->length};
     if (dialect_is_integer(type)) return is_whole_number(text);
+    if (dialect_is_between(type, DIALECT_DATE, DIALECT_TIMESTAMPTZ)) return !dialect_is_odd_instant(text);
     if (type.kind == DIALECT_DECIMAL) return type.scale != DIALECT_ANY_SCALE && type.precision;
     return type.kind != DIALECT_BLOB && type.kind != DIALECT_BOOLEAN && type.kind != DIALECT_INTERVAL;
 }
 
-static bool takes_parameters(query_statement *s, const query_prepared *p,
-                             const dialect_translation *translation) {
-    if (translation->has_steps) return false;
+/* A translation may leave a parameter out, and DuckDB's C API cannot bind those that follow it. */
+static bool has_gap(const dialect_translation *translation) {
+    uint8_t is_used[SMEW_SQL_MAX_PARAMETERS / 8 + 1] = {0};
+    size_t count = 0, highest = 0;
+    smew_sql_lexer lexer = query_lex(translation->sql);
+    for (smew_sql_token token; (token = smew_sql_next_token(&lexer)).kind != SMEW_SQL_TOKEN_END;) {
+        if (token.kind != SMEW_SQL_TOKEN_PARAMETER) continue;
+        size_t number = strtoul(token.text + 1, NULL, 10) & SMEW_SQL_MAX_PARAMETERS;
+        count += !(is_used[number / 8] >> number % 8 & 1);
+        is_used[number / 8] |= (uint8_t)(1 << number % 8);
+        if (number > highest) highest = number;
+    }
+    return count != highest;
+}
+
+static bool takes_parameters(query_statement *s, query_prepared *p, const dialect_translation *translation) {
+    if (p->checked_serial != translation->serial) p->has_gap = has_gap(translation);
+    p->checked_serial = translation->serial;
+    if (translation->has_steps || p->has_gap) return false;
     for (size_t i = 0; i < p->binding.count && i < translation->parameter_count; i++)
         if (!casts_alike(&p->binding.values[i], translation->parameters[i])) return false;
     if (query_prepared_parsed(p)->about.kind != SMEW_SQL_DELETE) return true;

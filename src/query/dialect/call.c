@@ -359,7 +359,13 @@ expr tr_call(translator *t, const node *function) {
     if (tr_aggregate(t, &c, &result) || tr_time_function(t, &c, &result) || tr_special(t, &c, &result))
         return result;
     if (!c.args.count) tr_read_arguments(t, &c);
-    if (!has_named_argument(&c) && tr_apply(t, c.name, c.args.items, c.args.count, &result)) return result;
+    bool is_vector = c.args.count && dialect_is_vector(c.args.items[0].type);
+    if (is_vector) c.args.items[0].type.oid = 0;
+    if (!has_named_argument(&c) && tr_apply(t, c.name, c.args.items, c.args.count, &result)) {
+        if (is_vector && tr_is_listed("array_lower,array_upper,array_position,generate_subscripts", c.name))
+            result.sql = SQL("($q - 1)", result.sql);
+        return result;
+    }
     if (!t->is_mysql && tr_is_known_function(t, c.name) &&
         !tr_is_listed("unnest,generate_series,length,to_json", c.name))
         return tr_must_apply(t, function, c.name, c.args.items, has_named_argument(&c) ? 0 : c.args.count);

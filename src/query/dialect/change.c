@@ -7,7 +7,8 @@ str tr_storable(translator *t, const field *target, expr value) {
     dialect_type type = target->column->type;
     if (type.kind == DIALECT_OTHER) return (value.parameter ? tr_settle(t, value) : value).sql;
     if (value.is_null) return STR("NULL");
-    if (type.kind == DIALECT_TIMESTAMP && type.name && strstr(type.name, "_NS") && value.literal.ptr)
+    if (type.kind == DIALECT_TIMESTAMP && type.name && strstr(type.name, "_NS") &&
+        (value.literal.ptr || (!value.type.kind && !value.parameter)))
         return value.sql;
     if (t->is_mysql && type.kind == DIALECT_JSON) type.oid = DIALECT_OID_JSON;
     bool is_plain = !t->is_mysql && dialect_is(type, DIALECT_DECIMAL) && type.precision == MOST_PRECISION &&

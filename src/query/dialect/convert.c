@@ -138,6 +138,7 @@ static str array_text(translator *t, expr e) {
 }
 
 str tr_text_of(translator *t, expr e) {
+    if (dialect_is_vector(e.type)) return SQL("array_to_string($q, ' ')", e.sql);
     if (e.type.dimensions) return t->is_mysql ? SQL("CAST(to_json($q) AS VARCHAR)", e.sql) : array_text(t, e);
     switch (e.type.kind) {
     case DIALECT_UNTYPED: return tr_settle(t, e).sql;
@@ -341,6 +342,10 @@ static expr to_time_places(translator *t, expr e, dialect_type to) {
 
 static expr to_instant(translator *t, expr e, dialect_type to, conversion how) {
     to.name = NULL;
+    if (!t->is_mysql && is_text(e) && dialect_is_odd_instant(e.literal))
+        e.sql = SQL("regexp_replace(regexp_replace($q, '^(\\d+-\\d+-\\d+) ([-+]\\d)', '\\1 00:00:00\\2'), "
+                    "'^(\\S+)(.*) BC', '\\1 (BC)\\2')",
+                    e.sql);
     if (t->is_mysql && !tr_is_instant(e)) {
         expr read = tr_temporal(t, e);
         if (how == TO_ASSIGN && (read.is_null || !e.literal.ptr))

@@ -226,6 +226,11 @@ static expr translate_subscript(translator *t, const node *n) {
     const node *inside = n->child->next;
     expr both[] = {dialect_expression(t, n->child), tr_null()};
     dialect_type type = both[0].type;
+    if (dialect_is_vector(type)) {
+        if (IS(inside, SLICE)) return tr_refuse(t, n);
+        return tr_typed(SQL("($q)[greatest($q + 1, 0)]", both[0].sql, bound_of(t, inside, "")),
+                        (dialect_type){.kind = type.kind});
+    }
     if (IS(inside, SLICE) && type.dimensions)
         return tr_typed(
             FILL("list_slice($1, CASE WHEN $2 < 1 THEN 1 ELSE $2 END, CASE WHEN $3 < 0 THEN 0 ELSE $3 END)",

@@ -69,6 +69,15 @@ relation *tr_add_table(translator *t, const node *table, bool with_rules, str *s
     return end_relation(t, table, r);
 }
 
+static void let_plugins_retype(translator *t, relation *r, str source) {
+    for (const dialect_plugin **p = t->session->plugins; r && *p; p++)
+        for (size_t i = 0; (*p)->retype && i < r->fields.count; i++) {
+            field *f = &r->fields.items[i];
+            f->value = tr_value(t, f);
+            (*p)->retype(source, f->name, &f->value.type);
+        }
+}
+
 /* Another module's SQL stands for the source. */
 static str add_given(translator *t, const node *source, str own_name, const dialect_replacement *given) {
     relation r = begin_relation(t, source, own_name);
@@ -84,7 +93,7 @@ static str add_given(translator *t, const node *source, str own_name, const dial
         PUSH(r.fields, (field){c->name, tr_from_duckdb(t, SQL("$q.c$d", r.alias, (int64_t)i + 1), c->type),
                                .table = c->table, .origin = c->origin});
     }
-    end_relation(t, source, r);
+    let_plugins_retype(t, end_relation(t, source, r), own_name);
     return places.count ? SQL("$q AS $q($q)", from, r.alias, tr_join(t, places, ", "))
                         : SQL("$q AS $q", from, r.alias);
 }
@@ -133,7 +142,7 @@ static str add_function(translator *t, const node *source) {
     if (!tr_is_known_function(t, name) || (t->is_mysql && !tr_is(name, "generate_series"))) {
         sql = tr_duckdb_table_call(t, function, &probe);
         add_columns(t, &r, tr_describe_anew(t, SQL("SELECT * FROM $q$q", probe, numbering), source));
-        end_relation(t, source, r);
+        let_plugins_retype(t, end_relation(t, source, r), name);
         return SQL("$q$q AS $q", sql, numbering, r.alias);
     }
     expr value = tr_settle(t, dialect_expression(t, function));

@@ -88,6 +88,14 @@ static void write_array(buf *out, const query_values *values, size_t row) {
     buf_free(&scratch);
 }
 
+static void write_vector(buf *out, const query_values *values, size_t row) {
+    duckdb_list_entry list = spell_list_entry(values, row);
+    for (size_t i = 0; i < list.length; i++) {
+        if (i) buf_put(out, ' ');
+        spell_integer(out, values->children, list.offset + i);
+    }
+}
+
 static const struct {
     duckdb_type type;
     values_writer *postgresql, *mysql; /* NULL leaves DuckDB's spelling */
@@ -115,6 +123,7 @@ static void respell(query_values *values, dialect_type type, bool is_mysql) {
         if (write == write_t_or_f || write == write_array) values->kind = VALUES_STRING;
         if (write == write_array) respell(values->children, type, is_mysql);
     }
+    if (dialect_is_vector(type) && values->type == DUCKDB_TYPE_LIST) values->write = write_vector;
 }
 
 /* What DuckDB gave wins over what was inferred, since a wire protocol may send the value's bytes. */

@@ -43,6 +43,8 @@ typedef struct {
      * The first sees each table that is no CTE, as its one to three names, unquoted and in PostgreSQL folded.
      * It gives a DuckDB query to stand for it. */
     bool (*relation)(dialect_translator *t, const str *names, size_t count, str *query);
+    /* Refines the type of a column of such a relation, or of one of DuckDB's table functions. */
+    void (*retype)(str source, str name, dialect_type *type);
     /* This sees each FUNCTION, CAST, TYPED_LITERAL and VARIABLE, before the tables of functions. */
     bool (*expression)(dialect_translator *t, const smew_sql_node *node, dialect_expr *out);
 

@@ -32,6 +32,7 @@ typedef enum {
 enum { DIALECT_ANY_SCALE = -1 };
 
 enum {
+    DIALECT_OID_VECTOR = 22, /* an array of the catalog: it starts at 0, and has spaces for commas */
     DIALECT_OID_JSON = 114,
     DIALECT_OID_CHAR = 1042,
     DIALECT_OID_VARCHAR = 1043,
@@ -62,8 +63,18 @@ static inline bool dialect_is(dialect_type type, dialect_kind kind) {
 static inline bool dialect_is_between(dialect_type type, dialect_kind first, dialect_kind last) {
     return type.kind >= first && type.kind <= last && !type.dimensions;
 }
+static inline bool dialect_is_vector(dialect_type type) {
+    return type.oid == DIALECT_OID_VECTOR && type.dimensions == 1;
+}
 static inline bool dialect_is_integer(dialect_type type) {
     return dialect_is_between(type, DIALECT_TINYINT, DIALECT_BIGINT);
+}
+
+/* Whether PostgreSQL's text of a date or a timestamp may need respelling for DuckDB: 2026-02-28 +01, or BC.
+ */
+static inline bool dialect_is_odd_instant(str text) {
+    return text.len && (memmem(text.ptr, text.len, " +", 2) || memmem(text.ptr, text.len, " -", 2) ||
+                        memmem(text.ptr, text.len, " BC", 3));
 }
 
 /* Destroys `type`. */

@@ -8,12 +8,21 @@
 #include "query/postgres/hooks.h"
 #include "query/session_internal.h"
 
+/* A cell of COPY is read as a quoted literal would be. */
+static void retype(str source, str name, dialect_type *type) {
+    if (str_equal(source, STR("smew_copied"))) *type = (dialect_type){0};
+    bool has_vectors = str_equal(source, STR("pg_index")) || str_equal(name, STR("proargtypes"));
+    if (has_vectors && type->dimensions) type->oid = DIALECT_OID_VECTOR;
+}
+
 const dialect_plugin postgres_plugin = {.in_postgresql = true,
                                         .state_size = sizeof(pg_state),
                                         .close = pg_free_variables,
                                         .statement = pg_take_statement,
                                         .relation = pg_give_relation,
-                                        .expression = pg_give_expression};
+                                        .retype = retype,
+                                        .expression = pg_give_expression,
+                                        .functions = pg_functions};
 
 static void open_unwriting(query_session *session, query_statement *s) {
     session_open_statement(session, s);

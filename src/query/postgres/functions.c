@@ -34,6 +34,22 @@ static const struct function {
 #undef FUNCTION
 };
 
+/* The last row takes no call. It lets the functions above stand in FROM. */
+// clang-format off
+const dialect_function pg_functions[] = {
+    {"quote_ident", "t", "t", "list_transform([$1], lambda part: " SQL_QUOTE("part") ")[1]"},
+    {"pg_partition_ancestors", "a", "l", "unnest([]::BIGINT[])"},
+    {"pg_get_keywords", "", "?",
+     "unnest((SELECT list({word: keyword_name, catcode: upper(keyword_category[1]), catdesc: keyword_category}) FROM duckdb_keywords()))"},
+    {
+#define FUNCTION(name, ...) name ","
+#include "query/postgres/functions.def"
+#undef FUNCTION
+     "_pg_expandarray,current_setting", "aaaa", "t", "NULL"},
+    {0},
+};
+// clang-format on
+
 /* ---- Oids that have names ---- */
 
 #define NAMED_CATALOGS                                                                                       \
@@ -91,7 +107,8 @@ static bool takes_oid(dialect_translator *t, const smew_sql_visit *place) {
     case SMEW_SQL_NODE_ROW: return true;
     case SMEW_SQL_NODE_ARGUMENTS: {
         str name = pg_builtin_name(s, place->parent->node);
-        return (find_function(name) && !strstr(name.ptr, "_ident")) || str_starts_with(name, STR("has_"));
+        return strstr(name.ptr, "_description") || str_starts_with(name, STR("pg_")) ||
+               str_starts_with(name, STR("has_")) || str_equal(name, STR("format_type"));
     }
     case SMEW_SQL_NODE_CAST: {
         str type = pg_builtin_name(s, smew_sql_child(place->node, SMEW_SQL_NODE_TYPE));
@@ -224,10 +241,13 @@ static dialect_expr give_privilege(dialect_translator *t, const node *last) {
 }
 
 /* Its rows have the members x, an element, and n, its place from 1. */
-static dialect_expr give_expanded(dialect_translator *t, const node *array) {
-    return (dialect_expr){dialect_sql(t, "unnest(list_transform($q, lambda x, n: {x: x, n: n::INTEGER}))",
-                                      dialect_expression(t, array).sql),
-                          .type = {.kind = DIALECT_OTHER}};
+static dialect_expr give_expanded(dialect_translator *t, const node *argument) {
+    dialect_expr array = dialect_expression(t, argument);
+    array.type.dimensions = 0;
+    str element = dialect_type_sql(array.type, &dialect_statement_of(t)->memory);
+    return (dialect_expr){
+        dialect_sql(t, "unnest(list_transform($q, lambda x, n: {x: x, n: n::INTEGER}))", array.sql),
+        .type = {DIALECT_OTHER, .name = dialect_sql(t, "STRUCT(x $q, n INTEGER)", element).ptr}};
 }
 
 static dialect_expr give_function(dialect_translator *t, const node *call, const struct function *f,

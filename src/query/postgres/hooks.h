@@ -41,4 +41,5 @@ bool pg_give_relation(dialect_translator *t, const str *names, size_t count, str
 str pg_expand(dialect_translator *t, const char *template, const str *arguments);
 
 /* functions.c */
+extern const dialect_function pg_functions[];
 bool pg_give_expression(dialect_translator *t, const smew_sql_node *node, dialect_expr *out);

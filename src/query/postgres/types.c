@@ -21,6 +21,7 @@ static const pg_base_type *usual_type(dialect_kind kind) {
 
 /* An unsigned integer takes the next wider type. */
 pg_type pg_type_of(dialect_type type) {
+    if (dialect_is_vector(type)) return pg_type_with_oid(PG_TEXT);
     dialect_kind kind = type.kind;
     if (type.is_unsigned && kind >= DIALECT_TINYINT && kind <= DIALECT_BIGINT) kind++;
     const pg_base_type *named = type.oid ? pg_type_with_oid(type.oid).base : NULL;

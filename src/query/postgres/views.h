@@ -46,6 +46,7 @@
 
 #define SQL_SCHEMAS \
     "(SELECT oid, " SQL_SCHEMA " AS name, comment FROM duckdb_schemas() WHERE " SQL_IN_SCOPE \
+    " AND (database_name <> 'temp' OR EXISTS (FROM duckdb_tables() WHERE temporary))" \
     " UNION ALL VALUES (11, 'pg_catalog', NULL), (13, 'information_schema', NULL))"
 
 /* What a table's declared types leave behind is no constraint of the user's. */
@@ -76,7 +77,8 @@
     "keys, list_transform(names, lambda part: " SQL_QUOTE("part") ") AS parts FROM " SQL_CONSTRAINTS " WHERE kind IN ('p', 'u') " \
     "UNION ALL SELECT index_oid, database_name, schema_name, table_name, table_oid, index_name, is_unique, false, " \
     "list_transform(expressions::VARCHAR[], lambda part: coalesce(list_position(names, lower(trim(part, '\"'))), 0)::SMALLINT), " \
-    "expressions::VARCHAR[] FROM duckdb_indexes() JOIN (SELECT table_oid, list(lower(column_name) ORDER BY column_index) " \
+    "list_transform(expressions::VARCHAR[], lambda part: CASE WHEN regexp_full_match(part, '\"?\\w+\"?') THEN " \
+    SQL_QUOTE("trim(part, '\"')") " ELSE part END) FROM duckdb_indexes() JOIN (SELECT table_oid, list(lower(column_name) ORDER BY column_index) " \
     "AS names FROM duckdb_columns() WHERE " SQL_IN_SCOPE " GROUP BY ALL) USING (table_oid))"
 
 #define SQL_INDEX_TEXT \

@@ -170,7 +170,7 @@ static const request_row requests[] = {
 
 /* Whether the request will use the session, and so needs a valid token and can be cancelled. */
 static bool is_work(const pg_connection *c, const request_row *row) {
-    return row->counted_as || row->type == 'D' || (row->ends_cycle && c->is_implicit);
+    return row->handle ? row->type != 'P' && row->type != 'C' : c->is_implicit;
 }
 
 static void answer(pg_connection *c, const request_row *row, const pg_request *request) {

@@ -155,8 +155,9 @@ static smew_status receive_data(pg_connection *c, str *data, smew_error *err) {
 
 typedef struct {
     pg_connection *connection;
+    const copy_statement *copy;
     str unread;
-    bool has_ended, is_inside_line;
+    bool has_begun, has_ended, is_inside_line;
 } json_stream;
 
 /* psql passes on the line that ends typed data, which is no JSON. */
@@ -172,6 +173,8 @@ static void drop_end_marker(json_stream *s) {
 
 static smew_status read_json(void *context, char *out, size_t room, size_t *got, smew_error *err) {
     json_stream *s = context;
+    if (!s->has_begun) put_response(s->connection, 'G', s->copy, 1);
+    s->has_begun = true;
     while (!s->unread.len && !s->has_ended) {
         smew_status rc = receive_data(s->connection, &s->unread, err);
         if (rc) return rc;
@@ -188,8 +191,7 @@ static smew_status copy_json(pg_connection *c, pg_portal *p, const copy_statemen
     if (copy->format != COPY_TEXT || copy->has_header)
         return pg_fail(c, "0A000", err,
                        "a table in the schema ingest takes NDJSON, so its COPY has no options");
-    put_response(c, 'G', copy, 1);
-    json_stream stream = {.connection = c};
+    json_stream stream = {c, .copy = copy};
     input_source source = {.name = "COPY", .read = read_json, .context = &stream};
     return pg_load_json(pg_session(c), copy->name, &source, &p->count, err);
 }

@@ -25,6 +25,10 @@ static void put_text_field(buf *out, char delimiter, str value) {
 }
 
 void copy_put_field(buf *out, const copy_statement *copy, str value, bool must_quote) {
+    if (copy->format == COPY_TEXT && value.len && str_equal(value, copy->null) && *value.ptr != '\\') {
+        buf_printf(out, "\\%03o", (uint8_t)*value.ptr); /* so that it does not read back as NULL */
+        value = str_skip(value, 1);
+    }
     if (copy->format == COPY_TEXT) return put_text_field(out, copy->delimiter, value);
     must_quote |= str_equal(value, copy->null);
     for (const char *c = value.ptr; !must_quote && c < value.ptr + value.len; c++)

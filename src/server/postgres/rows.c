@@ -97,16 +97,19 @@ smew_status pg_set_aside(pg_connection *c, smew_error *err) {
         spool_block *block = buf_push(&p->blocks, sizeof *block);
         rc = block ? spool_add(&p->spool, buf_str(&p->block), block, err) : err_no_memory(err);
     }
+    if (rc)
+        p->is_holdable = p->has_outlived_transaction = false; /* it lacks rows, so it ends with the failure */
     return rc;
 }
 
 static smew_status put_kept_rows(pg_portal *p, buf *out, uint64_t limit, uint64_t *count, smew_error *err) {
     if (!p->unsent.len) {
-        spool_block block = BUF_ITEMS(p->blocks, spool_block)[p->next_block++];
+        spool_block block = BUF_ITEMS(p->blocks, spool_block)[p->next_block];
         const void *bytes;
         smew_status rc = spool_read(&p->spool, block, block.len, &p->block, &bytes, err);
         if (rc) return rc;
         p->unsent = (str){bytes, block.len};
+        p->next_block++;
     }
     pg_reader r = {.rest = p->unsent};
     for (; r.rest.len && *count < limit; ++*count) {
