@@ -160,7 +160,7 @@ kafka_broker() {
 
 for group in "$@"; do
     case $group in
-    build) apt_install gcc libc6-dev cmake ninja-build pkg-config libzstd-dev libisal-dev libxxhash-dev libedit-dev libjansson-dev libssl-dev libmicrohttpd-dev libnghttp2-dev librdkafka-dev libpq-dev libmariadb-dev ;;
+    build) apt_install gcc libc6-dev cmake ninja-build pkg-config libzstd-dev libisal-dev libxxhash-dev libedit-dev libjansson-dev libssl-dev libmicrohttpd-dev libnghttp2-dev librdkafka-dev libpq-dev libmariadb-dev libsqlite3-dev libcurl4-openssl-dev ;;
     duckdb) fetch_duckdb ;;
     ducklake) fetch_ducklake ;;
     ducklake-reader) fetch_ducklake_reader ;;

@@ -87,6 +87,16 @@ class Client:
     def rows(self, sql):
         return [list(record.values()) for record in self.records(sql)]
 
+    def graphql(self, query, **variables):
+        reply = self.post("/graphql", {"query": query, "variables": variables}, headers={"Content-Type": "application/json"})
+        return reply.json
+
+    def data(self, query, **variables):
+        """The data of a GraphQL query that must succeed."""
+        answer = self.graphql(query, **variables)
+        assert "errors" not in answer, answer["errors"]
+        return answer["data"]
+
     def metric(self, name, **labels):
         """The sum of the samples that have these labels."""
         lines = re.findall(rf"^smew_{name}(\{{.*\}})? (\S+)$", self.get("/metrics").body.decode(), re.M)
@@ -97,12 +107,12 @@ class Client:
 class Server(Client):
     """`ports` has the port of each of `listeners`. With token=None, the server is given no --token."""
 
-    def __init__(self, smew, *options, listeners=("http",), token=TOKEN, tls=None, **popen):
+    def __init__(self, smew, *options, listeners=("http",), token=TOKEN, tls=None, command="serve", **popen):
         addresses = [word for name in listeners for word in (f"--{name}", "127.0.0.1:0")]
         with tempfile.NamedTemporaryFile(dir=smew.folder.parent, prefix="serve-", suffix=".log", delete=False) as log:
             self.log_path = Path(log.name)
             self.process = smew.start(
-                *("serve", *addresses, *(("--token", token) if token else ()), *options),
+                *(command, *addresses, *(("--token", token) if token else ()), *options),
                 **{"stdin": subprocess.DEVNULL, "stderr": log, **popen},
             )
         self.has_ended = False

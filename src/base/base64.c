@@ -1,16 +1,20 @@
 #include "base/base64.h"
 
-void base64_encode(buf *out, str bytes) {
-    static const char alphabet[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+#define LETTERS_AND_DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
+
+static void encode(buf *out, str bytes, const char *alphabet, bool is_padded) {
     for (size_t i = 0; i < bytes.len; i += 3) {
         size_t count = bytes.len - i < 3 ? bytes.len - i : 3;
         uint32_t group = 0;
         for (size_t j = 0; j < count; j++) group |= (uint32_t)(uint8_t)bytes.ptr[i + j] << (16 - 8 * j);
         char text[4];
         for (size_t j = 0; j < 4; j++) text[j] = j <= count ? alphabet[group >> (18 - 6 * j) & 63] : '=';
-        buf_write(out, text, sizeof text);
+        buf_write(out, text, is_padded ? sizeof text : count + 1);
     }
 }
+
+void base64_encode(buf *out, str bytes) { encode(out, bytes, LETTERS_AND_DIGITS "+/", true); }
+void base64_encode_url(buf *out, str bytes) { encode(out, bytes, LETTERS_AND_DIGITS "-_", false); }
 
 static int digit_of(char c) {
     if (c >= 'A' && c <= 'Z') return c - 'A';

@@ -11,6 +11,7 @@ typedef enum {
 } listener_id;
 
 /* Where a number is 0, the server takes these. */
+#define SERVER_ARWEAVE_PORT 4000
 #define SERVER_DEFAULT_BODY_MIB 256
 #define SERVER_DEFAULT_BODY_MEMORY_MIB 1024
 #define SERVER_DEFAULT_CONNECTIONS 512
@@ -40,6 +41,10 @@ typedef struct {
 
     bool has_log_lake; /* which takes OTLP logs in place of a table */
     logs_tuning log_tuning;
+
+    /* If set, the HTTP listener serves this public API and nothing else, with no tokens. */
+    struct arweave *arweave;
+    bool has_no_index;
 
     bool is_async;
     const char *ingest_prefix; /* the catalog or schema of a table whose name has none */

@@ -75,7 +75,8 @@ void lease_end(server *s, server_lease *lease, const smew_error *failure) {
 static smew_status open_own(const server_config *config, store **out, smew_error *err) {
     smew_status rc = writers_open_store(&config->store, out, err);
     if (!rc) rc = writers_prepare_to_serve(*out, config->max_queue, err);
-    if (!rc) rc = query_lock_engine(*out, err);
+    /* The Arweave API takes no SQL, and reads files outside the database. */
+    if (!rc && !config->arweave) rc = query_lock_engine(*out, err);
     if (rc) store_close(*out);
     return rc;
 }

@@ -45,8 +45,8 @@ static smew_status bind_endpoints(server *s, smew_error *err) {
         server_endpoint *e = &s->endpoints[i];
         const char *text = s->config.addresses[i];
         if (!text) continue;
-        smew_status rc =
-            address_listen(text, kinds[i].default_port, s->config.no_auth, &e->fd, &e->address, err);
+        unsigned port = s->config.arweave ? SERVER_ARWEAVE_PORT : kinds[i].default_port;
+        smew_status rc = address_listen(text, port, s->config.no_auth, &e->fd, &e->address, err);
         if (rc) err_prefix(err, "%s: ", e->name);
         if (rc) return rc;
     }
@@ -60,11 +60,12 @@ static smew_status start(server *s, smew_error *err) {
     if (!rc) rc = bind_endpoints(s, err);
     if (!rc) rc = watch_start(&s->watches, err);
     if (!rc) rc = lease_open_database(s, err);
-    if (!rc && !c->no_auth)
+    if (!rc && !c->no_auth && !c->arweave)
         rc =
             tokens_open(c->store.token_base ? c->store.token_base : c->store.path, c->token, &s->tokens, err);
     if (!rc) host_start(s);
     if (!rc && !c->borrowed_store) rc = keeper_start(s, err);
+    if (!rc && c->arweave && !c->has_no_index) rc = indexer_start(s, err);
     for (server_endpoint *e = s->endpoints; !rc && e < s->endpoints + LISTENER_COUNT; e++)
         if (e->fd >= 0) rc = e->kind->start(e, err);
     return rc;
@@ -120,6 +121,7 @@ smew_status server_stop(server *s, smew_error *err) {
     for (server_endpoint *e = s->endpoints; e < end; e++)
         if (e->state) e->kind->stop(e);
     host_stop(&s->local);
+    indexer_stop(&s->indexer);
     keeper_stop(&s->keeper);
     smew_status rc = lease_close_database(s, err);
     watch_stop(&s->watches);
@@ -127,6 +129,7 @@ smew_status server_stop(server *s, smew_error *err) {
         if (e->fd >= 0) close(e->fd);
     tokens_close(s->tokens);
     tls_free(&s->tls);
+    tables_close_desk(&s->graphql);
     free(s);
     return rc;
 }

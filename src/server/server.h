@@ -1,6 +1,8 @@
 /* server.h: a running server: its listeners, and all that they share. */
 #pragma once
+#include "gateway/tables/tables.h"
 #include "server/body.h"
+#include "server/indexer.h"
 #include "server/keeper.h"
 #include "server/kind.h"
 #include "server/lease.h"
@@ -21,6 +23,8 @@ struct server {
     watch_list watches;
     wire_registry wires;
     server_keeper keeper;
+    server_indexer indexer;
+    tables_desk graphql;
     body_budget bodies;
     server_metrics metrics;
     int64_t started_at; /* by clock_micros */

@@ -32,7 +32,21 @@ static void put_token(const server *s, buf *out) {
     }
 }
 
+static void put_arweave_welcome(const server_endpoint *e, buf *out) {
+    buf_printf(out, "smew %s is serving an Arweave gateway's data\n  %-9s %-22s GraphQL, with no token\n",
+               SMEW_VERSION, e->name, e->address.bound);
+    buf_printf(
+        out,
+        "\nAsk for the newest transactions:\n  curl 'http://%s/graphql' -H 'Content-Type: application/json' "
+        "-d '{\"query\":\"{ transactions { edges { node { id } } } }\"}'\n\nReady.\n",
+        e->address.reachable);
+}
+
 void server_put_welcome(const server *s, buf *out) {
+    if (s->config.arweave) {
+        put_arweave_welcome(&s->endpoints[LISTENER_http], out);
+        return;
+    }
     const server_endpoint *e, *end = s->endpoints + LISTENER_COUNT;
     bool is_exposed = false;
     buf_printf(out, "smew %s is serving %s\n", SMEW_VERSION,

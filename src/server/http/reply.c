@@ -18,9 +18,10 @@ static bool add_cors(const http_exchange *x, struct MHD_Response *response) {
         "Authorization, Content-Type, Content-Encoding, x-rawduck-table, x-rawduck-traces-table, "
         "x-rawduck-logs-table, x-rawduck-metrics-table, x-rawtree-table, x-rawtree-traces-table, "
         "x-rawtree-logs-table, x-rawtree-metrics-table, X-Scope-OrgID";
+    const char *allowed = x->server->config.arweave ? "*" : headers;
     return MHD_add_response_header(response, "Access-Control-Allow-Origin", x->request.allowed_origin) &&
            MHD_add_response_header(response, "Access-Control-Allow-Methods", "GET, POST, DELETE, OPTIONS") &&
-           MHD_add_response_header(response, "Access-Control-Allow-Headers", headers) &&
+           MHD_add_response_header(response, "Access-Control-Allow-Headers", allowed) &&
            MHD_add_response_header(response, "Access-Control-Expose-Headers",
                                    "Retry-After, " REJECTED_HEADER);
 }
@@ -89,8 +90,16 @@ void http_reply_failure(http_exchange *x) {
     unsigned status = x->request.status ? x->request.status : statuses[intake_fault_of(failure)];
     bool is_protobuf =
         x->request.route && x->request.route->operation == OPERATION_OTLP && http_is_protobuf(x);
+    bool is_graphql = x->request.route && x->request.route->handle == http_graphql;
     buf_free(&x->reply);
-    if (is_protobuf) {
+    if (is_graphql) {
+        gateway_put_failure(failure,
+                            status == MHD_HTTP_UNAUTHORIZED            ? "UNAUTHENTICATED"
+                            : status == MHD_HTTP_FORBIDDEN             ? "FORBIDDEN"
+                            : status >= MHD_HTTP_INTERNAL_SERVER_ERROR ? "INTERNAL_SERVER_ERROR"
+                                                                       : "BAD_REQUEST",
+                            &x->reply);
+    } else if (is_protobuf) {
         rpc_code code = status == MHD_HTTP_UNAUTHORIZED ? RPC_UNAUTHENTICATED
                         : status == MHD_HTTP_FORBIDDEN  ? RPC_PERMISSION_DENIED
                                                         : collector_code_of(failure);
@@ -105,5 +114,6 @@ void http_reply_failure(http_exchange *x) {
         buf_put(&x->reply, '}');
     }
     smew_error unsent;
-    if (http_reply(x, status, is_protobuf ? HTTP_PROTOBUF : HTTP_JSON, &unsent)) x->failure = unsent;
+    const char *type = is_graphql ? http_graphql_type(x) : is_protobuf ? HTTP_PROTOBUF : HTTP_JSON;
+    if (http_reply(x, status, type, &unsent)) x->failure = unsent;
 }

@@ -33,7 +33,7 @@ static smew_status keys(http_exchange *x, smew_error *err) {
                                                                                       .is_for_tenants = true \
     }
 
-static const http_route routes[] = {
+static const http_route own_routes[] = {
     {"POST", "/v1/tables/*", QUERY_RIGHTS_INGEST, http_insert, .operation = OPERATION_INSERT},
     {"POST", "/v1/query", QUERY_RIGHTS_READ, http_query, OPERATION_QUERY, .max_body = MAX_QUERY_BODY},
     {"POST", "/v1/traces", QUERY_RIGHTS_INGEST, http_export, OPERATION_OTLP, .detail = OTLP_TRACES},
@@ -49,6 +49,8 @@ static const http_route routes[] = {
     LOG_REPORT("drift", LOGS_DRIFT),
     LOG_REPORT("cat", LOGS_CAT),
     LOG_REPORT("stats", LOGS_STATS),
+    {"GET", "/graphql", QUERY_RIGHTS_READ, http_graphql, OPERATION_QUERY, .max_body = GATEWAY_MAX_BODY},
+    {"POST", "/graphql", QUERY_RIGHTS_READ, http_graphql, OPERATION_QUERY, .max_body = GATEWAY_MAX_BODY},
     {"GET", "/v1/tables", QUERY_RIGHTS_READ, .handle = http_list_tables},
     {"GET", "/v1/tables/*", QUERY_RIGHTS_READ, .handle = http_describe_table},
     {"DELETE", "/v1/tables/*", QUERY_RIGHTS_ALL, .handle = http_drop_table},
@@ -56,6 +58,17 @@ static const http_route routes[] = {
     {"GET", "/metrics", QUERY_RIGHTS_READ, .handle = metrics},
     {"GET", "/health", QUERY_RIGHTS_NONE, .handle = health},
 };
+
+static const http_route arweave_routes[] = {
+    {"GET", "/graphql", QUERY_RIGHTS_NONE, http_graphql, .operation = OPERATION_QUERY},
+    {"POST", "/graphql", QUERY_RIGHTS_NONE, http_graphql, OPERATION_QUERY, .max_body = GATEWAY_MAX_BODY},
+    {"GET", "/health", QUERY_RIGHTS_NONE, .handle = health},
+};
+
+static const http_route *routes_of(const server *s, size_t *count) {
+    *count = s->config.arweave ? COUNT_OF(arweave_routes) : COUNT_OF(own_routes);
+    return s->config.arweave ? arweave_routes : own_routes;
+}
 
 static const http_route any_preflight = {"OPTIONS", "", QUERY_RIGHTS_NONE, .handle = preflight};
 
@@ -69,7 +82,9 @@ static const char *match(const char *pattern, const char *path) {
 static void find_route(http_exchange *x) {
     const char *method = strcmp(x->request.method, "HEAD") == 0 ? "GET" : x->request.method;
     if (strcmp(method, any_preflight.method) == 0) x->request.route = &any_preflight;
-    for (size_t i = 0; i < COUNT_OF(routes) && !x->request.route; i++) {
+    size_t count;
+    const http_route *routes = routes_of(x->server, &count);
+    for (size_t i = 0; i < count && !x->request.route; i++) {
         const char *table = match(routes[i].path, x->request.path);
         if (!table || strcmp(method, routes[i].method) != 0) continue;
         x->request.route = &routes[i];
@@ -79,7 +94,9 @@ static void find_route(http_exchange *x) {
 
 static smew_status refuse_unrouted(http_exchange *x, smew_error *err) {
     buf methods = {0};
-    for (size_t i = 0; i < COUNT_OF(routes); i++)
+    size_t count;
+    const http_route *routes = routes_of(x->server, &count);
+    for (size_t i = 0; i < count; i++)
         if (match(routes[i].path, x->request.path))
             buf_printf(&methods, "%s%s", methods.len ? ", " : "", routes[i].method);
     if (methods.len) x->request.allowed_methods = arena_copy(&x->memory, buf_str(&methods)).ptr;
@@ -101,7 +118,8 @@ static const char *find_origin(const server_config *config, str origin) {
 /* Without tokens, any page in the user's browser could post here, CORS or no CORS. */
 static smew_status check_browser(http_exchange *x, smew_error *err) {
     const server *s = x->server;
-    if (s->tokens && !s->config.cors_origin_count) return SMEW_OK;
+    if (s->config.arweave) x->request.allowed_origin = "*"; /* its data is public */
+    if (s->config.arweave || (s->tokens && !s->config.cors_origin_count)) return SMEW_OK;
     str origin = http_header(x, MHD_HTTP_HEADER_ORIGIN);
     x->request.allowed_origin = find_origin(&s->config, origin);
     smew_status rc = server_check_host(s, http_header(x, MHD_HTTP_HEADER_HOST), err);
@@ -123,7 +141,7 @@ static smew_status check_body(http_exchange *x, smew_error *err) {
         return http_fail(x, MHD_HTTP_UNSUPPORTED_MEDIA_TYPE, SMEW_INVALID);
     }
     uint64_t own = x->request.route->max_body, limit = x->server->config.max_body;
-    if (x->request.route->needs == QUERY_RIGHTS_NONE) limit = 0; /* strangers get no memory */
+    if (x->request.route->needs == QUERY_RIGHTS_NONE && !own) limit = 0; /* strangers get no memory */
     x->body.limit = own && own < limit ? own : limit;
     return body_check_size(&x->body, x->request.declared_size, err);
 }

@@ -97,6 +97,11 @@ void lake_put_files(sqlbuf *sql, const lake_part *parts, size_t count, str root)
 void lake_put_placed_rows(sqlbuf *sql, const lake_schema *schema, const lake_part *parts, size_t count,
                           str root);
 
+/* The pieces of such a query: a column as it is now, from a part of that version, and the call that reads
+ * parts. */
+void lake_put_column(sqlbuf *sql, const lake_schema *schema, const lake_column *c, int64_t version);
+void lake_put_scan(sqlbuf *sql, const lake_part *parts, size_t count, str root);
+
 /* Whether Parquet would lose part of a value of this type, which is then stored as text. */
 bool lake_stores_as_text(str type);
 

@@ -22,7 +22,8 @@ static bool was_added(const lake_change *change) {
     return change != NULL;
 }
 
-static void put_column(sqlbuf *sql, const lake_column *c, const lake_change *change) {
+void lake_put_column(sqlbuf *sql, const lake_schema *schema, const lake_column *c, int64_t version) {
+    const lake_change *change = changes_after(schema, c, version);
     if (was_added(change)) {
         sqlbuf_format(sql, "NULL::$q AS $i", c->type, c->name);
         return;
@@ -71,6 +72,12 @@ void lake_put_files(sqlbuf *sql, const lake_part *parts, size_t count, str root)
     buf_free(&path);
 }
 
+void lake_put_scan(sqlbuf *sql, const lake_part *parts, size_t count, str root) {
+    sqlbuf_raw(sql, "read_parquet(");
+    lake_put_files(sql, parts, count, root);
+    sqlbuf_raw(sql, ", hive_partitioning = false)");
+}
+
 /* One list of files silently takes its first file's types, so each run of one version is read apart. */
 static void put_rows(sqlbuf *sql, const lake_schema *schema, const lake_part *parts, size_t count, str root,
                      bool has_place) {
@@ -82,14 +89,13 @@ static void put_rows(sqlbuf *sql, const lake_schema *schema, const lake_part *pa
         if (is_plain) sqlbuf_raw(sql, "*");
         for (size_t i = 0; i < schema->count && !is_plain; i++) {
             if (i) sqlbuf_raw(sql, ", ");
-            put_column(sql, &schema->columns[i], changes_after(schema, &schema->columns[i], version));
+            lake_put_column(sql, schema, &schema->columns[i], version);
         }
         if (has_place)
             sqlbuf_format(sql, ", (file_index::BIGINT + $d) * $d + file_row_number AS " LAKE_PLACE,
                           (int64_t)from, LAKE_PART_PLACES);
-        sqlbuf_raw(sql, " FROM read_parquet(");
-        lake_put_files(sql, parts + from, to - from, root);
-        sqlbuf_raw(sql, ", hive_partitioning = false)");
+        sqlbuf_raw(sql, " FROM ");
+        lake_put_scan(sql, parts + from, to - from, root);
     }
 }
 
