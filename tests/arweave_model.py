@@ -9,7 +9,9 @@ from dataclasses import dataclass, field, replace
 
 PARQUET, STABLE, NEW = range(3)
 TRANSACTION = "id BLOB PRIMARY KEY, height, signature, owner_address, target, data_size, content_type, indexed_at"
-ITEM = "parent_id, root_transaction_id, anchor, signature_type, signature_offset, signature_size, owner_offset, owner_size"
+ITEM = (
+    "parent_id, root_transaction_id, anchor, signature_type, signature_offset, signature_size, owner_offset, owner_size"
+)
 SHARED = """
     PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF;
     CREATE TABLE wallets (address PRIMARY KEY, public_modulus);
@@ -42,7 +44,9 @@ FIELDS = """id anchor recipient signatureType owner { address } fee { winston } 
 PAGE = """query ($ids: [ID!], $owners: [String!], $recipients: [String!], $tags: [TagFilter!], $bundledIn: [ID!],
     $block: BlockFilter, $first: Int, $after: String, $sort: SortOrder) {
   transactions(ids: $ids, owners: $owners, recipients: $recipients, tags: $tags, bundledIn: $bundledIn, block: $block,
-    first: $first, after: $after, sort: $sort) { pageInfo { hasNextPage } edges { cursor node { FIELDS } } } }""".replace("FIELDS", FIELDS)
+    first: $first, after: $after, sort: $sort) { pageInfo { hasNextPage } edges { cursor node { FIELDS } } } }""".replace(
+    "FIELDS", FIELDS
+)
 
 
 def b64(data):
@@ -58,7 +62,12 @@ def block_row(height):
 
 
 def block_node(height):
-    return {"id": b64(block_id(height)), "height": height, "timestamp": 1_600_000_000 + height, "previous": b64(block_id(height - 1) or b"")}
+    return {
+        "id": b64(block_id(height)),
+        "height": height,
+        "timestamp": 1_600_000_000 + height,
+        "previous": b64(block_id(height - 1) or b""),
+    }
 
 
 @dataclass
@@ -75,7 +84,11 @@ class Row:
     source: int = NEW
 
     def place(self):
-        return (1, self.indexed_at, self.id) if self.height is None else (0, self.height, self.index, self.is_item, self.id)
+        return (
+            (1, self.indexed_at, self.id)
+            if self.height is None
+            else (0, self.height, self.index, self.is_item, self.id)
+        )
 
     def amount(self):
         return None if self.is_item else int.from_bytes(self.id[: 1 + self.id[9] % 8], "big") * 5
@@ -99,7 +112,12 @@ class Row:
     def matches(self, filters):
         if "bundledIn" in filters and filters["bundledIn"] is None and self.is_item:
             return False
-        for name, value in ("ids", self.id), ("owners", self.owner), ("recipients", self.target), ("bundledIn", self.parent):
+        for name, value in (
+            ("ids", self.id),
+            ("owners", self.owner),
+            ("recipients", self.target),
+            ("bundledIn", self.parent),
+        ):
             wanted = filters.get(name)
             if (wanted or (name == "bundledIn" and wanted == [])) and (value is None or b64(value) not in wanted):
                 return False
@@ -108,7 +126,10 @@ class Row:
             return False
         if high is not None and high >= 0 and (self.height is None or self.height > high):
             return False
-        return all(any((tag["name"].encode(), value.encode()) in self.tags for value in tag["values"]) for tag in filters.get("tags", ()))
+        return all(
+            any((tag["name"].encode(), value.encode()) in self.tags for value in tag["values"])
+            for tag in filters.get("tags", ())
+        )
 
 
 class Gateway:
@@ -117,7 +138,9 @@ class Gateway:
         self.parquet, self.sqlite = smew.folder / "export [1]", smew.folder / "sqlite"
         self.parquet.mkdir()
         self.sqlite.mkdir()
-        self.core, self.bundles = (sqlite3.connect(self.sqlite / name, check_same_thread=False) for name in ("core.db", "bundles.db"))
+        self.core, self.bundles = (
+            sqlite3.connect(self.sqlite / name, check_same_thread=False) for name in ("core.db", "bundles.db")
+        )
         self.core.executescript(CORE)
         self.bundles.executescript(BUNDLES)
         self.options = ("--parquet", self.parquet, "--sqlite", self.sqlite)
@@ -140,7 +163,9 @@ class Gateway:
         return self.bundles if row.is_item else self.core, f"{age}_{kind}s", f"{age}_{kind}_tags", f"{kind}_id"
 
     def add_block(self, height, source):
-        self.core.execute(f"INSERT INTO {'new' if source == NEW else 'stable'}_blocks VALUES (?, ?, ?, ?)", block_row(height))
+        self.core.execute(
+            f"INSERT INTO {'new' if source == NEW else 'stable'}_blocks VALUES (?, ?, ?, ?)", block_row(height)
+        )
 
     def add(self, row):
         """To SQLite. A new item's root is its parent."""
@@ -187,12 +212,22 @@ class Gateway:
             folder.mkdir(parents=True, exist_ok=True)
             if not records:
                 continue
-            texts = [[v.hex() if isinstance(v, bytes) else None if v is None else str(v) for v in record] for record in records]
+            texts = [
+                [v.hex() if isinstance(v, bytes) else None if v is None else str(v) for v in record]
+                for record in records
+            ]
             self.smew.write(f"{table}.json", "\n".join(json.dumps({"v": record}) for record in texts))
             columns = [column.split(":") for column in COLUMNS[table].split()]
-            casts = ", ".join(f"unhex(v[{i}]) AS {name}" if kind == "BLOB" else f"v[{i}]::{kind} AS {name}" for i, (name, kind) in enumerate(columns, 1))
-            statements.append(f"COPY (SELECT {casts} FROM read_json('{table}.json', columns = {{v: 'VARCHAR[]'}})) TO '{table}.parquet'")
-            moves.append((self.smew.folder / f"{table}.parquet", folder / f"{table}_{low}_{high}_{next(self.runs)}.parquet"))
+            casts = ", ".join(
+                f"unhex(v[{i}]) AS {name}" if kind == "BLOB" else f"v[{i}]::{kind} AS {name}"
+                for i, (name, kind) in enumerate(columns, 1)
+            )
+            statements.append(
+                f"COPY (SELECT {casts} FROM read_json('{table}.json', columns = {{v: 'VARCHAR[]'}})) TO '{table}.parquet'"
+            )
+            moves.append(
+                (self.smew.folder / f"{table}.parquet", folder / f"{table}_{low}_{high}_{next(self.runs)}.parquet")
+            )
         self.smew.run("--db", ":memory:", "sql", ";".join(statements))
         for source, target in moves:
             source.rename(target)

@@ -88,7 +88,9 @@ class Client:
         return [list(record.values()) for record in self.records(sql)]
 
     def graphql(self, query, **variables):
-        reply = self.post("/graphql", {"query": query, "variables": variables}, headers={"Content-Type": "application/json"})
+        reply = self.post(
+            "/graphql", {"query": query, "variables": variables}, headers={"Content-Type": "application/json"}
+        )
         return reply.json
 
     def data(self, query, **variables):

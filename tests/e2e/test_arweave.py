@@ -37,16 +37,35 @@ def start(serve):
 def random_row(rng, height, index, parent=None, **more):
     tags = rng.choices(TAGS, k=rng.randrange(4)) + [(b"Rare", b"%d" % rng.randrange(40))]
     target = rng.choice([b"", b"", None, *OWNERS])
-    return Row(rng.randbytes(32), height, index, rng.choice(OWNERS), parent is not None, target, parent, rng.randrange(5), tags[: rng.randrange(6)], **more)
+    return Row(
+        rng.randbytes(32),
+        height,
+        index,
+        rng.choice(OWNERS),
+        parent is not None,
+        target,
+        parent,
+        rng.randrange(5),
+        tags[: rng.randrange(6)],
+        **more,
+    )
 
 
 def random_block(rng, height, source=NEW, items=6):
     rows = [random_row(rng, height, index, source=source) for index in range(rng.randrange(1, 3))]
-    return rows + [random_row(rng, height, root.index, root.id, source=source) for root in rows for _ in range(rng.randrange(items))]
+    return rows + [
+        random_row(rng, height, root.index, root.id, source=source)
+        for root in rows
+        for _ in range(rng.randrange(items))
+    ]
 
 
 def fill(gateway, rng):
-    exported = [row for height in (0, 1, 2, 5, 9, 10, 14, 30) for row in random_block(rng, height, items=60 if height == 5 else 6)]
+    exported = [
+        row
+        for height in (0, 1, 2, 5, 9, 10, 14, 30)
+        for row in random_block(rng, height, items=60 if height == 5 else 6)
+    ]
     items = [row for row in exported if row.is_item]
     stale = [replace(row, index=0, indexed_at=0) for row in items if row.index and row.indexed_at][::3]
     gateway.export(0, 9, [row for row in exported + stale if row.height <= 9])
@@ -55,7 +74,10 @@ def fill(gateway, rng):
     gateway.export(30, 30, [row for row in exported if row.height == 30])
     late = [random_row(rng, 2, 0, exported[0].id, source=STABLE) for _ in range(3)]
     again = [replace(row, source=STABLE, index=row.index + 1) for row in exported[::9]]
-    stable, new = random_block(rng, 31, STABLE) + random_block(rng, 32, STABLE), random_block(rng, 33) + random_block(rng, 34)
+    stable, new = (
+        random_block(rng, 31, STABLE) + random_block(rng, 32, STABLE),
+        random_block(rng, 33) + random_block(rng, 34),
+    )
     twice = replace(items[1], height=33, index=new[0].index, parent=new[0].id)
     pending = [random_row(rng, None, 0, parent) for parent in [None, new[0].id] * 3]
     announced = [replace(row, height=None, source=NEW) for row in (items[2], stable[0])]
@@ -118,7 +140,9 @@ def test_blocks_page_across_all_sources(gateway, start):
         assert [edge["node"] for page in pages for edge in page["edges"]] == expected[::order]
         assert len(pages) == 5
     assert server.data(query, sort="HEIGHT_DESC", after=b64(b"[0]"))["blocks"]["edges"] == []
-    assert server.data("query ($id: String!) { block(id: $id) { height } }", id=expected[7]["id"] + "==") == {"block": {"height": 7}}
+    assert server.data("query ($id: String!) { block(id: $id) { height } }", id=expected[7]["id"] + "==") == {
+        "block": {"height": 7}
+    }
 
 
 @pytest.mark.threads
@@ -152,7 +176,10 @@ def test_rows_are_seen_once_while_they_move(gateway, start):
     finally:
         mover.join()
     assert not any(row.source for row in gateway.rows)
-    wait_until(lambda: len({event["from"] for event in server.events("indexed") if event["rows"]}) == 4, "the new exports' index")
+    wait_until(
+        lambda: len({event["from"] for event in server.events("indexed") if event["rows"]}) == 4,
+        "the new exports' index",
+    )
     assert page_through(server, {}, 7) == expected
 
 
@@ -165,7 +192,12 @@ def test_the_index_is_kept_and_follows_its_files(gateway, start):
     assert server.events("indexed") == []
     gateway.export(5, 9, random_block(rng, 8))
     assert page_through(server, {}, 50) == gateway.expected({})
-    wait_until(lambda: any(event["rows"] == len([r for r in gateway.rows if r.height > 4]) for event in server.events("indexed")), "a new index")
+    wait_until(
+        lambda: any(
+            event["rows"] == len([r for r in gateway.rows if r.height > 4]) for event in server.events("indexed")
+        ),
+        "a new index",
+    )
     assert page_through(server, {}, 50) == gateway.expected({})
     server.stop()
     assert gateway.smew.rows("SELECT low FROM _smew.arweave_pieces ORDER BY 1") == [[0], [5]]
@@ -186,14 +218,20 @@ def test_it_serves_only_graphql_and_health(gateway, start):
     assert server.get("/health").status == 200
     assert [server.get(path).status for path in ("/", "/metrics", "/v1/tables")] == [404] * 3
     assert server.query("SELECT 1").status == 404
-    reply = server.get("/graphql?query=%7Bblocks%7Bedges%7Bcursor%7D%7D%7D", headers={"Origin": "https://a.example", "Host": "b.example"})
+    reply = server.get(
+        "/graphql?query=%7Bblocks%7Bedges%7Bcursor%7D%7D%7D",
+        headers={"Origin": "https://a.example", "Host": "b.example"},
+    )
     assert (reply.json, reply.headers["Access-Control-Allow-Origin"]) == ({"data": {"blocks": {"edges": []}}}, "*")
     assert server.post("/graphql", {"query": "{ nothing }"}, headers=JSON).status == 400
     batch = server.post("/graphql", [{"query": "{ __typename }"}, {"query": "{"}], headers=JSON).json
     assert [sorted(answer) for answer in batch] == [["data"], ["errors"]]
     for cursor in b"{}", b"[1,0,false]", b'[1,null,false,"AA",0]', b'[null,null,true,"AA",null]':
         (error,) = server.graphql(PAGE, after=b64(cursor))["errors"]
-        assert (error["message"], error["extensions"]["code"]) == ("Invalid transaction cursor", "GRAPHQL_VALIDATION_FAILED")
+        assert (error["message"], error["extensions"]["code"]) == (
+            "Invalid transaction cursor",
+            "GRAPHQL_VALIDATION_FAILED",
+        )
     assert "negative" in server.graphql(PAGE, first=-1)["errors"][0]["message"]
     assert server.data(PAGE, after=" ", first=5000)["transactions"]["edges"] == []
 
@@ -239,11 +277,18 @@ def test_a_trusted_node_fills_the_gaps(gateway, start):
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Node) as node:
         threading.Thread(target=node.serve_forever, daemon=True).start()
         gateway.smew.env["no_proxy"] = "127.0.0.1"
-        server = start(*gateway.options, "--trusted-node", f"http://127.0.0.1:{node.server_port}/", "--trusted-node-timeout", 3000)
+        server = start(
+            *gateway.options, "--trusted-node", f"http://127.0.0.1:{node.server_port}/", "--trusted-node-timeout", 3000
+        )
         query = "{ transactions(sort: HEIGHT_ASC) { edges { node { signature owner { key } } } } }"
         for _ in range(2):
             nodes = [edge["node"] for edge in server.data(query)["transactions"]["edges"]]
-            assert [node["signature"] for node in nodes] == [b64(b"its sign"), b64(b"signed"), b64(b"signed"), "<not-found>"]
+            assert [node["signature"] for node in nodes] == [
+                b64(b"its sign"),
+                b64(b"signed"),
+                b64(b"signed"),
+                "<not-found>",
+            ]
             assert [node["owner"]["key"] for node in nodes] == [b64(key), b64(key), "<not-found>", b64(key)]
             assert len(asked) == 6
         node.shutdown()

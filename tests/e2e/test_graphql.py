@@ -60,17 +60,25 @@ def test_any_column_gets_a_name_that_lasts(server):
     names = ["a-b", "a_x2d_b", "a b", "1st", "__typename", "_", "_-", "é", "and", "or", "x.not", "a", "a.b", "c.d", "c", "c.", ".c", "c..d",
              '"; --', "rowid", ".".join("abcdefghijklmnopqrstuvwxyz"[3:])]  # fmt: skip
     quoted = ['"' + name.replace('"', '""') + '"' for name in names]
-    server.rows(f"CREATE TABLE query AS SELECT 0 AS {quoted[0]}; CREATE TABLE _tables AS SELECT 1; CREATE TABLE \"_\" AS SELECT 1 AS \"a.b\"")
+    server.rows(
+        f'CREATE TABLE query AS SELECT 0 AS {quoted[0]}; CREATE TABLE _tables AS SELECT 1; CREATE TABLE "_" AS SELECT 1 AS "a.b"'
+    )
 
     def paths():
-        types = server.data("{ __schema { types { name fields { name description type { ofType { name } } } } } }")["__schema"]["types"]
+        types = server.data("{ __schema { types { name fields { name description type { ofType { name } } } } } }")[
+            "__schema"
+        ]["types"]
         fields = {kind["name"]: kind["fields"] for kind in types}
 
         def walk(kind, above):
             for field in fields[kind]:
                 assert re.fullmatch(r"(?!__)[_A-Za-z]\w*", field["name"], re.ASCII)
                 path = [*above, field["name"]]
-                yield from [(field["description"].removesuffix(" INTEGER"), path)] if field["description"] else walk(field["type"]["ofType"]["name"], path)
+                yield from (
+                    [(field["description"].removesuffix(" INTEGER"), path)]
+                    if field["description"]
+                    else walk(field["type"]["ofType"]["name"], path)
+                )
 
         return dict(walk("Query_", []))
 
@@ -82,7 +90,9 @@ def test_any_column_gets_a_name_that_lasts(server):
         selection, test = "", f"{{ eq: {number} }}"
         for part in reversed(known[name]):
             selection, test = f"{{ value: {part} {selection} }}", f"{{ {part}: {test} }}"
-        value = server.data(f"{{ query(filter: {test}) {{ nodes {selection} edges {{ cursor }} }} }}")["query"]["nodes"][0]
+        value = server.data(f"{{ query(filter: {test}) {{ nodes {selection} edges {{ cursor }} }} }}")["query"][
+            "nodes"
+        ][0]
         while isinstance(value, dict):
             value = value["value"]
         assert value == number, name
@@ -100,17 +110,24 @@ def test_paging_equals_sql_in_both_directions(smew, serve, engine):
         "id": None,
         "name NULLS LAST, id": [{"name": "ASC"}],
         '"http.ms" DESC NULLS FIRST, "at" DESC, id': [{"http": {"ms": "DESC_NULLS_FIRST"}}, {"at": "DESC"}],
-        '"http.status" NULLS FIRST, name DESC NULLS LAST, id': [{"http": {"status": "ASC_NULLS_FIRST"}, "name": "DESC"}],
+        '"http.status" NULLS FIRST, name DESC NULLS LAST, id': [
+            {"http": {"status": "ASC_NULLS_FIRST"}, "name": "DESC"}
+        ],
     }
     filters = {
         "true": None,
-        "name LIKE 'a%' OR \"http.status\" IS NULL": {"or": [{"name": {"like": "a%"}}, {"http": {"status": {"is": "NULL"}}}]},
+        "name LIKE 'a%' OR \"http.status\" IS NULL": {
+            "or": [{"name": {"like": "a%"}}, {"http": {"status": {"is": "NULL"}}}]
+        },
         "name <> 'a%' AND id > 2": {"not": {"name": {"like": "a\\%"}}, "and": [{"id": {"gt": 2}}]},
         '"http.ms" IN (0.1, 2.5) AND id <= 30': {"http": {"ms": {"in": [0.1, 2.5]}}, "id": {"lte": "30", "neq": -1}},
     }
     for (order_sql, order), (filter_sql, test) in zip(orders.items(), filters.items(), strict=True):
         expected = [row[0] for row in server.rows(f"SELECT id FROM events WHERE {filter_sql} ORDER BY {order_sql}")]
-        for size, cursor, edge, ahead, behind in ("first", "after", "endCursor", "hasNextPage", "hasPreviousPage"), ("last", "before", "startCursor", "hasPreviousPage", "hasNextPage"):
+        for size, cursor, edge, ahead, behind in (
+            ("first", "after", "endCursor", "hasNextPage", "hasPreviousPage"),
+            ("last", "before", "startCursor", "hasPreviousPage", "hasNextPage"),
+        ):
             seen, place, more = [], None, True
             while more:
                 page = server.data(PAGE, order=order, filter=test, **{size: 6, cursor: place})["events"]
@@ -119,12 +136,27 @@ def test_paging_equals_sql_in_both_directions(smew, serve, engine):
                 place, more = page["pageInfo"][edge], page["pageInfo"][ahead]
             assert seen == expected
         cursors = [edge["cursor"] for edge in server.data(PAGE, order=order, filter=test)["events"]["edges"]]
-        assert ids(server.data(PAGE, order=order, filter=test, after=cursors[1], before=cursors[9], first=5, last=2)["events"]) == expected[5:7]
+        assert (
+            ids(
+                server.data(PAGE, order=order, filter=test, after=cursors[1], before=cursors[9], first=5, last=2)[
+                    "events"
+                ]
+            )
+            == expected[5:7]
+        )
 
 
 @pytest.mark.parametrize("engine", ["duckdb", "parquet"])
 def test_a_cursor_outlasts_loads_and_expires_with_a_rewrite(smew, serve, engine):
-    smew.run("ingest", "-", "--table", "events", "--engine", engine, stdin=lines({"id": i, "n": 9 - i % 10, "w": 1} for i in range(30)))
+    smew.run(
+        "ingest",
+        "-",
+        "--table",
+        "events",
+        "--engine",
+        engine,
+        stdin=lines({"id": i, "n": 9 - i % 10, "w": 1} for i in range(30)),
+    )
     server = serve()
     order = [{"n": "ASC"}]
     place = server.data(PAGE, first=2, order=order)["events"]["pageInfo"]["endCursor"]
@@ -135,7 +167,11 @@ def test_a_cursor_outlasts_loads_and_expires_with_a_rewrite(smew, serve, engine)
     assert ids(server.data(PAGE, first=3, order=order, after=place)["events"]) == [29, 31, 8]
     assert "not a cursor" in message(server, PAGE, after=place)
     assert "not a cursor" in message(server, PAGE, order=order, after=place[:-8])
-    server.rows("DELETE FROM events WHERE id = 3" if engine == "parquet" else "CREATE OR REPLACE TABLE events AS FROM events ORDER BY n")
+    server.rows(
+        "DELETE FROM events WHERE id = 3"
+        if engine == "parquet"
+        else "CREATE OR REPLACE TABLE events AS FROM events ORDER BY n"
+    )
     answer = server.graphql(PAGE, order=order, after=place)
     assert (answer["data"], answer["errors"][0]["extensions"]["code"]) == ({"events": None}, "CURSOR_EXPIRED")
 
@@ -147,7 +183,10 @@ def test_aggregates_cover_all_matching_rows(server):
     assert server.data(query)["t"] == {
         "totalCount": 6,
         "aggregate": {"count": 6, "sum": {"n": str(6 * 2**62 + 21)}, "avg": {"f": 1.75}, "max": {"k": {"a": "y"}}},
-        "groups": [{"key": {"k": {"a": "y"}}, "count": 4, "min": {"n": str(2**62 + 1)}}, {"key": {"k": {"a": "x"}}, "count": 2, "min": {"n": str(2**62 + 3)}}],
+        "groups": [
+            {"key": {"k": {"a": "y"}}, "count": 4, "min": {"n": str(2**62 + 1)}},
+            {"key": {"k": {"a": "x"}}, "count": 2, "min": {"n": str(2**62 + 3)}},
+        ],
         "few": [{"key": {"k": {"a": "x"}}}],
         "all": [{"count": 6}],
     }
@@ -165,17 +204,28 @@ def test_limits_refuse_before_any_work(server):
     server.insert("t", {"a": 1})
     assert "0 to 1000" in message(server, "{ t(first: 1001) { nodes { a } } }")
     assert "100 times" in message(server, "{" + "".join(f"a{i}: t {{ totalCount }}" for i in range(51)) + "}")
-    assert "1000000 fields" in message(server, "{ t(first: 1000) { nodes {" + "".join(f"a{i}: a " for i in range(1000)) + "} } }")
-    assert "32 deep" in message(server, "{ __type(name: \"T\") {" + "ofType {" * 40 + "name" + "}" * 42)
-    bomb = "".join(f"fragment F{i} on __Type {{ a: ofType {{ ...F{i + 1} }} b: ofType {{ ...F{i + 1} }} }}" for i in range(29))
-    assert "large" in (said := message(server, '{ __type(name: "T") { ...F0 } } fragment F29 on __Type { name }' + bomb)) or "parts" in said
+    assert "1000000 fields" in message(
+        server, "{ t(first: 1000) { nodes {" + "".join(f"a{i}: a " for i in range(1000)) + "} } }"
+    )
+    assert "32 deep" in message(server, '{ __type(name: "T") {' + "ofType {" * 40 + "name" + "}" * 42)
+    bomb = "".join(
+        f"fragment F{i} on __Type {{ a: ofType {{ ...F{i + 1} }} b: ofType {{ ...F{i + 1} }} }}" for i in range(29)
+    )
+    assert (
+        "large" in (said := message(server, '{ __type(name: "T") { ...F0 } } fragment F29 on __Type { name }' + bomb))
+        or "parts" in said
+    )
     wide = "query ($f: TFilter!) { t(filter: {or: [" + "$f " * 200 + "]}) { totalCount } }"
     assert "10000" in message(server, wide, f={"a": {"in": list(range(100))}})
 
 
 def test_access_is_that_of_http(smew, server):
     server.insert("t", {"a": 1})
-    for options, status in (("--rights", "read"), 200), (("--rights", "ingest"), 403), (("--rights", "all", "--tenant", "x"), 403):
+    for options, status in (
+        (("--rights", "read"), 200),
+        (("--rights", "ingest"), 403),
+        (("--rights", "all", "--tenant", "x"), 403),
+    ):
         token = smew.run("token", "create", options[1], *options).stdout.strip()
         assert server.post("/graphql", {"query": "{ t { totalCount } }"}, headers=JSON, token=token).status == status
     reply = server.get("/graphql?query=%7B__typename%7D", token=None)

@@ -1,4 +1,5 @@
-/* Any valid UTF-8 is a document, and its response is JSON. The fuzzer and the seeded test share this schema. */
+/* Any valid UTF-8 is a document, and its response is JSON. The fuzzer and the seeded test share this schema.
+ */
 #pragma once
 #include <assert.h>
 
@@ -19,9 +20,11 @@ static inline uint64_t check_count(const graphql_step *step) { return step ? 2 :
 static inline graphql_schema *check_schema(void) {
     graphql_schema *s = schema_new();
     assert(s);
-    schema_define(s, "enum Way { UP DOWN } input In { n: Int! = 1 way: Way all: [[In!]] }"
-                     "type Query { echo(text: String = \"default\" in: In id: ID f: Float): String fails: Int must: Int!"
-                     "  none: Query! one: Query sure: Query! two: [Query!] }");
+    schema_define(
+        s,
+        "enum Way { UP DOWN } input In { n: Int! = 1 way: Way all: [[In!]] }"
+        "type Query { echo(text: String = \"default\" in: In id: ID f: Float): String fails: Int must: Int!"
+        "  none: Query! one: Query sure: Query! two: [Query!] }");
     s->query->resolve = check_resolve;
     schema_member(s, &s->query->members, STR("two"))->count_items = check_count;
     return s;
@@ -30,11 +33,14 @@ static inline graphql_schema *check_schema(void) {
 /* Appends the response. */
 static inline graphql_outcome check_document(const graphql_schema *s, str document, buf *out) {
     graphql_budget budget = {.reads = 1, .values = 2000};
-    graphql_value text = {GRAPHQL_STRING, .name = STR("s"), .text = STR("given")}, variables = {GRAPHQL_OBJECT, .first = &text};
-    graphql_outcome outcome = graphql_answer(s, &(graphql_request){.document = document, .variables = &variables, .budget = &budget}, out);
+    graphql_value text = {GRAPHQL_STRING, .name = STR("s"), .text = STR("given")},
+                  variables = {GRAPHQL_OBJECT, .first = &text};
+    graphql_outcome outcome = graphql_answer(
+        s, &(graphql_request){.document = document, .variables = &variables, .budget = &budget}, out);
     buf compact = {0};
     bool is_json = json_put_compact(&compact, buf_str(out));
-    assert(is_json && str_starts_with(buf_str(out), outcome == GRAPHQL_ANSWERED ? STR("{\"data\":") : STR("{\"errors\":[{")));
+    assert(is_json && str_starts_with(buf_str(out), outcome == GRAPHQL_ANSWERED ? STR("{\"data\":")
+                                                                                : STR("{\"errors\":[{")));
     buf_free(&compact);
     return outcome;
 }

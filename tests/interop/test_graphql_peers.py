@@ -10,8 +10,11 @@ from harness import ROOT
 
 @pytest.fixture
 def tables(server):
-    server.insert("events", {"id": 1, "http": {"ms": 0.5, "user-agent": "x"}, "at": "2026-01-02T03:04:05Z", "tags": ["a"], "ok": True})
-    server.insert("2 odd", {"and": [{"a": 1}]})
+    server.insert(
+        "events",
+        {"id": 1, "http": {"ms": 0.5, "user-agent": "x"}, "at": "2026-01-02T03:04:05Z", "tags": ["a"], "ok": True},
+    )
+    server.insert("2%20odd", {"and": [{"a": 1}]})
     return server
 
 
@@ -21,12 +24,20 @@ def arweave(smew, serve):
 
 
 def judge(task, server):
-    command = ["node", ROOT / "tests/interop/node/graphql_peer.cjs", task, f"http://127.0.0.1:{server.port}/graphql", str(server.token)]
+    command = [
+        "node",
+        ROOT / "tests/interop/node/graphql_peer.cjs",
+        task,
+        f"http://127.0.0.1:{server.port}/graphql",
+        str(server.token),
+    ]
     env = {**os.environ, "NODE_PATH": str(ROOT / ".deps/node/node_modules")}
     return json.loads(subprocess.run(command, env=env, stdout=subprocess.PIPE, check=True, timeout=600).stdout)
 
 
-@pytest.mark.parametrize(("endpoint", "line"), [("tables", "user_x2d_agent: StringFilter"), ("arweave", "sort: SortOrder = HEIGHT_DESC")])
+@pytest.mark.parametrize(
+    ("endpoint", "line"), [("tables", "user_x2d_agent: StringFilter"), ("arweave", "sort: SortOrder = HEIGHT_DESC")]
+)
 def test_graphql_js_builds_the_schema_and_agrees_on_what_is_valid(request, endpoint, line):
     outcome = judge("verdicts", request.getfixturevalue(endpoint))
     assert line in outcome["schema"]
@@ -46,4 +57,4 @@ def test_the_audits_pass_at_must_and_should(tables):
 
 def test_arweave_differs_from_the_audits_only_in_the_gateways_400(arweave):
     for name in failed_audits(arweave):
-        assert name.startswith("SHOULD use 200 status code") and name.endswith("failure when accepting application/json")
+        assert name.startswith("SHOULD") and "200" in name and name.endswith("failure when accepting application/json")

@@ -140,7 +140,8 @@ static smew_status make_listing(export_listing *l, const char *root, smew_error 
         smew_status rc = list_folder(l, join(l, root, folders[t]), NULL, &files, err);
         str kept = buf_keep(&files, &l->memory);
         if (rc) return rc;
-        *table = (export_files){.files = (export_file *)(void *)kept.ptr, .file_count = kept.len / sizeof(export_file)};
+        *table = (export_files){.files = (export_file *)(void *)kept.ptr,
+                                .file_count = kept.len / sizeof(export_file)};
         cut_spans(table, &l->memory);
     }
     export_files *transactions = &l->tables[EXPORT_TRANSACTIONS];

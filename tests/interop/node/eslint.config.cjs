@@ -1,3 +1,3 @@
 const js = require("@eslint/js");
 
-module.exports = [js.configs.recommended, { languageOptions: { globals: { process: "readonly" } } }];
+module.exports = [js.configs.recommended, { languageOptions: { globals: { process: "readonly", console: "readonly", fetch: "readonly" } } }];
