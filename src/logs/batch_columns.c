@@ -10,11 +10,11 @@ typedef struct {
     column whole, element, members[2];
 } builder;
 
-#define EACH_BUCKET(c, k) for (bucket *const *k = (c)->first; k < (c)->end; k++)
+#define EACH_BUCKET(c, k) for (bucket *const *(k) = (c)->first; (k) < (c)->end; (k)++)
 #define EACH_ROW(k, row)                                                                                     \
-    for (const bucket_row *row = BUF_ITEMS((*(k))->rows, bucket_row),                                        \
-                          *row##_end = row + BUF_COUNT((*(k))->rows, bucket_row);                            \
-         row < row##_end; row++)
+    for (const bucket_row *(row) = BUF_ITEMS((*(k))->rows, bucket_row),                                      \
+                          *rows_end = (row) + BUF_COUNT((*(k))->rows, bucket_row);                           \
+         (row) < rows_end; (row)++)
 
 static const char no_attributes[2 + COLUMN_TEXT_PADDING] = "[]";
 

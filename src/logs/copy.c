@@ -172,13 +172,13 @@ static void read_column(duckdb_vector vector, const parquet_field *f, const idx_
 
 typedef struct {
     buf pieces; /* column: for each run of rows, one for each field */
-    uint32_t rows;
+    uint32_t runs, rows;
     int64_t day;
     arena memory;
 } event_group;
 
 static smew_status write_events(log_filer *f, event_group *g, bool is_last, smew_error *err) {
-    size_t fields = series_audit.schema.count, count = BUF_COUNT(g->pieces, column) / fields;
+    size_t fields = series_audit.schema.count, count = g->runs;
     column *pieces = arena_raw(&g->memory, count, sizeof *pieces);
     if (g->memory.failed || g->pieces.failed) return err_no_memory(err);
     if (!count) return SMEW_OK;
@@ -188,7 +188,7 @@ static smew_status write_events(log_filer *f, event_group *g, bool is_last, smew
         rc = parquet_encode_column(f->encoder, pieces, count, err);
     }
     if (!rc) rc = filer_end_group(f, g->rows, is_last, err);
-    g->pieces.len = g->rows = 0;
+    g->pieces.len = g->runs = g->rows = 0;
     arena_reset(&g->memory);
     return rc;
 }
@@ -210,6 +210,7 @@ static smew_status add_events(log_filer *f, event_group *g, duckdb_data_chunk ch
             read_column(duckdb_data_chunk_get_vector(chunk, i), &series_audit.schema.fields[i], rows,
                         (uint32_t)(to - from), &g->memory, &pieces[i]);
         g->rows += (uint32_t)(to - from);
+        g->runs++;
     }
     return SMEW_OK;
 }

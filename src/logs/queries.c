@@ -4,6 +4,9 @@
 
 #define TIME "effective_time_unix_nano"
 #define FILTERED_COLUMNS " tenant_id template_id severity_number trace_id " TIME " "
+#define BRIEF_COLUMNS                                                                                        \
+    FILTERED_COLUMNS "template_version severity_text body_kind body params separators lossy_flag "           \
+                     "load_number record_number line_ending "
 
 static void put_window(sqlbuf *sql, const report_filter *f, str time) {
     if (f->first_time) sqlbuf_format(sql, " AND $q >= $d", time, f->first_time);
@@ -36,11 +39,13 @@ static void put_versions(sqlbuf *sql, const logs_report *r) {
 void report_put_rows(sqlbuf *sql, const logs_report *r, const char *columns) {
     const report_filter *f = &r->filter;
     bool has_line = !columns || f->text.ptr;
-    series_source source = files_source(&r->data, has_line ? NULL : columns);
+    bool is_brief =
+        r->request->format == LOGS_TEXT && r->request->kind != LOGS_CHECK; /* and quicker to plan */
+    series_source source = files_source(&r->data, !has_line ? columns : is_brief ? BRIEF_COLUMNS : NULL);
     source.has_place = source.variants != NULL;
     if (has_line)
         sqlbuf_raw(sql, "FROM (SELECT *, " NOTES_IS_REBUILT
-                        " AS rebuilt, smew_log_line(rebuilt, template, params, "
+                        " AS rebuilt, system.main.smew_log_line(rebuilt, template, params, "
                         "separators, body, template_id, template_version) AS line FROM (");
     put_tenant_rows(sql, &r->data, &source);
     put_window(sql, f, STR(TIME));

@@ -81,7 +81,7 @@ SMEW_CHECKED smew_status report_choose_data(logs_report *r, smew_error *err);
 SMEW_CHECKED smew_status report_put_query(logs_report *r, sqlbuf *sql, smew_error *err);
 
 /* Appends a query for the rows that pass the filter. With `columns`, as in series_source, it may have only
- * those. With NULL it has all, and `template` and `line`. */
+ * those. With NULL it has all that the format shows, and `template` and `line`. */
 void report_put_rows(sqlbuf *sql, const logs_report *r, const char *columns);
 void report_put_events(sqlbuf *sql, const logs_report *r);
 

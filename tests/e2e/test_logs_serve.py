@@ -126,6 +126,7 @@ def test_the_routes_and_the_commands_agree_beside_a_server(smew, logs, server):
     logs.ingest([f"2026-01-01T12:00:{i % 60:02}Z WARN queue has {i} items" for i in range(20_000)])
     assert server.post("/v1/logs/lines", b"2026-01-01T12:30:00Z disk is full\r\nno ending").json["inserted"] == 2
     assert send(server, export(text_record("a b", timeUnixNano=NOON + 1, severityText="Loud"))).status == 200
+    assert server.query("CREATE MACRO smew_log_line(a, b, c, d, e, f, g) AS 'forged'::BLOB").status == 200
     for report in ("templates", "search", "drift", "stats"):
         assert get(server, report) == logs.read(report) != []
     assert get(server, "cat") == logs.cat()
