@@ -1,7 +1,9 @@
 #include "kafka/consumer_internal.h"
 
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -15,6 +17,8 @@ enum {
     PAUSES_BEFORE_RESTART = 6,
     SYSLOG_NOTICE = 5
 };
+
+enum { WAKE_BYTES = 2 << 20, BYTES_PER_MESSAGE = 64 }; /* the queue limits messages too */
 
 #define FIRST_WITH_RIGHT_SCRAM 0x02060100 /* earlier versions send their nonce twice */
 #define FIRST_PAUSE (20 * CLOCK_MILLISECOND)
@@ -197,14 +201,27 @@ static size_t poll_size(const kafka_consumer *c) {
 
 static bool is_full(const kafka_consumer *c) { return backlog_size(&c->backlog) >= c->config->flush_bytes; }
 
+/* Once its queue has been full, librdkafka's fetchers sleep for a second, however soon it empties. Before 2.2
+ * no setting shortens that, but giving it its own credentials again wakes them. */
+static void wake_fetchers(kafka_consumer *c) {
+    const char *user = properties_find(c->config, "sasl.username"),
+               *password = properties_find(c->config, "sasl.password");
+    rd_kafka_error_t *error =
+        rd_kafka_sasl_set_credentials(c->kafka, user ? user : "", password ? password : "");
+    if (error) rd_kafka_error_destroy(error);
+    c->unannounced = 0;
+}
+
 static void poll_messages(kafka_consumer *c) {
     int wait_ms = c->config->flush_ms < POLL_MS ? (int)c->config->flush_ms : POLL_MS;
     for (size_t left = poll_size(c); left && !is_full(c) && !c->failure.code; left--, wait_ms = 0) {
         rd_kafka_message_t *m = rd_kafka_consumer_poll(c->kafka, wait_ms);
         if (!m) break;
         take_message(c, m);
+        c->unannounced += m->len + BYTES_PER_MESSAGE;
         rd_kafka_message_destroy(m);
     }
+    if (c->unannounced >= WAKE_BYTES) wake_fetchers(c);
     c->metrics.last_poll = clock_micros();
 }
 
@@ -356,11 +373,23 @@ static void *run(void *context) {
     return NULL;
 }
 
+/* Page faults would otherwise cost as much as parsing does. Only what is touched takes memory. */
+static void prepare_memory(kafka_consumer *c) {
+    enum { HUGE_PAGE = 2 << 20, MOST_RESERVED = 1 << 30, LARGEST_FETCH = 32 << 20 };
+    mallopt(M_MMAP_THRESHOLD, LARGEST_FETCH);
+    mallopt(M_TRIM_THRESHOLD, LARGEST_FETCH);
+    size_t size = c->config->flush_bytes < MOST_RESERVED ? c->config->flush_bytes : MOST_RESERVED;
+    buf *bytes = &c->backlog.bytes;
+    if (size >= HUGE_PAGE && buf_reserve(bytes, size + 2 * (size_t)HUGE_PAGE))
+        madvise(bytes->ptr + -(uintptr_t)bytes->ptr % HUGE_PAGE, size, MADV_HUGEPAGE);
+}
+
 smew_status consumer_new(const kafka_config *config, kafka_consumer **out, smew_error *err) {
     kafka_consumer *c = *out = calloc(1, sizeof *c);
     if (!c) return err_no_memory(err);
     c->config = config;
     kafka_metrics_init(&c->metrics, config);
+    prepare_memory(c);
     rd_kafka_conf_t *conf;
     smew_status rc = configure(c, "smew", &conf, err);
     rd_kafka_conf_destroy(conf);

@@ -26,6 +26,7 @@ struct kafka_consumer {
     rd_kafka_resp_err_t last_error;
     char last_reason[400];
     int partition_count;
+    size_t unannounced; /* bytes taken from librdkafka's queue since its fetchers were woken */
 
     kafka_holding holding;
     bool is_assigned;

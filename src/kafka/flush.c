@@ -16,7 +16,7 @@
 #include "store/watch.h"
 
 enum {
-    COMMITS_PER_RENEWAL = 200,
+    COMMITS_PER_RENEWAL = 100,
     TRIES_BEFORE_BLAME = 3,
     TRIES_WITHOUT_MEMORY = 12 /* queries give it back */
 };
@@ -93,9 +93,17 @@ smew_status flush_insist(kafka_consumer *c, table_step *step, void *context, sme
 static smew_status renew(kafka_consumer *c, store *s, duckdb_connection con, void *standing,
                          smew_error *err) {
     (void)s;
-    smew_status rc = offsets_renew(con, &c->holding, standing, err);
+    return offsets_renew(con, &c->holding, standing, err);
+}
+
+/* Every flush reads the rows of offsets, so they are kept few. */
+static smew_status merge_offsets(kafka_consumer *c, store *s, duckdb_connection con, void *context,
+                                 smew_error *err) {
+    (void)context;
+    offsets_standing standing;
+    smew_status rc = offsets_renew(con, &c->holding, &standing, err);
     if (!rc) c->unrenewed = 0;
-    return rc;
+    return rc || !store_is_lake(s) ? rc : offsets_purge(con, err);
 }
 
 static smew_status advance_offsets(void *context, duckdb_connection con, smew_error *err) {
@@ -356,12 +364,10 @@ void flush_backlog(kafka_consumer *c, const char *trigger) {
         c->must_reclaim = true;
         kafka_log(c->config, LOG_WARNING, "left_in_kafka", {"messages", .number = (int64_t)count});
     }
-    /* Every flush reads the rows of offsets, so they are kept few. After a failure the next flush tries. */
-    offsets_standing standing;
-    smew_error ignored;
+    smew_error err; /* after a failure, the next flush tries */
     if (c->unrenewed >= COMMITS_PER_RENEWAL && !c->must_reclaim &&
-        flush_visit_table(c, renew, &standing, &ignored))
-        report_failure(c, &ignored, 0);
+        flush_visit_table(c, merge_offsets, NULL, &err))
+        report_failure(c, &err, 0);
     backlog_clear(&c->backlog);
     sieve_clear(&c->sieve);
     c->has_moved = false;

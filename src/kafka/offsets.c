@@ -1,10 +1,8 @@
 #include "kafka/offsets.h"
 
 #include "store/catalog.h"
+#include "store/ducklake/ducklake.h"
 #include "store/times.h"
-
-/* DuckLake keeps an insert of up to this many rows in its catalog, and writes a file for a larger one. */
-enum { INLINED_ROWS = 10 };
 
 enum { NO_OFFSET = -1 };
 
@@ -45,14 +43,13 @@ static void put_source(sqlbuf *sql, const kafka_holding *h) {
     str fold = STR("lower");
     for (size_t i = 0; i < h->table.name.len; i++)
         if ((uint8_t)h->table.name.ptr[i] >= 0x80) fold = STR("");
-    sqlbuf_format(
-        sql,
-        " FROM $i._smew.kafka_offsets WHERE schema_name = $s AND $q(table_name) = $q($s) AND cluster_id = $s "
-        "AND topic = $s AND partition_id IN (",
-        h->table.catalog, h->table.schema, fold, fold, h->table.name, h->cluster, h->topic);
-    for (size_t i = 0; i < h->count; i++)
-        sqlbuf_format(sql, "$q$d", i ? STR(",") : STR(""), (int64_t)h->partitions[i].id);
-    sqlbuf_raw(sql, ")");
+    /* Lists keep DuckLake from asking its catalog for each column's statistics. */
+    sqlbuf_format(sql,
+                  " FROM $i._smew.kafka_offsets WHERE [schema_name, $q(table_name), cluster_id, topic] = "
+                  "[$s, $q($s), $s, $s] AND list_contains([",
+                  h->table.catalog, fold, h->table.schema, fold, h->table.name, h->cluster, h->topic);
+    for (size_t i = 0; i < h->count; i++) sqlbuf_format(sql, "$d,", (int64_t)h->partitions[i].id);
+    sqlbuf_raw(sql, "], partition_id)");
 }
 
 static smew_status read_places(duckdb_connection con, const kafka_holding *h, arena *a, place **out,
@@ -82,8 +79,7 @@ static smew_status insert_places(duckdb_connection con, const kafka_holding *h, 
     size_t count = 0;
     for (size_t i = 0; i < h->count; i++) {
         if (!places[i].has_row) continue;
-        if (count++ % INLINED_ROWS == 0)
-            sqlbuf_format(&sql, ";INSERT INTO $i._smew.kafka_offsets VALUES ", h->table.catalog);
+        if (!count++) sqlbuf_format(&sql, "INSERT INTO $i._smew.kafka_offsets VALUES ", h->table.catalog);
         sqlbuf_format(&sql, "($s, $s, $s, $s, $d, $d, $d),", h->table.schema, h->table.name, h->cluster,
                       h->topic, (int64_t)h->partitions[i].id, places[i].epoch, places[i].next);
     }
@@ -180,6 +176,26 @@ smew_status offsets_advance(duckdb_connection con, const kafka_holding *h, offse
             places[i] = (place){p->target != p->stored, p->epoch, p->target};
         }
         rc = insert_places(con, h, places, err);
+    }
+    arena_free(&scratch);
+    return rc;
+}
+
+smew_status offsets_purge(duckdb_connection con, smew_error *err) {
+    arena scratch = {0};
+    sqlbuf sql = {0};
+    db_rows inlined;
+    str own = STR(DUCKLAKE_METADATA_PREFIX DUCKLAKE_CATALOG);
+    sqlbuf_format(&sql,
+                  "SELECT i.table_name FROM $i.ducklake_inlined_data_tables i JOIN $i.ducklake_table t USING "
+                  "(table_id) "
+                  "JOIN $i.ducklake_schema s USING (schema_id) WHERE s.schema_name = '_smew' "
+                  "AND t.table_name = 'kafka_offsets' AND t.end_snapshot IS NULL",
+                  own, own, own);
+    smew_status rc = db_query(con, &sql, &scratch, &inlined, err);
+    for (size_t i = 0; !rc && i < inlined.rows; i++) {
+        sqlbuf_format(&sql, "DELETE FROM $i.$i WHERE end_snapshot IS NOT NULL", own, inlined.cells[i]);
+        rc = db_run(con, &sql, err);
     }
     arena_free(&scratch);
     return rc;

@@ -51,6 +51,10 @@ SMEW_CHECKED smew_status offsets_claim(duckdb_connection con, kafka_holding *h, 
 SMEW_CHECKED smew_status offsets_renew(duckdb_connection con, const kafka_holding *h, offsets_standing *out,
                                        smew_error *err);
 
+/* On a lake, drops the deleted rows that its catalog keeps for time travel, since every flush would read
+ * them. */
+SMEW_CHECKED smew_status offsets_purge(duckdb_connection con, smew_error *err);
+
 /* In a flush's transaction. Appends the targets, if the standing is OFFSETS_AT_STORED. */
 SMEW_CHECKED smew_status offsets_advance(duckdb_connection con, const kafka_holding *h, offsets_standing *out,
                                          smew_error *err);

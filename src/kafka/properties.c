@@ -114,6 +114,7 @@ smew_status properties_apply(const kafka_config *config, const char *group, rd_k
             err, SMEW_INVALID, -1,
             "a SASL password needs the Kafka setting security.protocol=sasl_ssl, or sasl_plaintext");
     const kafka_property own[] = {{"bootstrap.servers", config->brokers}, {"group.id", group}};
+    rd_kafka_conf_set(conf, "fetch.queue.backoff.ms", "10", NULL, 0); /* which librdkafka has from 2.2 */
     smew_status rc = set(config, conf, defaults, COUNT_OF(defaults), err);
     if (!rc) rc = set(config, conf, BUF_ITEMS(config->properties, kafka_property), count_of(config), err);
     if (!rc) rc = set(config, conf, own, COUNT_OF(own), err);
