@@ -18,6 +18,8 @@ from kafka_server import KafkaServer
 from measure import BENCH, RECORDS, Bench, Timing
 
 PARTITIONS = 12
+CONSUMERS = (1, 2, 3)
+MESSAGES = 3 * RECORDS["events"]  # the workload three times over, so that starting up counts for little
 COLUMNS = """id BIGINT, ts VARCHAR, type VARCHAR, "user" VARCHAR, session VARCHAR, service VARCHAR, http VARCHAR,
     cached BOOLEAN, tags VARCHAR, "order" VARCHAR, error VARCHAR, _inserted_at TIMESTAMPTZ"""
 DIGEST = "SELECT count(*), sum(hash(*COLUMNS(* EXCLUDE _inserted_at))) FROM {}"
@@ -69,7 +71,7 @@ class Pipeline:
         timing.output_mb = sum(path.stat().st_size for path in self.bench.scratch.rglob("*.parquet")) / 1e6
         ((count, *rest),) = lakes.run_stock([*self.attach(), digest.format(table)])
         self.digests.update(map(str, rest))
-        if count != RECORDS["events"] or len(self.digests) > 1:
+        if count != MESSAGES or len(self.digests) > 1:
             sys.exit(f"{table} has {count} rows, or differs from an earlier table: {self.digests}")
         return timing
 
@@ -102,7 +104,7 @@ class Pipeline:
 def pipeline(bench: Bench, records: int) -> Iterator[Pipeline]:
     with KafkaServer() as kafka, Postgres(durable=True) as catalog:
         topic = kafka.topic(PARTITIONS)
-        with bench.workload("events").open("rb") as lines:
+        with bench.workload("events", 3).open("rb") as lines:
             messages = (line.rstrip() for line in itertools.islice(lines, records))
             while part := list(itertools.islice(messages, 5000 * PARTITIONS)):
                 topic.send(part, range(PARTITIONS))
@@ -110,8 +112,9 @@ def pipeline(bench: Bench, records: int) -> Iterator[Pipeline]:
 
 
 def run(bench: Bench) -> None:
-    with pipeline(bench, RECORDS["events"]) as p:
-        for count in (1, 2, 3):
+    with pipeline(bench, MESSAGES) as p:
+        p.millpond(1)  # warms the broker up
+        for count in CONSUMERS:
             smew, python, shredded = bench.compare(
                 f"Consumers: {count}",
                 {
@@ -121,6 +124,6 @@ def run(bench: Bench) -> None:
                 },
                 rounds=3,
             )
-            print(f"- records per CPU second: {RECORDS['events'] / smew.cpu:,.0f}")
+            print(f"- records per CPU second: {MESSAGES / smew.cpu:,.0f}")
             bench.target("times Python's records per CPU second", python.cpu / smew.cpu, at_least=3)
             bench.target("peak memory of a consumer, MB", max(smew.peak_mb, shredded.peak_mb), at_most=512)

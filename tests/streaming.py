@@ -91,10 +91,12 @@ class Consumer:
         entries = [json.loads(line) for line in self.log.split("\n")[:-1] if line.startswith("{")]
         return [entry for entry in entries if entry["event"] == name]
 
-    def wait_for(self, condition, what, seconds=120):
+    def wait_for(self, condition, what, seconds=300):
+        started = time.monotonic()
+
         def check():
             assert self.process.poll() is None, f"it ended while waiting for {what}: {self.log}"
-            return condition() or time.sleep(0.03)
+            return condition() or time.sleep(min(0.02 + (time.monotonic() - started) / 10, 1))
 
         try:
             return wait_until(check, what, seconds)

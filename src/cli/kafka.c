@@ -100,9 +100,12 @@ static smew_status read_properties(cli_context *cli, const kafka_settings *setti
         settings->properties_file ? read_properties_file(settings->properties_file, config, a, err) : SMEW_OK;
     const char *password = getenv("SMEW_KAFKA_PASSWORD");
     if (password && *password) properties_add(config, STR("sasl.password"), str_of(password), a);
-    for (size_t i = 0; !rc && i < settings->properties.count; i++)
-        if (!properties_add_pair(config, str_of(settings->properties.items[i]), a))
+    for (size_t i = 0; !rc && i < settings->properties.count; i++) {
+        char *argument = (char *)settings->properties.items[i]; /* which every user of the machine can read */
+        if (!properties_add_pair(config, str_of(argument), a))
             rc = cli_usage_error(cli, err, "--kafka-option takes NAME=VALUE, such as security.protocol=ssl");
+        if (properties_is_secret(argument)) memset(argument, '*', strlen(argument));
+    }
     if (rc) return rc;
     config->brokers = settings->brokers ? settings->brokers : properties_find(config, "bootstrap.servers");
     config->group = settings->group ? settings->group : properties_find(config, "group.id");
@@ -246,6 +249,8 @@ smew_status kafka_run_server(cli_context *cli, server_config *config, const kafk
                                                    : NULL;
     if (!rc && address) rc = health_start(address, port, consumer_metrics(consumer), &health, err);
     config->store = cli->store;
+    /* DuckDB's caller spins while another thread waits for the catalog, and a lake scales by processes. */
+    if (is_alone && cli->store.lake.url && !cli->store.threads) config->store.threads = 1;
     config->run_job = jobs_run;
     /* A lake is everyone's, and each of many consumers would rewrite the same files. */
     config->skips_maintenance = is_alone && cli->store.lake.url;

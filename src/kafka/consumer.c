@@ -373,11 +373,19 @@ static void *run(void *context) {
     return NULL;
 }
 
-/* Page faults would otherwise cost as much as parsing does. Only what is touched takes memory. */
+/* Page faults would otherwise cost as much as parsing does, so a flush reuses the memory of the last. Only
+ * what is touched takes memory. */
 static void prepare_memory(kafka_consumer *c) {
-    enum { HUGE_PAGE = 2 << 20, MOST_RESERVED = 1 << 30, LARGEST_FETCH = 32 << 20 };
+    enum {
+        HUGE_PAGE = 2 << 20,
+        MOST_RESERVED = 1 << 30,
+        LARGEST_FETCH = 32 << 20,
+        THREAD_HEAP = 64 << 20,
+        KEPT_FREE = 128 << 20
+    };
     mallopt(M_MMAP_THRESHOLD, LARGEST_FETCH);
-    mallopt(M_TRIM_THRESHOLD, LARGEST_FETCH);
+    mallopt(M_TRIM_THRESHOLD, KEPT_FREE);
+    mallopt(M_TOP_PAD, THREAD_HEAP); /* or a thread's empty heaps are unmapped whatever the threshold */
     size_t size = c->config->flush_bytes < MOST_RESERVED ? c->config->flush_bytes : MOST_RESERVED;
     buf *bytes = &c->backlog.bytes;
     if (size >= HUGE_PAGE && buf_reserve(bytes, size + 2 * (size_t)HUGE_PAGE))

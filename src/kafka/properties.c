@@ -62,7 +62,7 @@ const char *properties_find(const kafka_config *config, const char *name) {
     return NULL;
 }
 
-static bool is_secret(const char *name) {
+bool properties_is_secret(const char *name) {
     static const char *const words[] = {"password", "secret", "key.pem", "jaas", "oauthbearer.config"};
     for (size_t i = 0; i < COUNT_OF(words); i++)
         if (strstr(name, words[i])) return true;
@@ -74,7 +74,7 @@ static size_t secret_at(const kafka_config *config, const char *text) {
     for (size_t i = 0; i < count_of(config); i++) {
         kafka_property p = property_at(config, i);
         size_t len = *p.value == *text ? strlen(p.value) : 0;
-        if (len > longest && strncmp(text, p.value, len) == 0 && is_secret(p.name)) longest = len;
+        if (len > longest && strncmp(text, p.value, len) == 0 && properties_is_secret(p.name)) longest = len;
     }
     return longest;
 }

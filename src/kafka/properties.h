@@ -21,5 +21,7 @@ const char *properties_find(const kafka_config *config, const char *name);
 SMEW_CHECKED smew_status properties_apply(const kafka_config *config, const char *group,
                                           rd_kafka_conf_t *conf, smew_error *err);
 
+bool properties_is_secret(const char *name);
+
 /* Appends text from librdkafka, with asterisks for any secret in it. */
 void properties_put_hidden(const kafka_config *config, const char *text, buf *out);

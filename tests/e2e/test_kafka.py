@@ -2,9 +2,11 @@
 
 import json
 import socket
+import struct
+from pathlib import Path
 
 import pytest
-from serving import wait_until
+from serving import raw_socket, wait_until
 from streaming import Cluster, Consumer, millpond_variables
 
 REJECTS = "SELECT source, line, reason, record::VARCHAR, stored FROM _smew.rejects ORDER BY source, line"
@@ -66,6 +68,26 @@ def test_a_message_stands_or_falls_whole_and_alone(smew, topic):
     assert [row[4] for row in rejects] == [False] * 8 + [True]
     assert rejects[0][2:4] == ["the record is cut short", "{\\x22id\\x22:"]
     assert "Avro" in rejects[4][2] and "nesting" in rejects[6][2]
+
+
+def send_broken_gzip(topic, count):
+    """A batch of `count` messages that no client would make, in a Produce request of version 3."""
+    body = struct.pack(">ibIhiqqqhii", 0, 2, 0, 1, count - 1, 0, 0, -1, -1, -1, count) + b"not gzip at all"
+    batch, name = struct.pack(">qi", 0, len(body)) + body, topic.name.encode()
+    request = struct.pack(">hhihhhiih", 0, 3, 1, -1, -1, 1, 60_000, 1, len(name)) + name
+    request += struct.pack(">iii", 1, 0, len(batch)) + batch
+    with raw_socket(int(topic.cluster.brokers.split(":")[1])) as link:
+        link.sendall(struct.pack(">i", len(request)) + request)
+        assert link.recv(4)
+
+
+def test_a_batch_that_cannot_be_decoded_wedges_nothing(smew, topic):
+    topic.send([{"id": 0}])
+    send_broken_gzip(topic, 2)
+    topic.send([{"id": 3}])
+    drain(smew, topic)
+    assert smew.rows("SELECT id FROM t") == [[0], [3]]
+    assert [(row[1], "compress" in row[2].lower()) for row in smew.rows(REJECTS)] == [(1, True), (2, True)]
 
 
 def test_rejects_before_the_table_exists_are_kept_once(smew, topic):
@@ -196,9 +218,10 @@ def test_errors_show_no_secret(smew, topic, lines, message):
 def test_it_is_not_ready_until_it_reaches_a_broker(smew):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         brokers = f"127.0.0.1:{silent.getsockname()[1]}"
-        with Consumer(smew, "--brokers", brokers, "--topic", "t") as consumer:
+        with Consumer(smew, "--brokers", brokers, "--topic", "t", "-X", "ssl.key.password=hunter2") as consumer:
             assert consumer.get("/readyz") == (503, "not ready poll=never flush=never\n")
             assert consumer.get("/healthz")[1].startswith("unhealthy")
+            assert "hunter2" not in Path(f"/proc/{consumer.process.pid}/cmdline").read_text()
             consumer.stop()
 
 
