@@ -16,6 +16,9 @@ static str mysql_name(translator *t, const node *n) {
     if (f && memchr(f->name.ptr, '.', f->name.len)) return f->name;
     if (IS(bare, COLUMN)) return dialect_name(t, last_child(bare));
     if (IS(bare, STRING)) return dialect_name(t, bare);
+    texts parts = {0};
+    EACH_CHILD(part, IS(bare, STRINGS) ? bare : NULL) { PUSH(parts, dialect_name(t, part)); }
+    if (parts.count) return tr_join(t, parts, "");
     if (IS(bare, NULL)) return STR("NULL");
     if (IS(bare, NUMBER) || IS(bare, BOOLEAN)) return tr_text(bare);
     str typed = {t->parsed->text + n->start, n->end - n->start};

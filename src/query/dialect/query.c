@@ -41,8 +41,12 @@ str tr_select_list(translator *t, fields *list, rendering how) {
 str tr_render(translator *t, rowset *rows, rendering how) {
     if (rows->whole.ptr && (how == AS_SOURCE || how == AS_VALUES))
         return SQL("$q$q", rows->with, rows->whole);
-    return SQL("$qSELECT $q$q$q", rows->with, rows->distinct, tr_select_list(t, &rows->fields, how),
-               rows->rest);
+    texts parts = {0};
+    PUSH(parts, tr_select_list(t, &rows->fields, how));
+    rows->is_merged &= how == AS_SOURCE;
+    for (size_t i = 0; rows->is_merged && i < rows->fields.count; i++)
+        if (rows->fields.items[i].value.exact.ptr) PUSH(parts, SQL("$q AS e$d", rows->fields.items[i].value.exact, (int64_t)i + 1));
+    return SQL("$qSELECT $q$q$q", rows->with, rows->distinct, tr_join(t, parts, ", "), rows->rest);
 }
 
 fields tr_open(translator *t, const rowset *rows, str alias) {
@@ -51,7 +55,8 @@ fields tr_open(translator *t, const rowset *rows, str alias) {
         const field *f = &rows->fields.items[i];
         expr value = tr_from_stored(t, SQL("$q.c$d", alias, (int64_t)i + 1), f->value.type);
         if (f->value.places.ptr) value.places = SQL("$q.p$d", alias, (int64_t)i + 1);
-        PUSH(opened, (field){f->name, value, .table = f->table, .origin = f->origin});
+        if (rows->is_merged && f->value.exact.ptr) value.exact = SQL("$q.e$d", alias, (int64_t)i + 1);
+ PUSH(opened, (field){f->name, value, .table = f->table, .origin = f->origin});
     }
     return opened;
 }
@@ -69,6 +74,7 @@ static rowset wrap(translator *t, rowset rows) {
 
 rowset tr_convertible(translator *t, rowset rows) {
     rows.whole = (str){0};
+ rows.is_merged = false;
     if (!rows.distinct.len) return rows;
     exprs constants = {0};
     for (size_t i = 0; i < rows.fields.count; i++) {
@@ -298,9 +304,9 @@ static rowset translate_select(translator *t, const node *select, const node *qu
         kept = STR("");
     }
     if (CHILD(select, QUALIFY)) tr_refuse(t, CHILD(select, QUALIFY));
-    t->scope = inner.outer;
-    rows.rest =
-        SQL("$q$q$q$q$q$q", clause(t, "FROM", from), clause(t, "WHERE", where), clause(t, "GROUP BY", groups),
+    rows.is_merged = t->is_mysql && from.len && !group_by && !having && !inner.has_aggregate && !inner.has_window && !rows.distinct.len && !CHILD(query, LIMIT);
+ t->scope = inner.outer;
+ rows.rest = SQL("$q$q$q$q$q$q", clause(t, "FROM", from), clause(t, "WHERE", where), clause(t, "GROUP BY", groups),
             clause(t, "HAVING", kept), clause(t, "ORDER BY", order), tr_limit(t, query));
     return rows;
 }

@@ -33,7 +33,8 @@ static expr null_if(translator *t, call *c) {
         value = both[0];
     if (!t->is_mysql && dialect_is_integer(value.type) && HAS_TYPE(both[1], DECIMAL))
         value = tr_convert(t, value, tr_decimal(tr_whole_digits(value), 0), TO_WIDEN);
-    if (tr_is_volatile(value.sql)) return tr_typed(SQL("nullif($q, $q)", value.sql, both[1].sql), value.type);
+    if (value.type.oid == DIALECT_OID_VARCHAR) value.type.oid = value.type.length = 0;
+ if (tr_is_volatile(value.sql)) return tr_typed(SQL("nullif($q, $q)", value.sql, both[1].sql), value.type);
     str same = tr_compare(t, "=", both[0], both[1]);
     return tr_choose(t, (texts){&same, 1}, (exprs){(expr[]){tr_null(), value}, 2});
 }

@@ -95,7 +95,8 @@ typedef struct scope {
 typedef struct {
     fields fields;
     str with, distinct, rest;
-    str whole; /* the same query as a subquery, while its fields are as they were */
+    bool is_merged; /* MySQL would merge it into the query around it, so its quotients keep their digits */
+ str whole; /* the same query as a subquery, while its fields are as they were */
 } rowset;
 
 typedef struct cte {

@@ -164,9 +164,7 @@ static dialect_type common_text(translator *t, dialect_type a, dialect_type b) {
         !t->is_mysql && (a.oid == DIALECT_OID_CHAR || b.oid == DIALECT_OID_CHAR) && a.oid && b.oid;
     return (dialect_type){DIALECT_TEXT, .collation = a.collation ? a.collation : b.collation,
                           .length = is_same ? a.length : 0,
-                          .oid = are_padded       ? DIALECT_OID_CHAR
-                                 : a.oid == b.oid ? a.oid
-                                                  : 0};
+                          .oid = are_padded ? DIALECT_OID_CHAR : a.oid == b.oid || a.oid == DIALECT_OID_VARCHAR ? a.oid : 0};
 }
 
 static dialect_type common_type(translator *t, expr a, expr b) {

@@ -1,0 +1,113 @@
+"""smew answers as a real PostgreSQL and a real MariaDB do, or refuses."""
+
+import os
+from pathlib import Path
+
+import psycopg
+import pymysql
+import pytest
+from dialect_queries import Generator, tables
+from differing import ask, compare
+from harness import Smew
+from serving import Server
+
+SCRIPTS = Path(__file__).parent / "dialects"
+SEED = int(os.environ.get("SMEW_SEED", "1"))
+BINARY = "utf8mb4_nopad_bin"
+
+
+@pytest.fixture(scope="module")
+def front(tmp_path_factory):
+    server = Server(Smew(tmp_path_factory.mktemp("dialects")), listeners=("http", "postgres", "mysql"))
+    yield server
+    server.stop()
+
+
+def connect(front, dialect):
+    where = {"host": "127.0.0.1", "user": "smew", "password": front.token, "autocommit": True}
+    if dialect == "mysql":
+        return pymysql.connect(port=front.ports["mysql"], charset="utf8mb4", **where)
+    return psycopg.connect(port=front.ports["postgres"], dbname="test", **where)
+
+
+@pytest.fixture(params=["postgresql", "mysql"])
+def pair(request, front):
+    """The dialect, and a connection to smew and to the real server, whose text compares by bytes."""
+    dialect = request.param
+    if dialect == "mysql":
+        theirs = request.getfixturevalue("mariadb_server").database(f"CHARACTER SET utf8mb4 COLLATE {BINARY}").connect()
+        assert not ask(theirs, f"SET NAMES utf8mb4 COLLATE {BINARY}").error
+    else:
+        theirs = request.getfixturevalue("postgres").connect()
+    with theirs, connect(front, dialect) as ours:
+        yield dialect, ours, theirs
+    for (name,) in front.rows("SELECT table_name FROM duckdb_tables() WHERE schema_name = 'main'"):
+        assert front.query(f'DROP TABLE "{name}"').status == 200
+
+
+def test_everyday_statements_give_the_servers_answers(pair):
+    dialect, ours, theirs = pair
+    lines = [line for name in ("shared", dialect) for line in (SCRIPTS / f"{name}.sql").read_text().splitlines()]
+    different, refused, answered = compare(dialect, ours, theirs, [(line, True) for line in lines])
+    assert not different + refused, "\n".join(different + refused)
+    assert answered > 0.8 * len(lines)
+
+
+@pytest.mark.unsanitized
+def test_seeded_queries_give_the_servers_rows(pair):
+    dialect, ours, theirs = pair
+    for statement in tables(dialect, SEED):
+        assert not ask(theirs, statement).error + ask(ours, statement).error
+    generator = Generator(dialect, SEED)
+    different, refused, answered = compare(dialect, ours, theirs, [generator.query() for _ in range(1050)])
+    assert not different, "\n".join(different)
+    assert answered >= 1000
+    assert len(refused) <= 0.02 * answered, "\n".join(refused)
+
+
+@pytest.mark.parametrize("dialect", ["postgresql", "mysql"])
+def test_a_cached_translation_follows_its_table(front, dialect):
+    query = "SELECT *, v / 2 FROM grown ORDER BY v"
+    with connect(front, dialect) as ours:
+        front.insert("grown", '{"v": 7}')
+        for _ in range(2):
+            assert ask(ours, query).rows == [(b"7", b"3.5000" if dialect == "mysql" else b"3")]
+        front.insert("grown", '{"v": 8.5, "w": "x"}')
+        assert ask(ours, query).rows == [(b"7", None, b"3.5"), (b"8.5", b"x", b"4.25")]
+        front.query("DROP TABLE grown")
+        assert "grown" in ask(ours, query).error
+
+
+@pytest.mark.parametrize("dialect", ["postgresql", "mysql"])
+def test_events_stay_reachable_from_the_command(smew, dialect):
+    def run(sql):
+        return smew.run("sql", "--dialect", dialect, "--format", "csv", sql).stdout.decode().splitlines()[1:]
+
+    run("""SELECT * FROM raw_ingest('events', '{"http": {"status": 503}, "userId": "a;b", "tags": [2, 1]}')""")
+    run("""INSERT INTO ingest.events VALUES ('{"http": {"status": 200}}')""")
+    assert run("SELECT http.status % 100, e.userId FROM events e WHERE e.http.status > 300") == ["3,a;b"]
+    assert run("SELECT list_sort(tags) = tags, median(http.status) + 1 FROM events GROUP BY tags HAVING len(tags) = 2") == [
+        "0,504" if dialect == "mysql" else "f,504"
+    ]
+
+
+def test_the_command_keeps_its_dialect_beside_a_server(smew, server):
+    assert server.rows("SELECT 7 / 2") == [[3.5]]
+    assert smew.run("sql", "--dialect", "mysql", "--format", "csv", r"SELECT 7/2, 'a\';'").stdout == b"7/2,a';\n3.5000,a';\n"
+
+
+@pytest.mark.parametrize(
+    ("dialect", "sql", "cause"),
+    [
+        ("postgresql", "SELECT 'a' < 'B' COLLATE \"en_US\"", "text compares by bytes"),
+        ("postgresql", "SELECT * FROM read_csv('missing.csv')", "only the server's owner"),
+        ("postgresql", 'SELECT * FROM "missing.csv"', "file"),
+        ("postgresql", "SELECT " + "1 + " * 500 + "1", "levels deep"),
+        ("mysql", "SELECT * FROM read_csv('missing.csv')", "only the server's owner"),
+        ("mysql", "SELECT 'a' SOUNDS LIKE 'b'", "SOUNDS LIKE"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_a_refusal_names_its_cause(front, dialect, sql, cause):
+    with connect(front, dialect) as ours:
+        assert cause in ask(ours, sql).error
