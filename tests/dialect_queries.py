@@ -17,7 +17,25 @@ COLUMNS = {
     },
     "owners": {"int": ["id", "age"], "dec": ["credit"], "text": ["name", "city"], "date": ["born"]},
 }
-WORDS = ["a", "A", "a ", "B", "é", "e", "", "abc", "a_b", "50%", "Hello World", " pad ", "x,y,z", "12", "3.5kg", "o'k", "日本"]
+WORDS = [
+    "a",
+    "A",
+    "a ",
+    "B",
+    "é",
+    "e",
+    "",
+    "abc",
+    "a_b",
+    "50%",
+    "Hello World",
+    " pad ",
+    "x,y,z",
+    "12",
+    "3.5kg",
+    "o'k",
+    "日本",
+]
 
 
 def quote(text):
@@ -112,17 +130,25 @@ OWN = {
         "text": "CAST({dec} AS CHAR); CAST({text} AS CHAR(2)); CAST({time} AS CHAR); substring_index({text}, ',', -2);"
         "date_format({time}, '%Y-%m-%d %H:%i'); date_format({date}, '%W %D %b %y, week %u'); dayname({date});"
         "insert({text}, 2, 1, {w}); hex({text}); format({dec}, 1); if({bool}, {text}, {int}); elt({k}, 'x', {text});"
-        "json_unquote(json_extract(json_object('k', {int}), '$.k'))",
+        "CAST(json_unquote(json_extract(json_object('k', {int}), '$.k')) AS CHAR)",
         "date": "date_add({date}, INTERVAL {k} MONTH); date_sub({date}, INTERVAL 45 DAY); last_day({time}); date({time})",
         "time": "date_add({date}, INTERVAL {k} HOUR); timestampadd(MINUTE, {k}, {time}); CAST({date} AS DATETIME)",
         "bool": "({text} REGEXP '^[a-z]'); ({int} <=> {int}); ({text} = {k}); ({bool} XOR {bool}); ({int} && {text})",
     },
 }
-CHOICES = "coalesce({0}, {0}); CASE WHEN {{bool}} THEN {0} ELSE {0} END; CASE {{int}} WHEN 1 THEN {0} WHEN 2 THEN {0} END;"
+CHOICES = (
+    "coalesce({0}, {0}); CASE WHEN {{bool}} THEN {0} ELSE {0} END; CASE {{int}} WHEN 1 THEN {0} WHEN 2 THEN {0} END;"
+)
 CHOICES += "greatest({0}, {0}); least({0}, {0})"
-AGGREGATES = "count(*); count({any}); count(DISTINCT {any}); sum({int}); sum({dec}); sum({real}); avg({int}); avg({dec});"
-AGGREGATES += "avg({real}); min({text}); max({dec}); min({date}); max({time}); sum(DISTINCT {column}); round(avg({dec}), 2);"
-AGGREGATES += "sum({int}) / count(*); 100.0 * sum(CASE WHEN {bool} THEN 1 ELSE 0 END) / count(*); max({int}) - min({int})"
+AGGREGATES = (
+    "count(*); count({any}); count(DISTINCT {any}); sum({int}); sum({dec}); sum({real}); avg({int}); avg({dec});"
+)
+AGGREGATES += (
+    "avg({real}); min({text}); max({dec}); min({date}); max({time}); sum(DISTINCT {column}); round(avg({dec}), 2);"
+)
+AGGREGATES += (
+    "sum({int}) / count(*); 100.0 * sum(CASE WHEN {bool} THEN 1 ELSE 0 END) / count(*); max({int}) - min({int})"
+)
 OWN_AGGREGATES = {
     "postgresql": "string_agg({text}, ',' ORDER BY {key}); bool_or({bool}); count(*) FILTER (WHERE {bool});"
     "array_agg({int} ORDER BY {key}); stddev({column}); var_pop({column}); percentile_cont(0.5) WITHIN GROUP (ORDER BY {column})",
@@ -131,8 +157,12 @@ OWN_AGGREGATES = {
 }
 WINDOWS = "row_number() OVER (ORDER BY {any}, {key}); rank() OVER (ORDER BY {any} DESC); count(*) OVER ();"
 WINDOWS += "sum({dec}) OVER (PARTITION BY {column} ORDER BY {key}); lag({text}) OVER (ORDER BY {key});"
-WINDOWS += "avg({column}) OVER (ORDER BY {key} ROWS BETWEEN 2 PRECEDING AND CURRENT ROW); ntile(3) OVER (ORDER BY {key});"
-WINDOWS += "dense_rank() OVER (PARTITION BY {bool} ORDER BY {text}); first_value({date}) OVER (ORDER BY {column}, {key})"
+WINDOWS += (
+    "avg({column}) OVER (ORDER BY {key} ROWS BETWEEN 2 PRECEDING AND CURRENT ROW); ntile(3) OVER (ORDER BY {key});"
+)
+WINDOWS += (
+    "dense_rank() OVER (PARTITION BY {bool} ORDER BY {text}); first_value({date}) OVER (ORDER BY {column}, {key})"
+)
 KINDS = list(SHARED)
 
 
@@ -176,7 +206,9 @@ class Generator:
             return r.choice(self.columns(kind)) if self.columns(kind) and r.random() < 0.85 else self.literal(kind)
         self.depth += 1
         choice = r.random() < 0.12
-        text = self.fill(self.pick(CHOICES.format("{" + kind + "}")) if choice else self.pick(SHARED[kind], OWN[self.dialect][kind]))
+        text = self.fill(
+            self.pick(CHOICES.format("{" + kind + "}")) if choice else self.pick(SHARED[kind], OWN[self.dialect][kind])
+        )
         self.depth -= 1
         return text
 
@@ -241,7 +273,9 @@ class Generator:
 
     def query(self):
         """The text, and whether its rows come in one order only."""
-        shape = self.r.choices([self.plain, self.grouped, self.windowed, self.combined, self.nested], [5, 3, 1, 1, 1])[0]
+        shape = self.r.choices([self.plain, self.grouped, self.windowed, self.combined, self.nested], [5, 3, 1, 1, 1])[
+            0
+        ]
         text, width = shape()
         is_ordered = width > 0 and self.r.random() < 0.5
         return self.ordered(text, width) if is_ordered else text, is_ordered

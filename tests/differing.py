@@ -20,7 +20,9 @@ class Answer(NamedTuple):
 
 def ask(connection, sql):
     try:
-        return ask_postgres(connection, sql) if isinstance(connection, psycopg.Connection) else ask_mysql(connection, sql)
+        return (
+            ask_postgres(connection, sql) if isinstance(connection, psycopg.Connection) else ask_mysql(connection, sql)
+        )
     except (psycopg.Error, pymysql.Error) as error:
         assert not (connection.closed if isinstance(connection, psycopg.Connection) else not connection.open), sql
         return Answer([], [], [], error=str(error) or "failed")
@@ -40,7 +42,13 @@ def ask_mysql(connection, sql):
         count = cursor.execute(sql)
         columns = cursor.description or []
         changed = (count,) if sql.split()[0].upper() in ("INSERT", "UPDATE", "DELETE", "REPLACE") else ()
-        return Answer([c[0] for c in columns], [c[1] for c in columns], list(cursor.fetchall()), changed, places=tuple(c[5] for c in columns))
+        return Answer(
+            [c[0] for c in columns],
+            [c[1] for c in columns],
+            list(cursor.fetchall()),
+            changed,
+            places=tuple(c[5] for c in columns),
+        )
 
 
 def same_cell(ours, theirs, slack):
@@ -64,12 +72,17 @@ def difference(dialect, ours, theirs, is_ordered):
     slacks = [max(1e-11, 0.51 * 10.0**-count) if real else None for real, count in zip(reals, places, strict=True)]
 
     def key(row):
-        return [() if cell is None else (round(float(cell), 3) if real else cell,) for cell, real in zip(row, reals, strict=True)]
+        return [
+            () if cell is None else (round(float(cell), 3) if real else cell,)
+            for cell, real in zip(row, reals, strict=True)
+        ]
 
     mine, wanted = (rows if is_ordered else sorted(rows, key=key) for rows in (ours.rows, theirs.rows))
     if len(mine) != len(wanted):
         return f"{len(mine)} rows for {len(wanted)}"
-    return next((f"{a} for {b}" for a, b in zip(mine, wanted, strict=True) if not all(map(same_cell, a, b, slacks))), "")
+    return next(
+        (f"{a} for {b}" for a, b in zip(mine, wanted, strict=True) if not all(map(same_cell, a, b, slacks))), ""
+    )
 
 
 def compare(dialect, smew, server, statements):

@@ -81,19 +81,22 @@ def test_a_cached_translation_follows_its_table(front, dialect):
 @pytest.mark.parametrize("dialect", ["postgresql", "mysql"])
 def test_events_stay_reachable_from_the_command(smew, dialect):
     def run(sql):
-        return smew.run("sql", "--dialect", dialect, "--format", "csv", sql).stdout.decode().splitlines()[1:]
+        return smew.run("sql", "--dialect", dialect, "--format", "csv", sql).stdout.splitlines()[1:]
 
     run("""SELECT * FROM raw_ingest('events', '{"http": {"status": 503}, "userId": "a;b", "tags": [2, 1]}')""")
     run("""INSERT INTO ingest.events VALUES ('{"http": {"status": 200}}')""")
     assert run("SELECT http.status % 100, e.userId FROM events e WHERE e.http.status > 300") == ["3,a;b"]
-    assert run("SELECT list_sort(tags) = tags, median(http.status) + 1 FROM events GROUP BY tags HAVING len(tags) = 2") == [
-        "0,504" if dialect == "mysql" else "f,504"
-    ]
+    assert run(
+        "SELECT list_sort(tags) = tags, median(http.status) + 1 FROM events GROUP BY tags HAVING len(tags) = 2"
+    ) == ["0,504" if dialect == "mysql" else "f,504"]
 
 
 def test_the_command_keeps_its_dialect_beside_a_server(smew, server):
     assert server.rows("SELECT 7 / 2") == [[3.5]]
-    assert smew.run("sql", "--dialect", "mysql", "--format", "csv", r"SELECT 7/2, 'a\';'").stdout == b"7/2,a';\n3.5000,a';\n"
+    assert (
+        smew.run("sql", "--dialect", "mysql", "--format", "csv", r"SELECT 7/2, 'a\';'").stdout
+        == "7/2,a';\n3.5000,a';\n"
+    )
 
 
 @pytest.mark.parametrize(

@@ -124,7 +124,7 @@ static expr extreme(translator *t, aggregate *a) {
     str key = tr_key(t, e, true);
     a->distinct = a->order = STR("");
     if (t->is_mysql) result.exact = (str){0};
- if (result.type.oid == DIALECT_OID_VARCHAR) result.type.oid = result.type.length = 0;
+    if (result.type.oid == DIALECT_OID_VARCHAR) result.type.oid = result.type.length = 0;
     for (layer l = LAYERS; l-- > 0;) {
         if (!tr_has_layer(&result, 1, l)) continue;
         str value = tr_layer(t, e, l);

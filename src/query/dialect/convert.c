@@ -100,6 +100,7 @@ expr tr_from_duckdb(translator *t, str sql, dialect_type type) {
         known = type.kind == DIALECT_BIGINT ? tr_decimal(20, 0) : (dialect_type){.kind = type.kind + 1};
     known.dimensions = type.dimensions;
     if (known.kind != type.kind || known.name != type.name) sql = tr_cast(t, sql, known);
+    if (type.kind == DIALECT_TEXT) known.name = type.name; /* an ENUM, which keeps its order */
     expr e = tr_from_stored(t, sql, known);
     if (!t->is_mysql && dialect_is(type, DIALECT_DECIMAL) && type.precision == MOST_PRECISION &&
         type.scale == PLAIN_SCALE)
@@ -340,6 +341,11 @@ static expr to_time_places(translator *t, expr e, dialect_type to) {
     return tr_typed(FILL("($1 - to_microseconds(microsecond($1) % $2))", e.sql, unit), to);
 }
 
+#define OTHER_DATE_FORMS                                                                                     \
+    "CASE WHEN $1 LIKE '____-%' THEN $1 ELSE coalesce(CAST(try_strptime($1, ['%m/%d/%Y', '%Y%m%d', '%b %d "  \
+    "%Y', '%b %d, %Y', "                                                                                     \
+    "'%B %d, %Y', '%B %d %Y', '%d %b %Y', '%d %B %Y']) AS VARCHAR), $1) END"
+
 static expr to_instant(translator *t, expr e, dialect_type to, conversion how) {
     to.name = NULL;
     if (!t->is_mysql && is_text(e) && dialect_is_odd_instant(e.literal))
@@ -353,6 +359,11 @@ static expr to_instant(translator *t, expr e, dialect_type to, conversion how) {
                             read.sql, tr_text_of(t, e));
         e = read;
     }
+    if (!t->is_mysql && e.literal.ptr && tr_is_listed("now,today", e.literal))
+        e = tr_typed(tr_is(e.literal, "now") ? STR("now()") : STR("date_trunc('day', now())"),
+                     (dialect_type){DIALECT_TIMESTAMPTZ, .scale = DIALECT_ANY_SCALE});
+    if (!t->is_mysql && is_text(e) && !(e.literal.len > 4 && e.literal.ptr[4] == '-'))
+        e.sql = FILL(OTHER_DATE_FORMS, e.sql);
     if (to.kind == DIALECT_DATE) return HAS_TYPE(e, DATE) ? e : cast(t, e.sql, to);
     if (how == TO_WIDEN) return e.type.kind == to.kind ? tr_typed(e.sql, to) : cast(t, e.sql, to);
     return to_time_places(t, e, to);

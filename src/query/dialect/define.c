@@ -51,18 +51,27 @@ static str check(translator *t, const node *list) {
 
 /* ---- Columns ---- */
 
-static str type_checks(translator *t, const column_definition *c, const node *type) {
+static str type_checks(translator *t, const column_definition *c) {
     if (c->declared.dimensions) return STR("");
     if (c->declared.length)
         return SQL(" CHECK ($q($i) <= $d)",
                    c->declared.oid == DIALECT_OID_CHAR ? STR("char_length") : STR("length"), c->name,
                    (int64_t)c->declared.length);
     if (!t->is_mysql && c->declared.oid == DIALECT_OID_JSON) return SQL(" CHECK (json_valid($i))", c->name);
+    return STR("");
+}
+
+static str stored_type_sql(translator *t, dialect_type stored, const node *type) {
     texts labels = {0};
     EACH_CHILD (label, CHILD(type, ARGUMENTS)) {
         if (IS(label, STRING)) PUSH(labels, SQL("$s", dialect_name(t, label)));
     }
-    return labels.count ? SQL(" CHECK ($i IN ($q))", c->name, tr_join(t, labels, ", ")) : STR("");
+    if (labels.count) return SQL("ENUM($q)", tr_join(t, labels, ", "));
+    if (stored.kind == DIALECT_TEXT && stored.name)
+        return SQL("$q$q", tr_path_sql(t, tr_path(t, CHILD(type, PATH))),
+                   stored.dimensions ? STR("[]") : STR(""));
+    return stored.kind == DIALECT_TIMESTAMP && stored.name ? str_of(stored.name)
+                                                           : dialect_type_sql(stored, &t->memory);
 }
 
 /* The sequence is made before the table, and goes when the table does. */
@@ -140,9 +149,7 @@ column_definition tr_column_definition(translator *t, const node *definition, te
     }
     named_type named = tr_named_type(t, type);
     c.declared = named.type;
-    dialect_type stored = stored_type(t, c.declared);
-    c.type = stored.kind == DIALECT_TIMESTAMP && stored.name ? str_of(stored.name)
-                                                             : dialect_type_sql(stored, &t->memory);
+    c.type = stored_type_sql(t, stored_type(t, c.declared), type);
     c.is_required = named.is_serial;
     if (named.is_serial) c.default_sql = add_sequence(t, table, c.name, NULL, 1);
     if (named.is_serial && t->is_mysql && !smew_sql_clause(definition, "PRIMARY KEY"))
@@ -150,7 +157,7 @@ column_definition tr_column_definition(translator *t, const node *definition, te
     EACH_CHILD (rule, definition) {
         if (IS(rule, CLAUSE)) c.rest = SQL("$q$q", c.rest, column_rule(t, &c, rule, table));
     }
-    c.checks = strstr(c.rest.ptr, " AS (") ? STR("") : type_checks(t, &c, type);
+    c.checks = strstr(c.rest.ptr, " AS (") ? STR("") : type_checks(t, &c);
     return c;
 }
 

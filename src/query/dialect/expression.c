@@ -140,7 +140,8 @@ expr tr_choose(translator *t, texts conditions, exprs values) {
     /* In PostgreSQL the ELSE decides between text and varchar. */
     dialect_type last = values.count > conditions.count ? values.items[values.count - 1].type : TYPE(UNTYPED);
     expr chosen = {STR("NULL"), .type = tr_unify(t, values.items, values.count)};
-    if (dialect_is(last, DIALECT_TEXT) && chosen.type.oid != DIALECT_OID_CHAR && last.oid != DIALECT_OID_CHAR) chosen.type.oid = last.oid;
+    if (dialect_is(last, DIALECT_TEXT) && chosen.type.oid != DIALECT_OID_CHAR && last.oid != DIALECT_OID_CHAR)
+        chosen.type.oid = last.oid;
     for (layer l = LAYER_VALUE; l < LAYERS && values.count >= conditions.count; l++) {
         if (!tr_has_layer(values.items, values.count, l)) continue;
         texts parts = {0};
@@ -181,7 +182,8 @@ static expr translate_subquery(translator *t, const node *n, const char *around)
     rowset rows = tr_query(t, n);
     if (rows.fields.count != 1) return dialect_fail(t, n, "Binder Error: the subquery must give one column");
     expr *only = &rows.fields.items[0].value, value = *only;
-    bool keeps_digits = HAS_TYPE(value, DECIMAL) && (value.places.ptr || value.exact.ptr) && !rows.distinct.len && !rows.whole.ptr && !*around;
+    bool keeps_digits = HAS_TYPE(value, DECIMAL) && (value.places.ptr || value.exact.ptr) &&
+                        !rows.distinct.len && !rows.whole.ptr && !*around;
     if (keeps_digits) *only = tr_typed(tr_exact(t, value), TYPE(TEXT));
     str sql = tr_render(t, &rows, AS_VALUES);
     if (keeps_digits) return tr_from_exact(t, SQL("($q)", sql), tr_scale(value));

@@ -12,6 +12,12 @@
 #define FINITE(x)                                                                                            \
     "CASE WHEN NOT isfinite(" x ") THEN #fail('DOUBLE value is out of range')::DOUBLE ELSE " x " END"
 #define DAY_AND_TIME(x) "(day(" x "), " x "::TIME)"
+#define WHOLE_SECONDS "(epoch_us($1) - epoch_us($2)) // 1000000"
+/* MySQL's TIME reaches 838 hours either way, which DuckDB's cannot hold, so it is text. */
+#define DURATION(seconds)                                                                                    \
+    "list_transform([" seconds                                                                               \
+    "], lambda s: printf('%s%02d:%02d:%02d', if(s < 0, '-', ''), least(abs(s), 3020399) // 3600, "           \
+    "least(abs(s), 3020399) // 60 % 60, least(abs(s), 3020399) % 60 + s * 0))[1]"
 #define IN_ZONE(zone)                                                                                        \
     "CASE WHEN " zone " = 'SYSTEM' THEN 'UTC' ELSE regexp_replace(" zone ", '^[-+]', 'GMT\\0') END"
 
@@ -46,6 +52,10 @@ const dialect_function tr_mysql_functions[] = {
     {"radians", "f", "f", "radians($1)"},
     {"rand", "", "f", "random()"},
     {"bit_count", "u", "i", "bit_count($1::HUGEINT)"},
+    {"oct", "l", "t", "to_base($1, 8)"},
+    {"conv", "tii", "t", "to_base((CASE $2 WHEN 2 THEN '0b' WHEN 10 THEN '' WHEN 16 THEN '0x' ELSE #fail('CONV from this base is not supported') END || $1)::BIGINT, $3::INTEGER)"},
+    {"inet_aton", "t", "l", "CASE WHEN regexp_full_match($1, '\\d+(\\.\\d+){3}') THEN list_reduce(try_cast(string_split($1, '.') AS UTINYINT[])::BIGINT[], lambda a, b: a * 256 + b) END"},
+    {"inet_ntoa", "l", "t", "CASE WHEN $1 BETWEEN 0 AND 4294967295 THEN concat_ws('.', $1 >> 24, ($1 >> 16) & 255, ($1 >> 8) & 255, $1 & 255) END"},
     {"bin", "u", "t", "bin($1)"},
     {"format", "ei", "t", "#grouped(#round($1, (" NOT_NEGATIVE("$2") ")::VARCHAR))"},
 
@@ -135,8 +145,16 @@ const dialect_function tr_mysql_functions[] = {
     {"to_days", "d", "l", "$1 - DATE '1970-01-01' + 719528"},
     {"from_days", "i", "d", "DATE '1970-01-01' + ($1 - 719528)::INTEGER"},
     {"makedate", "ii", "d", "CASE WHEN $2 > 0 THEN make_date($1, 1, 1) + ($2 - 1)::INTEGER END"},
+    {"time_to_sec", "T", "l", "if($1 LIKE '-%', -1, 1) * (regexp_extract($1, '(\\d+):', 1)::BIGINT * 3600 + split_part($1, ':', 2)::BIGINT * 60 + ('0' || split_part(split_part($1, ':', 3), '.', 1))::BIGINT)"},
     {"time_to_sec", "h", "l", "hour($1) * 3600 + minute($1) * 60 + second($1)"},
-    {"sec_to_time", "I", "t", "printf('%s%02d:%02d:%02d', CASE WHEN $1 < 0 THEN '-' ELSE '' END, least(abs($1), 3020399) // 3600, least(abs($1), 3020399) // 60 % 60, least(abs($1), 3020399) % 60 + $1 * 0)"},
+    {"sec_to_time", "i", "t", DURATION("$1")},
+    {"maketime", "iii", "t", DURATION("CASE WHEN $2 BETWEEN 0 AND 59 AND $3 BETWEEN 0 AND 59 THEN $1 * 3600 + if($1 < 0, -1, 1) * ($2 * 60 + $3) END")},
+    {"timediff", "Hh", "t", DURATION(WHOLE_SECONDS)},
+    {"timediff", "Ms", "t", DURATION(WHOLE_SECONDS)},
+    {"addtime", "Sh", "s", "$1 + to_microseconds(epoch_us($2))"},
+    {"subtime", "Sh", "s", "$1 - to_microseconds(epoch_us($2))"},
+    {"to_seconds", "s", "l", "floor(epoch($1)) + 62167219200"},
+    {"period_diff", "ii", "l", "($1 // 100 - $2 // 100) * 12 + $1 % 100 - $2 % 100"},
     {"unix_timestamp", "", "l", "floor(epoch($0))"},
     {"unix_timestamp", "z", "l", "CASE WHEN epoch($1) >= 0 THEN floor(epoch($1)) END"},
     {"from_unixtime", "I", "s0", "to_timestamp(CASE WHEN $1 >= 0 THEN $1 END)"},

@@ -17,7 +17,9 @@ static str mysql_name(translator *t, const node *n) {
     if (IS(bare, COLUMN)) return dialect_name(t, last_child(bare));
     if (IS(bare, STRING)) return dialect_name(t, bare);
     texts parts = {0};
-    EACH_CHILD(part, IS(bare, STRINGS) ? bare : NULL) { PUSH(parts, dialect_name(t, part)); }
+    EACH_CHILD (part, IS(bare, STRINGS) ? bare : NULL) {
+        PUSH(parts, dialect_name(t, part));
+    }
     if (parts.count) return tr_join(t, parts, "");
     if (IS(bare, NULL)) return STR("NULL");
     if (IS(bare, NUMBER) || IS(bare, BOOLEAN)) return tr_text(bare);

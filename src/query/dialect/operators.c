@@ -8,6 +8,7 @@ enum { MOST_PRODUCT_SCALE = 20, SMALL_PRECISION = 18, MYSQL_DIVISION_PLACES = 4 
 static int larger(int a, int b) { return a > b ? a : b; }
 static expr truth(str sql) { return tr_typed(sql, TYPE(BOOLEAN)); }
 static bool is_not_zero(expr e) { return e.literal.ptr && strspn(e.literal.ptr, "-0.") < e.literal.len; }
+static bool gives_null_for_zero(const translator *t) { return t->is_mysql && !t->is_strict; }
 static str operate(translator *t, str a, char op, str b) { return SQL("($q $q $q)", a, (str){&op, 1}, b); }
 
 /* ---- Arithmetic. D in `op` is MySQL's DIV. ---- */
@@ -25,10 +26,10 @@ static expr real_arithmetic(translator *t, char op, expr a, expr b) {
         return dialect_fail(t, NULL,
                             "Binder Error: No function matches double precision %% double precision");
     if (is_not_zero(b)) return tr_typed(operate(t, x, op, y), type);
-    if (t->is_mysql) return tr_typed(operate(t, x, op, SQL("nullif($q, 0)", y)), type);
+    if (gives_null_for_zero(t)) return tr_typed(operate(t, x, op, SQL("nullif($q, 0)", y)), type);
     return tr_typed(
-        FILL("CASE WHEN $2 = 0 AND $1 IS NOT NULL THEN #fail('division by zero')::FLOAT ELSE $1 / $2 END", x,
-             y),
+        FILL("CASE WHEN $2 = 0 AND $1 IS NOT NULL THEN #fail('division by zero')::FLOAT ELSE $1 $3 $2 END", x,
+             y, (str){&op, 1}),
         type);
 }
 
@@ -43,7 +44,7 @@ static expr integer_arithmetic(translator *t, char op, expr a, expr b) {
     if (a.literal.ptr && !has_unsigned)
         x = tr_cast(t, a.sql, type); /* or DuckDB would narrow it to the other's type */
     bool divides = op == '/' || op == 'D';
-    if ((divides || op == '%') && t->is_mysql && !is_not_zero(b)) y = SQL("nullif($q, 0)", y);
+    if ((divides || op == '%') && gives_null_for_zero(t) && !is_not_zero(b)) y = SQL("nullif($q, 0)", y);
     str sql = divides ? SQL("($q // $q)", x, y) : operate(t, x, op, y);
     type.is_unsigned = op == '%' ? a.type.is_unsigned : has_unsigned;
     return tr_typed(has_unsigned ? tr_cast(t, sql, type) : sql, type);
@@ -51,7 +52,9 @@ static expr integer_arithmetic(translator *t, char op, expr a, expr b) {
 
 static expr exact_arithmetic(translator *t, char op, expr a, expr b) {
     str x = tr_exact(t, a), y = tr_exact(t, b);
-    if (t->is_mysql && (op == '%' || op == 'D') && !is_not_zero(b))
+    if (t->is_strict && op == '/' && !is_not_zero(b))
+        y = FILL("CASE WHEN $1 = 0 THEN #fail('Division by zero') ELSE $2 END", b.sql, y);
+    if (gives_null_for_zero(t) && (op == '%' || op == 'D') && !is_not_zero(b))
         y = FILL("CASE WHEN $1 <> 0 THEN $2 END", b.sql, y);
     int scale = larger(tr_scale(a), tr_scale(b));
     switch (op) {
@@ -306,6 +309,9 @@ static str match_pattern(translator *t, const node *n, str op, expr text, expr p
         const char *template = !is_plain ? patterns[i].sql
                                : i       ? "(lower($1) LIKE lower($2))"
                                          : "($1 LIKE $2)";
+        if (!t->is_mysql && *patterns[i].names == '~' && pattern.literal.ptr &&
+            strstr(pattern.literal.ptr, "\\y")) /* a word's edge */
+            pattern = tr_typed(SQL("replace($q, '\\y', '\\b')", pattern.sql), pattern.type);
         str sql =
             FILL(template, tr_like_key(t, text, pattern.type), tr_like_key(t, pattern, text.type), escape);
         return is_opposite ? SQL("(NOT $q)", sql) : sql;

@@ -15,6 +15,7 @@
 #define EACH(value)                                                                                          \
     "unnest(list_transform(list_zip(" TEXTS("#json_keys($1)") ", " TEXTS(                                    \
         "#json_values($1, '{')") "), lambda m: struct_pack(key := m[1], value := " value ")))"
+#define DAY_MICROS "(((day($1) * 24 + hour($1)) * 60 + minute($1)) * 60000000 + microsecond($1))"
 #define PART(name)                                                                                           \
     { "extract " name, "a", "p0", name "($1)" }
 
@@ -49,6 +50,8 @@ const dialect_function tr_postgresql_functions[] = {
     {"lcm", "+i+i", "1", "lcm($1, $2)"},
     {"width_bucket", "fffi", "i", "CASE WHEN ($1 - $2) / ($3 - $2) < 0 THEN 0 WHEN ($1 - $2) / ($3 - $2) >= 1 THEN $4 + 1 ELSE floor($4 * ($1 - $2) / ($3 - $2)) + 1 END"},
     {"random", "", "f", "random()"},
+    {"num_nulls", "q*", "i", "len([$*]) - list_count([$*])"},
+    {"num_nonnulls", "q*", "i", "list_count([$*])"},
     {"to_char", "et", "t", "#picture($1, $2)"},
     {"to_char", "Ft", "t", "#picture($1::VARCHAR, $2)"},
     {"to_hex", "L", "t", "lower(hex($1))"},
@@ -60,6 +63,7 @@ const dialect_function tr_postgresql_functions[] = {
 
     /* Arrays */
     {"||,array_cat", "+A+A", "1", "list_concat($1, $2)"},
+    {"||,array_cat", "A&", "1", "list_concat($1, $2)"},
     {"||,array_append", "+A+a", "1", "list_append($1, $2)"},
     {"||,array_prepend", "+a+A", "2", "list_prepend($1, $2)"},
     {"@>", "A&", "b", "(list_has_all($1, $2) AND len($2) = list_count($2))"},
@@ -154,6 +158,8 @@ const dialect_function tr_postgresql_functions[] = {
     {"rtrim", "tt", "t", "rtrim($1, $2)"},
     {"ascii", "t", "i", "ascii($1)"},
     {"chr", "i", "t", "chr($1::INTEGER)"},
+    {"format identifier", "t", "t", "CASE WHEN regexp_full_match($1, '[a-z_][a-z_0-9]*') AND $1 NOT IN (SELECT keyword_name FROM duckdb_keywords() WHERE keyword_category <> 'unreserved') THEN $1 ELSE '\"' || replace($1, '\"', '\"\"') || '\"' END"},
+    {"to_number", "tt", "e", "#digits(CASE WHEN regexp_full_match($2, '(FM)?[90,.GDSL$]*') AND length(trim($1)) <= length($2) THEN regexp_replace($1, '[,$ ]', '', 'g') ELSE #fail('this picture is not supported') END)"},
     {"quote_literal", "q", "t", "(CASE WHEN contains($1, '\\') THEN 'E''' ELSE '''' END || replace(replace($1, '\\', '\\\\'), '''', '''''') || '''')"},
     {"quote_nullable", "q", "t", "coalesce(CASE WHEN contains($1, '\\') THEN 'E''' ELSE '''' END || replace(replace($1, '\\', '\\\\'), '''', '''''') || '''', 'NULL')"},
     {"regexp_like", "ttt", "b", "regexp_matches($1, $2, $3)"},
@@ -215,6 +221,7 @@ const dialect_function tr_postgresql_functions[] = {
     {"age", "ss", "v", "age($1, $2)"},
     {"age", "zz", "v", "age($1::TIMESTAMP, $2::TIMESTAMP)"},
     {"age", "z", "v", "age(now()::DATE::TIMESTAMP, $1::TIMESTAMP)"},
+    {"justify_hours", "v", "v", "(to_months((year($1) * 12 + month($1))::INTEGER) + to_days((" DAY_MICROS " // 86400000000)::INTEGER) + to_microseconds(" DAY_MICROS " % 86400000000))"},
     {"make_date", "iii", "d", "make_date($1, $2, $3)"},
     {"make_time", "iif", "h", "make_time($1, $2, $3)"},
     {"make_timestamp", "iiiiif", "s", "make_timestamp($*)"},

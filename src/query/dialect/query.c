@@ -45,7 +45,8 @@ str tr_render(translator *t, rowset *rows, rendering how) {
     PUSH(parts, tr_select_list(t, &rows->fields, how));
     rows->is_merged &= how == AS_SOURCE;
     for (size_t i = 0; rows->is_merged && i < rows->fields.count; i++)
-        if (rows->fields.items[i].value.exact.ptr) PUSH(parts, SQL("$q AS e$d", rows->fields.items[i].value.exact, (int64_t)i + 1));
+        if (rows->fields.items[i].value.exact.ptr)
+            PUSH(parts, SQL("$q AS e$d", rows->fields.items[i].value.exact, (int64_t)i + 1));
     return SQL("$qSELECT $q$q$q", rows->with, rows->distinct, tr_join(t, parts, ", "), rows->rest);
 }
 
@@ -56,7 +57,7 @@ fields tr_open(translator *t, const rowset *rows, str alias) {
         expr value = tr_from_stored(t, SQL("$q.c$d", alias, (int64_t)i + 1), f->value.type);
         if (f->value.places.ptr) value.places = SQL("$q.p$d", alias, (int64_t)i + 1);
         if (rows->is_merged && f->value.exact.ptr) value.exact = SQL("$q.e$d", alias, (int64_t)i + 1);
- PUSH(opened, (field){f->name, value, .table = f->table, .origin = f->origin});
+        PUSH(opened, (field){f->name, value, .table = f->table, .origin = f->origin});
     }
     return opened;
 }
@@ -74,7 +75,7 @@ static rowset wrap(translator *t, rowset rows) {
 
 rowset tr_convertible(translator *t, rowset rows) {
     rows.whole = (str){0};
- rows.is_merged = false;
+    rows.is_merged = false;
     if (!rows.distinct.len) return rows;
     exprs constants = {0};
     for (size_t i = 0; i < rows.fields.count; i++) {
@@ -87,11 +88,15 @@ rowset tr_convertible(translator *t, rowset rows) {
     return wrapped;
 }
 
-/* DuckDB would take a bare number for a position. */
+/* DuckDB would take a bare number for a position, and refuse a bare string. */
 static str key_of(translator *t, expr e, bool for_order) {
     e = tr_settle(t, e);
+    if (for_order && HAS_TYPE(e, TEXT) && e.type.name)
+        return SQL("CAST($q AS $q)", e.sql, str_of(e.type.name));
     str key = tr_key(t, e, for_order);
-    return str_equal(key, e.sql) && (e.literal.ptr || HAS_TYPE(e, BOOLEAN)) ? tr_cast(t, key, e.type) : key;
+    bool is_constant =
+        e.literal.ptr || !memchr(key.ptr, '"', key.len) || key.ptr[strspn(key.ptr, "(")] == '\'';
+    return str_equal(key, e.sql) && is_constant && !tr_has_any_scale(e.type) ? tr_cast(t, key, e.type) : key;
 }
 
 static bool needs_key(translator *t, expr e) {
@@ -304,9 +309,11 @@ static rowset translate_select(translator *t, const node *select, const node *qu
         kept = STR("");
     }
     if (CHILD(select, QUALIFY)) tr_refuse(t, CHILD(select, QUALIFY));
-    rows.is_merged = t->is_mysql && from.len && !group_by && !having && !inner.has_aggregate && !inner.has_window && !rows.distinct.len && !CHILD(query, LIMIT);
- t->scope = inner.outer;
- rows.rest = SQL("$q$q$q$q$q$q", clause(t, "FROM", from), clause(t, "WHERE", where), clause(t, "GROUP BY", groups),
+    rows.is_merged = t->is_mysql && from.len && !group_by && !having && !inner.has_aggregate &&
+                     !inner.has_window && !rows.distinct.len && !CHILD(query, LIMIT);
+    t->scope = inner.outer;
+    rows.rest =
+        SQL("$q$q$q$q$q$q", clause(t, "FROM", from), clause(t, "WHERE", where), clause(t, "GROUP BY", groups),
             clause(t, "HAVING", kept), clause(t, "ORDER BY", order), tr_limit(t, query));
     return rows;
 }

@@ -34,7 +34,7 @@ static expr null_if(translator *t, call *c) {
     if (!t->is_mysql && dialect_is_integer(value.type) && HAS_TYPE(both[1], DECIMAL))
         value = tr_convert(t, value, tr_decimal(tr_whole_digits(value), 0), TO_WIDEN);
     if (value.type.oid == DIALECT_OID_VARCHAR) value.type.oid = value.type.length = 0;
- if (tr_is_volatile(value.sql)) return tr_typed(SQL("nullif($q, $q)", value.sql, both[1].sql), value.type);
+    if (tr_is_volatile(value.sql)) return tr_typed(SQL("nullif($q, $q)", value.sql, both[1].sql), value.type);
     str same = tr_compare(t, "=", both[0], both[1]);
     return tr_choose(t, (texts){&same, 1}, (exprs){(expr[]){tr_null(), value}, 2});
 }
@@ -181,8 +181,8 @@ static expr format(translator *t, call *c) {
         expr value = *rest.ptr == '%' ? tr_typed(STR("'%'"), TYPE(TEXT))
                                       : tr_typed(tr_shown(t, tr_settle(t, argument(c, next++))), TYPE(TEXT));
         if (*rest.ptr == 'I' || *rest.ptr == 'L')
-            value = tr_must_apply(t, c->node, *rest.ptr == 'I' ? STR("quote_ident") : STR("quote_nullable"),
-                                  &value, 1);
+            value = tr_must_apply(
+                t, c->node, *rest.ptr == 'I' ? STR("format identifier") : STR("quote_nullable"), &value, 1);
         PUSH(parts, value.sql);
         rest = str_skip(rest, 1);
     }
@@ -195,7 +195,8 @@ static expr regexp(translator *t, call *c) {
     str flags = c->args.count == with_flags ? argument(c, with_flags - 1).literal : STR("");
     if (!flags.ptr || strspn(flags.ptr, "gic") < flags.len || c->args.count > with_flags)
         return tr_refuse(t, c->node);
-    if (tr_is(c->name, "regexp_matches") && strchr(flags.ptr, 'g')) return tr_refuse(t, c->node);
+    bool finds_all = tr_is(c->name, "regexp_matches") && strchr(flags.ptr, 'g');
+    if (finds_all) flags = strchr(flags.ptr, 'i') ? STR("i") : STR("");
     expr args[] = {argument(c, 0), argument(c, 1), argument(c, 2), tr_null()};
     args[with_flags - 1] = tr_string(t, SQL("s$q", flags));
     if (!tr_is_listed("regexp_match,regexp_matches", c->name))
@@ -203,18 +204,24 @@ static expr regexp(translator *t, call *c) {
     str pattern = args[1].literal;
     if (!pattern.ptr) return tr_refuse(t, c->node);
     texts groups = {0};
-    str text = tr_text_of(t, args[0]);
+    str text = tr_text_of(t, args[0]),
+        extract = finds_all ? STR("regexp_extract_all") : STR("regexp_extract");
     for (size_t i = 0; i < pattern.len; i += 1 + (pattern.ptr[i] == '\\'))
         if (pattern.ptr[i] == '(' && pattern.ptr[i + 1] != '?')
-            PUSH(groups, SQL("regexp_extract($q, $s, $d, $q)", text, pattern, (int64_t)groups.count + 1,
-                             args[2].sql));
-    if (!groups.count) PUSH(groups, SQL("regexp_extract($q, $s, 0, $q)", text, pattern, args[2].sql));
+            PUSH(groups,
+                 SQL("$q($q, $s, $d, $q)", extract, text, pattern, (int64_t)groups.count + 1, args[2].sql));
+    if (!groups.count) PUSH(groups, SQL("$q($q, $s, 0, $q)", extract, text, pattern, args[2].sql));
+    dialect_type type = {DIALECT_TEXT, .dimensions = 1};
+    if (finds_all && groups.count)
+        return tr_typed(SQL("unnest(list_transform($q, lambda m, i: list_transform([$q], lambda g: g[i])))",
+                            groups.items[0], tr_join(t, groups, ", ")),
+                        type);
     str found = SQL("CASE WHEN regexp_matches($q, $s, $q) THEN [$q] END", text, pattern, args[2].sql,
                     tr_join(t, groups, ", "));
     return tr_typed(tr_is(c->name, "regexp_matches")
                         ? SQL("unnest(list_filter([$q], lambda m: m IS NOT NULL))", found)
                         : found,
-                    (dialect_type){DIALECT_TEXT, .dimensions = 1});
+                    type);
 }
 
 /* ---- JSON ---- */

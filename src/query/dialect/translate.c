@@ -221,6 +221,7 @@ static void translate_query(translator *t, const node *query) {
 }
 
 static void translate_tree(translator *t, const node *tree) {
+    t->is_strict = t->is_mysql && (IS(tree, INSERT) || IS(tree, UPDATE)) && !smew_sql_clause(tree, "IGNORE");
     rowset returned = {0};
     str sql = {0}, ignored;
     switch (tree->kind) {

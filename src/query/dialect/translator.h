@@ -96,7 +96,7 @@ typedef struct {
     fields fields;
     str with, distinct, rest;
     bool is_merged; /* MySQL would merge it into the query around it, so its quotients keep their digits */
- str whole; /* the same query as a subquery, while its fields are as they were */
+    str whole;      /* the same query as a subquery, while its fields are as they were */
 } rowset;
 
 typedef struct cte {
@@ -111,6 +111,7 @@ struct dialect_translator {
     const smew_sql_statement *parsed;
     const dialect_options *options;
     bool is_mysql;
+    bool is_strict; /* MySQL is storing values, so a division by zero is an error and not NULL */
     bool is_stored; /* the SQL goes into a definition */
     arena memory;
     size_t most_memory;

@@ -20,7 +20,7 @@ static const dialect_type types[] = {
     [DUCKDB_TYPE_FLOAT] = {.kind = DIALECT_FLOAT},
     [DUCKDB_TYPE_DOUBLE] = {.kind = DIALECT_DOUBLE},
     [DUCKDB_TYPE_VARCHAR] = {.kind = DIALECT_TEXT},
-    [DUCKDB_TYPE_ENUM] = {.kind = DIALECT_TEXT, .name = "ENUM"},
+    [DUCKDB_TYPE_ENUM] = {.kind = DIALECT_TEXT},
     [DUCKDB_TYPE_BLOB] = {.kind = DIALECT_BLOB},
     [DUCKDB_TYPE_UUID] = {.kind = DIALECT_UUID},
     [DUCKDB_TYPE_DATE] = {.kind = DIALECT_DATE},
@@ -64,6 +64,18 @@ static const char *nested_name(duckdb_logical_type type, duckdb_type id, arena *
     return is_known && count ? kept.ptr : NULL;
 }
 
+static const char *enum_name(duckdb_logical_type type, arena *a) {
+    sqlbuf name = {0};
+    sqlbuf_raw(&name, "ENUM(");
+    for (uint32_t i = 0; i < duckdb_enum_dictionary_size(type); i++) {
+        char *label = duckdb_enum_dictionary_value(type, i);
+        sqlbuf_format(&name, "$q$s", i ? STR(", ") : STR(""), str_of(label ? label : ""));
+        duckdb_free(label);
+    }
+    sqlbuf_raw(&name, ")");
+    return buf_keep(&name.text, a).ptr;
+}
+
 dialect_type dialect_type_of(duckdb_logical_type type, arena *a) {
     duckdb_type id = duckdb_get_type_id(type);
     dialect_type found =
@@ -78,6 +90,8 @@ dialect_type dialect_type_of(duckdb_logical_type type, arena *a) {
                                                        : duckdb_array_type_child_type(type),
                                 a);
         if (found.dimensions < UINT8_MAX) found.dimensions++;
+    } else if (id == DUCKDB_TYPE_ENUM) {
+        found.name = enum_name(type, a);
     } else if (id == DUCKDB_TYPE_STRUCT || id == DUCKDB_TYPE_MAP) {
         found.name = nested_name(type, id, a);
     } else if (id == DUCKDB_TYPE_VARCHAR) {

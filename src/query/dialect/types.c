@@ -80,7 +80,8 @@ static dialect_type foreign_type(translator *t, const node *type) {
     const dialect_source *source =
         tr_describe(t, SQL("SELECT CAST(a AS $q) FROM (SELECT 'a' AS a)", sql), type);
     dialect_type found = source ? source->columns->type : TYPE(OTHER);
-    if (found.kind == DIALECT_OTHER || found.name) found = (dialect_type){DIALECT_OTHER, .name = sql.ptr};
+    if (found.kind == DIALECT_OTHER || (found.name && found.kind != DIALECT_TEXT))
+        found = (dialect_type){DIALECT_OTHER, .name = sql.ptr};
     return found;
 }
 
@@ -162,9 +163,13 @@ static dialect_type common_text(translator *t, dialect_type a, dialect_type b) {
     bool is_same = a.oid == b.oid && a.length == b.length;
     bool are_padded =
         !t->is_mysql && (a.oid == DIALECT_OID_CHAR || b.oid == DIALECT_OID_CHAR) && a.oid && b.oid;
-    return (dialect_type){DIALECT_TEXT, .collation = a.collation ? a.collation : b.collation,
+    bool is_one_enum = a.name && b.name && strcmp(a.name, b.name) == 0 && !t->is_mysql;
+    return (dialect_type){DIALECT_TEXT, .name = is_one_enum ? a.name : NULL,
+                          .collation = a.collation ? a.collation : b.collation,
                           .length = is_same ? a.length : 0,
-                          .oid = are_padded ? DIALECT_OID_CHAR : a.oid == b.oid || a.oid == DIALECT_OID_VARCHAR ? a.oid : 0};
+                          .oid = are_padded                                       ? DIALECT_OID_CHAR
+                                 : a.oid == b.oid || a.oid == DIALECT_OID_VARCHAR ? a.oid
+                                                                                  : 0};
 }
 
 static dialect_type common_type(translator *t, expr a, expr b) {
@@ -193,7 +198,7 @@ static dialect_type common_type(translator *t, expr a, expr b) {
         type.scale = (int8_t)(a.type.scale < 0 || b.type.scale < 0 ? DIALECT_ANY_SCALE
                                                                    : larger(a.type.scale, b.type.scale));
     type.dimensions = dimensions;
-    type.name = NULL;
+    if (first != OF_TEXT) type.name = NULL;
     return type;
 }
 
@@ -282,6 +287,7 @@ str tr_key(translator *t, expr e, bool for_order) {
         dialect_fail(t, NULL, "Not implemented Error: ordering JSON values is not supported");
     if (HAS_TYPE(e, JSON) && !t->is_mysql) return FILL("#jsonb($1::VARCHAR)", e.sql);
     if (!HAS_TYPE(e, TEXT)) return e.sql;
+    if (e.type.name && for_order && !t->is_mysql) return SQL("CAST($q AS $q)", e.sql, str_of(e.type.name));
     return apply_key(t, for_order && t->options->order_key ? t->options->order_key : t->options->text_key, e);
 }
 

@@ -48,3 +48,10 @@ TRUNCATE u
 INSERT INTO u (email) VALUES ('a@x')
 SELECT id FROM u
 DROP TABLE u, counts, renamed
+CREATE TABLE ranked (level ENUM('low', 'high', 'extreme'), n INT)
+INSERT INTO ranked VALUES ('high', 1), ('low', 2), ('extreme', 3), (NULL, 4), ('low', 5)
+INSERT INTO ranked VALUES ('low', 1 / 0)
+SELECT level, level > 'high', SUM(n), MAX(level) FROM ranked GROUP BY level ORDER BY level
+SELECT third * 3, (SELECT AVG(n) / 7 FROM ranked) * 7 FROM (SELECT n / 3 AS third FROM ranked) r ORDER BY 1
+SELECT TIMEDIFF(TIMESTAMP '2026-01-02 10:00:00', '2026-01-01 09:00:01'), TIME_TO_SEC(TIMEDIFF(TIME '09:00:00', '10:00:05')), MAKETIME(1, 2, 3), CONV('ff', 16, 2), OCT(8), INET_NTOA(INET_ATON('1.2.3.4')), PERIOD_DIFF(202603, 202511)
+DROP TABLE ranked

@@ -57,3 +57,10 @@ INSERT INTO u DEFAULT VALUES RETURNING id
 TRUNCATE u RESTART IDENTITY
 INSERT INTO u (x) VALUES (1) RETURNING id
 DROP TABLE u
+CREATE TYPE mood AS ENUM ('sad', 'ok')
+CREATE TABLE felt (m mood)
+INSERT INTO felt VALUES ('ok'), ('sad')
+SELECT m::text AS said, m > 'sad', m < 'ok'::mood FROM felt ORDER BY m
+DROP TABLE felt
+DROP TYPE mood
+SELECT regexp_matches('a1b2', '([a-z])(\d)', 'g'), 'a b' ~ '\yb', ARRAY['a'] || '{c}', '20260105'::date, 'Jan 5, 2026'::timestamp, 'today'::date = current_date, justify_hours('30 hours'), format('%I %I', 'x', 'A b'), to_number('1,200.5', '9,999.9')
