@@ -89,7 +89,8 @@ SHARED = {
     "concat_ws('-', {text}, {int}, {date}); substring({text}, {k}); substring({text}, -{k}, 3);"
     "substring({text} FROM 2 FOR {k}); left({text}, {k}); right({text}, {k}); left({text}, -1); trim({text});"
     "ltrim({text}); trim(LEADING 'a' FROM {text}); replace({text}, 'a', {w}); reverse({text}); repeat({text}, 2);"
-    "lpad({text}, {k}, '*'); rpad({text}, 7, 'xy'); md5({text}); nullif({text}, {w}); regexp_replace({text}, '[a-e]', '.')",
+    "lpad({text}, {k}, '*'); rpad({text}, 7, 'xy'); md5({text}); nullif({text}, {w});"
+    "regexp_replace({text}, '[a-e]', '.')",
     "date": "CAST({time} AS DATE)",
     "time": "({time} + INTERVAL '1' MONTH); ({time} - INTERVAL '36' HOUR)",
     "bool": "({int} < {int}); ({int} = {k}); ({dec} >= {int}); ({dec} <> {dec}); ({real} > {dec}); ({text} = {w});"
@@ -105,12 +106,14 @@ OWN = {
         "int": "({int} / {k}); ({date} - {date}); length({text}); strpos({text}, 'b'); {dec}::bigint; {real}::bigint;"
         "{bool}::int; ({int} & 6); ({int} + '10'); (SELECT max(age) FROM owners z WHERE z.id < {column})",
         "dec": "trunc({dec}, 1); extract(year FROM {date}); extract(dow FROM {time}); extract(epoch FROM {time});"
-        "{int}::numeric; sqrt(abs({dec})); sign({dec}); div({dec}, 3); (SELECT avg(credit) FROM owners); ln(abs({dec}) + 2)",
+        "{int}::numeric; sqrt(abs({dec})); sign({dec}); div({dec}, 3); (SELECT avg(credit) FROM owners);"
+        "ln(abs({dec}) + 2)",
         "real": "{dec}::float8; date_part('month', {date}); (2 ^ {k}); ({int}::float8 / 8)",
         "text": "({text} || {text}); ({text} || {int}); {dec}::text; {real}::text; {bool}::text; {time}::text;"
         "initcap({text}); split_part({text}, ',', 2); translate({text}, 'ab', 'x'); btrim({text}, 'a ');"
         "to_char({time}, 'YYYY-MM-DD HH24:MI'); to_char({date}, 'Dy, FMDD Month'); {text}::varchar(2);"
-        "({time} - {time})::text; age({time}, {time})::text; to_char({dec}, '9,990.0'); substring({text} FROM '[a-z]+');"
+        "({time} - {time})::text; age({time}, {time})::text; to_char({dec}, '9,990.0');"
+        "substring({text} FROM '[a-z]+');"
         "(json_build_object('k', {any})->>'k'); ARRAY[{text}, {w}]::text; to_jsonb({any})::text",
         "date": "({date} + {k}); ({date} - 30); date_trunc('month', {time})::date",
         "time": "date_trunc('day', {time}); date_trunc('week', {time}); ({date} + INTERVAL '1 day 2 hours');"
@@ -123,15 +126,18 @@ OWN = {
         "CAST({dec} AS SIGNED); CAST({text} AS SIGNED); ({bool} + 1); year({date}); dayofweek({date}); week({date});"
         "week({date}, 3); yearweek({time}); weekday({time}); hour({time}); timestampdiff(MONTH, {date}, {time});"
         "timestampdiff(HOUR, {time}, {time}); ifnull({int}, 0); if({bool}, {int}, {k}); ({date} - {date}); sign({dec});"
-        "strcmp({text}, {text}); field({text}, 'a', 'B'); find_in_set('y', concat(i.s)); extract(YEAR_MONTH FROM {date});"
+        "strcmp({text}, {text}); field({text}, 'a', 'B'); find_in_set('y', concat(i.s));"
+        "extract(YEAR_MONTH FROM {date});"
         "(SELECT max(age) FROM owners z WHERE z.id < {column})",
-        "dec": "({int} / {int}); ({dec} / {column}); truncate({dec}, 1); ifnull({dec}, {int}); (SELECT avg(credit) FROM owners)",
+        "dec": "({int} / {int}); ({dec} / {column}); truncate({dec}, 1); ifnull({dec}, {int});"
+        "(SELECT avg(credit) FROM owners)",
         "real": "({text} + 1); CAST({dec} AS DOUBLE); ({real} / {column}); ln({real})",
         "text": "CAST({dec} AS CHAR); CAST({text} AS CHAR(2)); CAST({time} AS CHAR); substring_index({text}, ',', -2);"
         "date_format({time}, '%Y-%m-%d %H:%i'); date_format({date}, '%W %D %b %y, week %u'); dayname({date});"
         "insert({text}, 2, 1, {w}); hex({text}); format({dec}, 1); if({bool}, {text}, {int}); elt({k}, 'x', {text});"
         "CAST(json_unquote(json_extract(json_object('k', {int}), '$.k')) AS CHAR)",
-        "date": "date_add({date}, INTERVAL {k} MONTH); date_sub({date}, INTERVAL 45 DAY); last_day({time}); date({time})",
+        "date": "date_add({date}, INTERVAL {k} MONTH); date_sub({date}, INTERVAL 45 DAY); last_day({time});"
+        "date({time})",
         "time": "date_add({date}, INTERVAL {k} HOUR); timestampadd(MINUTE, {k}, {time}); CAST({date} AS DATETIME)",
         "bool": "({text} REGEXP '^[a-z]'); ({int} <=> {int}); ({text} = {k}); ({bool} XOR {bool}); ({int} && {text})",
     },
@@ -151,7 +157,8 @@ AGGREGATES += (
 )
 OWN_AGGREGATES = {
     "postgresql": "string_agg({text}, ',' ORDER BY {key}); bool_or({bool}); count(*) FILTER (WHERE {bool});"
-    "array_agg({int} ORDER BY {key}); stddev({column}); var_pop({column}); percentile_cont(0.5) WITHIN GROUP (ORDER BY {column})",
+    "array_agg({int} ORDER BY {key}); stddev({column}); var_pop({column});"
+    "percentile_cont(0.5) WITHIN GROUP (ORDER BY {column})",
     "mysql": "group_concat({text} ORDER BY {key} SEPARATOR '|'); group_concat(DISTINCT {column} ORDER BY 1 DESC);"
     "sum({bool}); variance({column}); bit_or({column})",
 }

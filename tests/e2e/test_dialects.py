@@ -85,7 +85,7 @@ def test_events_stay_reachable_from_the_command(smew, dialect):
 
     run("""SELECT * FROM raw_ingest('events', '{"http": {"status": 503}, "userId": "a;b", "tags": [2, 1]}')""")
     run("""INSERT INTO ingest.events VALUES ('{"http": {"status": 200}}')""")
-    assert run("SELECT http.status % 100, e.userId FROM events e WHERE e.http.status > 300") == ["3,a;b"]
+    assert run("SELECT http.status % 100, e.userId FROM events e WHERE e.http.status > 300") == ['3,"a;b"']
     assert run(
         "SELECT list_sort(tags) = tags, median(http.status) + 1 FROM events GROUP BY tags HAVING len(tags) = 2"
     ) == ["0,504" if dialect == "mysql" else "f,504"]
@@ -93,10 +93,8 @@ def test_events_stay_reachable_from_the_command(smew, dialect):
 
 def test_the_command_keeps_its_dialect_beside_a_server(smew, server):
     assert server.rows("SELECT 7 / 2") == [[3.5]]
-    assert (
-        smew.run("sql", "--dialect", "mysql", "--format", "csv", r"SELECT 7/2, 'a\';'").stdout
-        == "7/2,a';\n3.5000,a';\n"
-    )
+    shown = smew.run("sql", "--dialect", "mysql", "--format", "ndjson", r"SELECT 7/2, 'a\';' AS s").stdout
+    assert shown == """{"7/2":3.5000,"s":"a';"}\n"""
 
 
 @pytest.mark.parametrize(
