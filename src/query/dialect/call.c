@@ -52,7 +52,7 @@ static bool fits(const translator *t, char letter, expr e) {
     if (letter == 'y' || letter == '&') return !e.type.kind || e.type.dimensions;
     if (i == COUNT_OF(letters)) return true;
     if (letter != letters[i].letter) return dialect_is_between(e.type, letters[i].strict, letters[i].last);
-    if (t->is_mysql) return !e.type.dimensions && e.type.kind != DIALECT_OTHER;
+    if (t->is_mysql) return letter == 'j' || (!e.type.dimensions && e.type.kind != DIALECT_OTHER);
     return !e.type.kind || dialect_is_between(e.type, letters[i].first, letters[i].last);
 }
 
