@@ -10,7 +10,7 @@ typedef struct {
     bool is_named; /* the plain verb too takes the branch's name */
 } commit_step;
 
-static const commit_step end_work = {"XA END", "", NULL, false}, commit_plainly = {"XA COMMIT", " ONE PHASE", "COMMIT", false},
+static const commit_step end_work = {"XA END", "", "", false}, commit_plainly = {"XA COMMIT", " ONE PHASE", "COMMIT", false},
                          roll_back = {"XA ROLLBACK", "", "ROLLBACK", false},
                          prepare = {"XA PREPARE", "", "PREPARE TRANSACTION", true},
                          commit_prepared = {"XA COMMIT", "", "COMMIT PREPARED", true},
@@ -22,8 +22,6 @@ static smew_status send_step(shard_client *client, unsigned backend, const commi
     sqlbuf sql = {0};
     if (client->in_xa & shard_only(backend))
         client_put_branch(client, backend, step->xa_verb, step->xa_rest, &sql);
-    else if (!step->plain_verb)
-        return SMEW_OK;
     else if (step->is_named)
         client_put_branch(client, backend, step->plain_verb, "", &sql);
     else
@@ -48,6 +46,7 @@ static smew_status await_step(shard_link *link, const commit_step *step, smew_er
 /* Gives the backends where it failed, and the first failure. */
 static shard_set run_step(shard_client *client, shard_set backends, const commit_step *step,
                           smew_error *err) {
+    if (!*step->plain_verb) backends &= client->in_xa;
     shard_set failed = 0;
     smew_error later;
     for (shard_set rest = backends; rest; rest &= rest - 1)
