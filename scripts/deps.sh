@@ -173,6 +173,7 @@ for group in "$@"; do
         # The -core package has the server's program and no system service.
         apt_install libpg-query-dev mariadb-server-core mariadb-client-core python3-pymysql python3-psycopg
         ;;
+    sysbench) apt_install sysbench ;;
     lint) apt_install clang-format clang-tidy shellcheck ;;
     fuzz) apt_install clang libclang-rt-dev ;;
     python) python_environment ;;

@@ -38,7 +38,7 @@ def code_of(error):
 
 def prepared(database):
     """How many prepared transactions its server holds."""
-    return len(database.run("XA RECOVER" if database.dialect == "mysql" else "SELECT FROM pg_prepared_xacts, (SELECT 1) t"))
+    return len(database.run("XA RECOVER" if database.dialect == "mysql" else "SELECT gid FROM pg_prepared_xacts"))
 
 
 class Front(Server):

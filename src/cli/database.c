@@ -55,6 +55,11 @@ static smew_status open_database(cli_database *db, bool to_write, smew_error *er
     database_close(db);
     db->state = to_write ? DATABASE_HELD : DATABASE_READING;
     smew_status rc = client_connect(db->options.path, &db->client, err);
+    if (!rc && db->client && db->options.cluster) {
+        rc = err_set(err, SMEW_INVALID, -1, "a server holds \"%s\", so --backend cannot be used",
+                     db->options.path);
+        err_hint(err, "To use the server's backends, give --dialect in its place.");
+    }
     if (!rc)
         rc = db->client ? query_session_open_remote(client_remote(db->client), &db->session, err)
                         : open_file(db, to_write, err);

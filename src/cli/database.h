@@ -15,7 +15,13 @@ typedef enum {
     DATABASE_HELD     /* for writing, or for reading if that is all that the file allows */
 } database_state;
 
-typedef enum { DATABASE_DUCKDB, DATABASE_POSTGRESQL, DATABASE_POSTGRES, DATABASE_MYSQL } database_language;
+typedef enum {
+    DATABASE_DUCKDB,
+    DATABASE_POSTGRESQL,
+    DATABASE_POSTGRES,
+    DATABASE_MYSQL,
+    DATABASE_AUTO
+} database_language;
 
 /* Set `options`, and perhaps `language`, and zero the rest. */
 typedef struct {

@@ -6,6 +6,7 @@
 #include "cli/script.h"
 #include "cli/shards.h"
 #include "cli/shell.h"
+#include "shard/cluster.h"
 
 typedef struct {
     cli_output output;
@@ -18,11 +19,18 @@ static const cli_option sql_options[] = {
     {"file", 'f', OPTION_LIST, offsetof(sql_settings, files), "FILE",
      .help = "run a script, or - for standard input; may be repeated"},
     {"dialect", .kind = OPTION_CHOICE, offsetof(sql_settings, language), "DIALECT",
-     "whose SQL the statements are",
-     .choices = (const char *const[]){"duckdb", "postgresql", "postgres", "mysql", NULL},
-     .fallback = "duckdb"},
+     "whose SQL the statements are; auto is the first backend's, or else duckdb",
+     .choices = (const char *const[]){"duckdb", "postgresql", "postgres", "mysql", "auto", NULL},
+     .fallback = "auto"},
     {0},
 };
+
+static database_language choose_language(const cli_context *cli, const sql_settings *settings) {
+    if (settings->language != DATABASE_AUTO) return settings->language;
+    if (!cli->store.cluster) return DATABASE_DUCKDB;
+    return cluster_speaking(cli->store.cluster, shard_only(0), SMEW_SQL_MYSQL) ? DATABASE_MYSQL
+                                                                               : DATABASE_POSTGRESQL;
+}
 
 static smew_status run_sql(cli_context *cli, void *context, smew_error *err) {
     sql_settings *settings = context;
@@ -32,7 +40,7 @@ static smew_status run_sql(cli_context *cli, void *context, smew_error *err) {
     interrupt_catch(!interactive);
 
     if (shards_start(cli, &settings->shards, false, err)) return err->code;
-    cli_database db = {.options = cli->store, .language = settings->language};
+    cli_database db = {.options = cli->store, .language = choose_language(cli, settings)};
     smew_status rc = SMEW_OK;
     if (interactive)
         rc = shell_run(&db, &settings->output, err);

@@ -8,6 +8,7 @@
 #include "query/raw_transforms.h"
 #include "query/remote.h"
 #include "query/session_internal.h"
+#include "query/sharded/sharded.h"
 #include "store/ducklake/ducklake.h"
 #include "store/lake/lake.h"
 
@@ -160,6 +161,7 @@ static smew_status dispatch(query_statement *s, smew_error *err) {
         if (handlers[i].kind == s->head.kind) rc = handlers[i].handle(s, err);
     if (!rc && !s->result) rc = query_give_text(s, err);
     if (rc && !*err->hint) ingest_schema_explain(s, err);
+    if (rc && !*err->hint) sharded_explain(s, err);
     return rc ? rc : raw_transforms_store_definitions(s, err);
 }
 

@@ -155,6 +155,12 @@ str values_text(const query_values *values, size_t row, buf *scratch) {
     return buf_str(scratch);
 }
 
+/* A backend may give NaN, Infinity, or the leading zeros of MySQL's ZEROFILL. */
+static bool is_numeral(str text) {
+    return text.len && ascii_is_digit(text.ptr[text.len - 1]) &&
+           !(text.len > 1 && *text.ptr == '0' && ascii_is_digit(text.ptr[1]));
+}
+
 void values_put_json(buf *out, const query_values *values, size_t row) {
     if (values_is_null(values, row)) {
         buf_append(out, STR("null"));
@@ -167,6 +173,8 @@ void values_put_json(buf *out, const query_values *values, size_t row) {
         if (values->kind == VALUES_SPELT) buf_put(out, '"');
         values->write(out, values, row);
         if (values->kind == VALUES_SPELT) buf_put(out, '"');
+    } else if (values->kind == VALUES_NUMBER && !is_numeral(stored_text(values, row))) {
+        json_put_string(out, stored_text(values, row));
     } else if (values->kind == VALUES_NUMBER || values->kind == VALUES_BOOLEAN ||
                values->kind == VALUES_NESTED) {
         buf_append(out, stored_text(values, row));

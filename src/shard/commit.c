@@ -10,7 +10,8 @@ typedef struct {
     bool is_named; /* the plain verb too takes the branch's name */
 } commit_step;
 
-static const commit_step end_work = {"XA END", "", "", false}, commit_plainly = {"XA COMMIT", " ONE PHASE", "COMMIT", false},
+static const commit_step end_work = {"XA END", "", "", false},
+                         commit_plainly = {"XA COMMIT", " ONE PHASE", "COMMIT", false},
                          roll_back = {"XA ROLLBACK", "", "ROLLBACK", false},
                          prepare = {"XA PREPARE", "", "PREPARE TRANSACTION", true},
                          commit_prepared = {"XA COMMIT", "", "COMMIT PREPARED", true},

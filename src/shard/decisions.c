@@ -87,7 +87,9 @@ static bool holds_record(str text) {
 static decision *add(decision_log *log, str id, str participants) {
     decision *d = malloc(sizeof *d + id.len + participants.len);
     if (!d) return NULL;
-    *d = (decision){.next = log->decisions, .id = {d->text, id.len}, .participants = {d->text + id.len, participants.len}};
+    *d = (decision){.next = log->decisions,
+                    .id = {d->text, id.len},
+                    .participants = {d->text + id.len, participants.len}};
     memcpy(d->text, id.ptr, id.len);
     memcpy(d->text + id.len, participants.ptr, participants.len);
     return log->decisions = d;

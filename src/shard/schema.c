@@ -112,9 +112,23 @@ static smew_status ask(const schema_reader *r, const char *query, str first, str
     return SMEW_OK;
 }
 
+/* The query is not run, since even with LIMIT 0 a view may call its functions. Frees *sql. */
+static smew_status read_fields(const schema_reader *r, sqlbuf *sql, shard_column *columns, size_t count,
+                               smew_error *err) {
+    const char *text;
+    smew_status rc = sqlbuf_finish(sql, &text, err);
+    if (!rc) rc = link_describe(r->link, str_of(text), NULL, 0, err);
+    sqlbuf_free(sql);
+    if (rc) return rc;
+    const shard_reply *reply = link_reply(r->link);
+    const shard_field *fields = shard_copy_fields(reply->fields, reply->field_count, r->memory);
+    for (size_t i = 0; fields && i < count && i < reply->field_count; i++) columns[i].field = fields[i];
+    return fields ? SMEW_OK : err_no_memory(err);
+}
+
 static smew_status read_columns(const schema_reader *r, smew_error *err) {
     shard_table *table = r->table;
-    shard_rows found, none;
+    shard_rows found;
     if (ask(r, r->queries->columns, table->name, STR(""), &found, err)) return err->code;
     shard_column *columns = arena_alloc(r->memory, found.rows, sizeof *columns);
     if (!columns) return err_no_memory(err);
@@ -138,9 +152,7 @@ static smew_status read_columns(const schema_reader *r, smew_error *err) {
     }
     sqlbuf_raw(&sql, " FROM ");
     shard_put_name(&sql, table->dialect, table->name);
-    sqlbuf_raw(&sql, " LIMIT 0");
-    if (link_fetch(r->link, &sql, r->memory, &none, err)) return err->code;
-    for (size_t i = 0; i < found.rows && i < none.columns; i++) columns[i].field = none.fields[i];
+    if (read_fields(r, &sql, columns, found.rows, err)) return err->code;
     table->columns = columns;
     table->column_count = found.rows;
     return SMEW_OK;

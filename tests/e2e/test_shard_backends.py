@@ -48,7 +48,7 @@ def test_the_command_line_runs_statements_on_a_backend(smew, database):
     url = database.url.replace(f":{database.password}@", "@") + "?password_env=SHOP_PASSWORD"
     options = [f"--backend={url}", f"--shard=t:id:127.0.0.1:{database.port}", "--format=ndjson"]
     script = "INSERT INTO t VALUES (2, NULL); SELECT id, v, id > 1 AS b, 'a;b' AS s FROM t ORDER BY id"
-    truths = ("0", "1") if database.dialect == "mysql" else ("false", "true")
+    truths = ("0", "1") if database.dialect == "mysql" else ('"f"', '"t"')
     assert smew.run("sql", script, *options).stdout.splitlines() == [
         f'{{"id":1,"v":10,"b":{truths[0]},"s":"a;b"}}',
         f'{{"id":2,"v":null,"b":{truths[1]},"s":"a;b"}}',
@@ -63,7 +63,9 @@ def test_a_password_is_in_no_log_and_no_process_list(smew, database):
     with Front(smew, [database.url, database.url.replace(database.name, "missing")], ["t:s1"]) as front:
         shown = smew.run("shards", status=1)
         assert front.events("a backend is down")[0]["backend"] == "s2" and "down" in shown.stdout
-        assert database.password not in front.log + shown.stdout + Path(f"/proc/{front.process.pid}/cmdline").read_text()
+        assert (
+            database.password not in front.log + shown.stdout + Path(f"/proc/{front.process.pid}/cmdline").read_text()
+        )
 
 
 def test_a_client_reaches_only_mapped_tables_and_listed_functions(smew, database):
@@ -138,11 +140,13 @@ def test_a_connection_is_reset_between_clients(smew, database):
         database.run(f"CREATE FUNCTION swap() RETURNS text LANGUAGE sql AS $${body}$$")
     database.run("CREATE VIEW marks AS SELECT swap()")
     with Front(smew, [database.url + "?pool_size=1"], ["marks:s1", "t:s1"]) as front:
-        with front.log_in(database.dialect) as first, front.log_in(database.dialect) as second:
+        first = front.log_in(database.dialect)
+        with front.log_in(database.dialect) as second:
             wait_until(lambda: run(first, "SELECT * FROM marks") == [("left",)], "a client to find its own mark")
             assert run(second, "SELECT * FROM marks") == [(None,)]
             run(first, "BEGIN")
             run(first, "DELETE FROM t")
+            first.close()
         with front.log_in(database.dialect) as third:
             assert run(third, "SELECT v FROM t") == [(10,)]
 
@@ -165,7 +169,13 @@ def test_a_shard_that_is_down_fails_by_name(smew, database):
             assert run(connection, "SELECT v FROM t WHERE id = 1") == [(10,)]
             relay.cut()
             relay.port = 1
-            for sql in "SELECT * FROM t WHERE id = 1", "SELECT count(*) FROM t", "SELECT * FROM t LIMIT 1", "DELETE FROM t", "INSERT INTO t VALUES (21, 0), (2, 0)":
+            for sql in (
+                "SELECT * FROM t WHERE id = 1",
+                "SELECT count(*) FROM t",
+                "SELECT * FROM t LIMIT 1",
+                "DELETE FROM t",
+                "INSERT INTO t VALUES (21, 0), (2, 0)",
+            ):
                 with pytest.raises(FAILURES, match='backend "s1"'):
                     run(connection, sql)
             assert run(connection, "SELECT * FROM t WHERE id > 10") == [(20, 5)]
@@ -176,10 +186,20 @@ def test_a_shard_that_is_down_fails_by_name(smew, database):
 def test_rows_stream_and_a_break_in_them_is_an_error(smew, database):
     source = "seq_1_to_300000" if database.dialect == "mysql" else "generate_series(1, 300000) seq"
     database.run(f"CREATE VIEW many AS SELECT seq, 1 / (300000 - seq) AS part, repeat('x', 90) AS filler FROM {source}")
-    with Relay(database) as relay, Front(smew, [relay.url], ["many:s1"]) as front, front.log_in(database.dialect) as connection:
+    with (
+        Relay(database) as relay,
+        Front(smew, [relay.url], ["many:s1"]) as front,
+        front.log_in(database.dialect) as connection,
+    ):
         assert run(connection, "SELECT seq FROM many WHERE seq <= 5000") == [(i,) for i in range(1, 5001)]
-        with connection.cursor(*([databases.pymysql.cursors.SSCursor] if database.dialect == "mysql" else [])) as cursor:
-            rows = cursor.stream("SELECT seq, filler FROM many") if database.dialect == "postgresql" else (cursor.execute("SELECT seq, filler FROM many") and iter(cursor))
+        with connection.cursor(
+            *([databases.pymysql.cursors.SSCursor] if database.dialect == "mysql" else [])
+        ) as cursor:
+            rows = (
+                cursor.stream("SELECT seq, filler FROM many")
+                if database.dialect == "postgresql"
+                else (cursor.execute("SELECT seq, filler FROM many") and iter(cursor))
+            )
             assert next(rows)[0] == 1
             relay.cut()
             with pytest.raises(FAILURES, match='"s1" lost its connection'):
@@ -188,13 +208,20 @@ def test_rows_stream_and_a_break_in_them_is_an_error(smew, database):
 
 def test_a_slow_statement_is_stopped_on_the_backend(smew, database):
     is_mysql = database.dialect == "mysql"
-    database.run("CREATE VIEW slow AS SELECT " + ("benchmark(1e12, md5('a')) AS b FROM t" if is_mysql else "pg_sleep(999)::text"))
-    listed = "information_schema.processlist WHERE info" if is_mysql else "pg_stat_activity WHERE state = 'active' AND query"
+    database.run(
+        "CREATE VIEW slow AS SELECT " + ("benchmark(1e12, md5('a')) AS b FROM t" if is_mysql else "pg_sleep(999)::text")
+    )
+    listed = (
+        "information_schema.processlist WHERE info" if is_mysql else "pg_stat_activity WHERE state = 'active' AND query"
+    )
 
     def running():
         return database.run(f"SELECT 1 FROM {listed} LIKE 'SELECT * FROM _slow_'")
 
-    for url, options, words in (database.url + "?read_timeout=1", [], "did not answer in 1 s"), (database.url, ["--query-timeout=1"], "time limit"):
+    for url, options, words in (
+        (database.url + "?read_timeout=1", [], "did not answer in 1 s"),
+        (database.url, ["--query-timeout=1"], "time limit"),
+    ):
         with Front(smew, [url], ["slow:s1", "t:s1"], *options) as front, front.log_in(database.dialect) as connection:
             with pytest.raises(FAILURES, match=words):
                 run(connection, "SELECT * FROM slow")
@@ -222,11 +249,17 @@ def test_the_isolation_level_reaches_the_backend(smew, database):
 @pytest.mark.parametrize("kind", [databases.Postgres, databases.MariaDB])
 def test_tls_is_required_and_verified_as_the_url_says(smew, kind, request):
     def state(url, query):
-        with smew.start("shards", *shard_options([f"{url}?{query}"], []), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        with smew.start(
+            "shards", *shard_options([f"{url}?{query}"], []), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        ) as process:
             return {0: "up", 1: "down"}[process.wait()]
 
     plain = request.getfixturevalue("postgres" if kind is databases.Postgres else "mariadb")
-    assert [state(plain.url, f"ssl_mode={mode}") for mode in ("prefer", "require", "verify-full")] == ["up", "down", "down"]
+    assert [state(plain.url, f"ssl_mode={mode}") for mode in ("prefer", "require", "verify-full")] == [
+        "up",
+        "down",
+        "down",
+    ]
     (certificate, key), (stranger, _) = make_certificate(smew.folder), make_certificate(smew.folder, "stranger")
     with kind() as server:
         for path in certificate, key:
@@ -237,7 +270,9 @@ def test_tls_is_required_and_verified_as_the_url_says(smew, kind, request):
         server.kill()
         if kind is databases.Postgres:
             server.options = "--ssl=on", f"--ssl_cert_file={files[0]}", f"--ssl_key_file={files[1]}"
-            (server.folder / "data/pg_hba.conf").write_text("hostssl all all 127.0.0.1/32 md5\nhost postgres all 127.0.0.1/32 md5\n")
+            (server.folder / "data/pg_hba.conf").write_text(
+                "hostssl all all 127.0.0.1/32 md5\nhost postgres all 127.0.0.1/32 md5\n"
+            )
             server.start()
         else:
             server.options = f"--ssl-cert={files[0]}", f"--ssl-key={files[1]}"

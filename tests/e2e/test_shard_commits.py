@@ -62,7 +62,9 @@ class Bank:
 
     def check(self):
         """Gives how many transfers took place."""
-        balances, entries = ([row for shard in self.shards for row in shard.run(f"SELECT * FROM {t}")] for t in ("accounts", "entries"))
+        balances, entries = (
+            [row for shard in self.shards for row in shard.run(f"SELECT * FROM {t}")] for t in ("accounts", "entries")
+        )
         assert sum(balance for _, balance in balances) == 2000
         assert all(balance == 100 + sum(e[2] for e in entries if e[0] == account) for account, balance in balances)
         made = {number for _, number, _ in entries}
@@ -73,7 +75,12 @@ class Bank:
 
 @pytest.fixture
 def bank(smew, postgres, mariadb):
-    return Bank(smew, [postgres, mariadb])
+    yield Bank(smew, [postgres, mariadb])
+    # A test that fails must leave nothing prepared on the shared servers.
+    for (name,) in postgres.run("SELECT gid FROM pg_prepared_xacts"):
+        postgres.run(f"ROLLBACK PREPARED '{name}'")
+    for *_, name in mariadb.run("XA RECOVER FORMAT = 'SQL'"):
+        mariadb.run(f"XA ROLLBACK {name}")
 
 
 @pytest.fixture
@@ -95,7 +102,10 @@ def held_transfer(bank, front, relays, words, replies):
 
 
 def crash_at(bank, relays, words, replies):
-    with bank.serve([relay.url for relay in relays]) as front, held_transfer(bank, front, relays, words, replies) as outcome:
+    with (
+        bank.serve([relay.url for relay in relays]) as front,
+        held_transfer(bank, front, relays, words, replies) as outcome,
+    ):
         front.kill()
         assert outcome.result()
     for relay in relays:
@@ -156,7 +166,13 @@ def test_a_backend_is_killed_in_each_phase(smew, victim):
         server = bank.shards[victim].server
         with Relay(bank.shards[0]) as a, Relay(bank.shards[1]) as b, bank.serve([a.url, b.url]) as front:
             relay, made = (a, b)[victim], 0
-            for words, reply in [("INSERT", True), (PREPARE[victim], False), (PREPARE[victim], True), (COMMIT[victim], False), (COMMIT[victim], True)]:
+            for words, reply in [
+                ("INSERT", True),
+                (PREPARE[victim], False),
+                (PREPARE[victim], True),
+                (COMMIT[victim], False),
+                (COMMIT[victim], True),
+            ]:
                 with held_transfer(bank, front, [relay], [words], [reply]) as outcome:
                     server.kill()
                     relay.cut()
@@ -165,7 +181,9 @@ def test_a_backend_is_killed_in_each_phase(smew, victim):
                 made += words in COMMIT
                 server.start()
                 with front.log_in("postgresql") as connection:  # a read waits for recovery
-                    assert run(connection, f"SELECT balance FROM accounts WHERE id = {victim * 10 + 1}") == [(100 + 7 * made * (2 * victim - 1),)]
+                    assert run(connection, f"SELECT balance FROM accounts WHERE id = {victim * 10 + 1}") == [
+                        (100 + 7 * made * (2 * victim - 1),)
+                    ]
                 wait_until(lambda: not bank.in_doubt(), "recovery")
                 assert bank.check() == made
 
@@ -184,7 +202,13 @@ def test_the_log_is_cut_at_every_byte_of_its_last_record(bank, relays):
         assert bank.check() == (end == len(whole))
         if end < len(whole):
             assert bank.log.read_bytes() == whole[:start]
-            work = [[f"UPDATE accounts SET balance = balance + {n} WHERE id = {a}", f"INSERT INTO entries VALUES ({a}, 1, {n})"] for a, n in ((1, -7), (11, 7))]
+            work = [
+                [
+                    f"UPDATE accounts SET balance = balance + {n} WHERE id = {a}",
+                    f"INSERT INTO entries VALUES ({a}, 1, {n})",
+                ]
+                for a, n in ((1, -7), (11, 7))
+            ]
             bank.shards[0].run("BEGIN", *work[0], f"PREPARE TRANSACTION '{name}.0'")
             bank.shards[1].run(f"XA START '{name}','1'", *work[1], f"XA END '{name}','1'", f"XA PREPARE '{name}','1'")
     completed = bank.log.read_bytes()
@@ -199,9 +223,16 @@ def test_damage_before_the_last_record_stops_smew(bank, smew):
     with bank.serve() as front:
         assert not bank.attempt(front) and not bank.attempt(front)
     whole = bank.log.read_bytes()
-    for damaged in b"", whole[:20], whole.replace(b"s1", b"s7", 1), whole[::-1].replace(b"\n", b" ", 2)[::-1][:-1] + b"\n":
+    for damaged in (
+        b"",
+        whole[:20],
+        whole.replace(b"s1", b"s7", 1),
+        whole[::-1].replace(b"\n", b" ", 2)[::-1][:-1] + b"\n",
+    ):
         bank.log.write_bytes(damaged)
-        assert "is damaged at line" in smew.run("serve", "--http", "0", *shard_options(bank.urls, MAPS), status=1).stderr
+        assert (
+            "is damaged at line" in smew.run("serve", "--http", "0", *shard_options(bank.urls, MAPS), status=1).stderr
+        )
         assert bank.log.read_bytes() == damaged
 
 
@@ -209,11 +240,18 @@ def test_a_lost_log_is_not_an_empty_one(bank, relays, smew):
     crash_at(bank, relays, COMMIT, (True, False))
     saved = bank.log.read_bytes()
     listed = smew.run("shards", *shard_options(bank.urls, []), "--format", "csv").stdout.splitlines()
-    assert [line.split(",")[2:4] for line in listed[1:3]] == [["up", "0"], ["up", "1"]] and listed[-1].endswith(",s2,commit")
+    assert [line.split(",")[2:4] for line in listed[1:3]] == [["up", "0"], ["up", "1"]] and listed[-1].endswith(
+        ",s2,commit"
+    )
     bank.log.unlink()
     with bank.serve():
         assert "left alone" in smew.run("shards").stdout
-        assert "another process" in smew.run("--db", "b.duckdb", "serve", "--decision-log", bank.log, *shard_options(bank.urls, MAPS), status=1).stderr
+        assert (
+            "another process"
+            in smew.run(
+                "--db", "b.duckdb", "serve", "--decision-log", bank.log, *shard_options(bank.urls, MAPS), status=1
+            ).stderr
+        )
     assert bank.in_doubt() == 1
     bank.log.write_bytes(saved)
     smew.run("shards", *shard_options(bank.urls[:1] + [bank.shards[0].server.database().url], []), "--recover")
@@ -333,7 +371,11 @@ def test_a_transaction_that_lost_a_backend_cannot_commit(bank, relays):
         run(connection, "BEGIN")
         run(connection, "UPDATE accounts SET balance = 0")
         relays[1].cut()
-        for sql in "UPDATE accounts SET balance = 1 WHERE id = 11", "UPDATE accounts SET balance = 1 WHERE id = 1", "COMMIT":
+        for sql in (
+            "UPDATE accounts SET balance = 1 WHERE id = 11",
+            "UPDATE accounts SET balance = 1 WHERE id = 1",
+            "COMMIT",
+        ):
             with pytest.raises(FAILURES, match='"s2"'):
                 run(connection, sql)
         bank.transfer(connection)
@@ -344,8 +386,17 @@ def test_a_transaction_that_lost_a_backend_cannot_commit(bank, relays):
 def test_rows_and_values_cross_between_the_kinds(bank, dialect):
     with bank.serve() as front, front.log_in(dialect) as connection:
         for key in 1, 11:
-            assert run(connection, "UPDATE accounts AS a SET balance = a.balance * %s - '5' WHERE a.id = %s", (2, key)) == 1
-            assert run(connection, f"UPDATE accounts SET balance = CASE WHEN id = 0 THEN 0 ELSE floor(balance / 2.0) END WHERE id = {key}") == 1
+            assert (
+                run(connection, "UPDATE accounts AS a SET balance = a.balance * %s - '5' WHERE a.id = %s", (2, key))
+                == 1
+            )
+            assert (
+                run(
+                    connection,
+                    f"UPDATE accounts SET balance = CASE WHEN id = 0 THEN 0 ELSE floor(balance / 2.0) END WHERE id = {key}",
+                )
+                == 1
+            )
         assert run(connection, "DELETE FROM accounts WHERE id NOT IN (1, 11)") == 18
         assert run(connection, "UPDATE accounts SET id = 13 - id") == 2
     assert [shard.run("SELECT * FROM accounts") for shard in bank.shards] == [[(2, 97)], [(12, 97)]]

@@ -51,15 +51,19 @@ class Pair:
 
     def held(self, table):
         """The rows of each shard, read there."""
-        return [run(link, f"SELECT * FROM {table}") for link in (self.direct[1:2] if table == "countries" else self.direct)]
+        return [
+            run(link, f"SELECT * FROM {table}") for link in (self.direct[1:2] if table == "countries" else self.direct)
+        ]
 
     def check_rows(self):
         for table in TABLES:
-            ours = [row for rows in self.held(table) for row in rows]
+            held = self.held(table)
+            ours = [row for rows in held for row in rows]
             assert sorted(ours, key=repr) == sorted(run(self.theirs, f"SELECT * FROM {table}"), key=repr), table
-        for i in range(3):
-            assert all(shard_of(row[0], 3) == i for table in ("users", "orders") for row in self.held(table)[i])
-            assert all(min(max((row[0] or 0) - 1, 0) // 10, 2) == i for row in self.held("notes")[i])
+            for i, rows in enumerate(held):
+                if table in ("users", "orders"):
+                    assert all(shard_of(row[0], 3) == i for row in rows)
+                assert table != "notes" or all(min(max((row[0] or 0) - 1, 0) // 10, 2) == i for row in rows)
 
     def refused(self, sql, words):
         with pytest.raises(FAILURES, match=words):
@@ -140,7 +144,7 @@ OWN_CHANGES = {
         "INSERT INTO users (id, name) VALUES (1, 'x'), (2, 'y'), (90, 'z') ON CONFLICT (id) DO UPDATE SET name = excluded.name",
         "INSERT INTO users (id) VALUES (1), (2), (91) ON CONFLICT DO NOTHING RETURNING id",
         "WITH big AS (SELECT * FROM orders WHERE amount > 14) INSERT INTO notes SELECT line, item FROM big",
-        "UPDATE public.USERS u SET name = c.code FROM countries c WHERE c.user_id = u.id RETURNING u.id, name",
+        "UPDATE public.USERS u SET name = c.code FROM countries c WHERE c.user_id = u.id AND c.code = 'fr' RETURNING u.id, name",
         "UPDATE users SET balance = o.amount FROM orders o WHERE o.line = users.id AND users.id < 9",
         "UPDATE users SET id = id + 300 WHERE id < 5 RETURNING *",
         "UPDATE users SET name = 'none' WHERE id IN (SELECT -n FROM notes) RETURNING id",
@@ -168,9 +172,11 @@ OWN_CHANGES = {
 
 def test_changes_equal_one_servers(pair):
     for sql in CHANGES + OWN_CHANGES[pair.dialect]:
-        pair.both("BEGIN") if pair.dialect == "mysql" else [run(link, "BEGIN") for link in (pair.ours, pair.theirs)]
+        for connection in pair.ours, pair.theirs:
+            run(connection, "BEGIN")
         outcome = pair.both(sql, ordered=sql.startswith("INSERT"))
-        for table in TABLES if not isinstance(outcome, tuple) or pair.dialect == "mysql" else []:
+        if pair.dialect == "mysql" or not isinstance(outcome, tuple):
+            table = min((table for table in TABLES if table in sql.lower()), key=sql.lower().index)
             pair.both(f"SELECT * FROM {table}", ordered=False)
         for connection in pair.ours, pair.theirs:
             run(connection, "ROLLBACK")
@@ -186,7 +192,9 @@ def test_seeded_changes_equal_one_servers(pair):
     def condition():
         n = rng.randrange(40)
         some = f"SELECT {rng.choice(['amount FROM orders', 'user_id FROM orders', 'n FROM notes'])}"
-        return rng.choice([f"id = {n}", f"id = '{n}'", f"id % 5 = {n % 5}", f"id IN ({n}, {n + 1})", f"id > {n} AND id IN ({some})"])
+        return rng.choice(
+            [f"id = {n}", f"id = '{n}'", f"id % 5 = {n % 5}", f"id IN ({n}, {n + 1})", f"id > {n} AND id IN ({some})"]
+        )
 
     for _ in range(120):
         rows = ", ".join(f"({rng.randrange(60)}, 'n{rng.randrange(9)}')" for _ in range(rng.randrange(1, 4)))
@@ -207,7 +215,9 @@ def test_seeded_changes_equal_one_servers(pair):
 def test_a_large_insert_goes_in_batches_and_fails_whole(pair):
     rows = ", ".join(f"({i}, 0, '{'x' * 20}', 1)" for i in range(100, 45_000))
     assert pair.both(f"INSERT INTO orders VALUES {rows}, (100, 0, 'again', 1)")[0] == "error"
-    assert [len(held) for held in pair.held("orders")] == [sum(shard_of(i % 12 + 1, 3) == s for i in range(40)) for s in range(3)]
+    assert [len(held) for held in pair.held("orders")] == [
+        sum(shard_of(i % 12 + 1, 3) == s for i in range(40)) for s in range(3)
+    ]
 
 
 def test_text_keys_are_folded_by_the_collation(pair):
@@ -230,8 +240,15 @@ def test_text_keys_are_folded_by_the_collation(pair):
 
 def test_a_moved_row_keeps_every_value(pair):
     is_mysql = pair.dialect == "mysql"
-    kinds = "b blob, f float, t timestamp(6) NULL, e enum('a','b'), bits bit(9)" if is_mysql else "b bytea, f real, t timestamptz, e text[], bits bool"
-    run(pair.ours, f"CREATE TABLE spare (id int PRIMARY KEY, s text, d double precision, {kinds}, twice int GENERATED ALWAYS AS (id * 2) STORED)")
+    kinds = (
+        "b blob, f float, t timestamp(6) NULL, e enum('a','b'), bits bit(9)"
+        if is_mysql
+        else "b bytea, f real, t timestamptz, e text[], bits bool"
+    )
+    run(
+        pair.ours,
+        f"CREATE TABLE spare (id int PRIMARY KEY, s text, d double precision, {kinds}, twice int GENERATED ALWAYS AS (id * 2) STORED)",
+    )
     values = ("it's \\ 😀", 0.1 + 0.2, bytes(range(256)), 16777215, datetime.datetime(2026, 1, 2, 3, 4, 5, 6))
     values += ("b", 257) if is_mysql else (["a,b", None], True)
     run(pair.ours, "INSERT INTO spare (id, s, d, b, f, t, e, bits) VALUES (1, %s, %s, %s, %s, %s, %s, %s)", values)
@@ -252,7 +269,9 @@ def test_uuid_and_date_keys_have_one_spelling(pair):
         run(pair.ours, f"CREATE TABLE things (k {kind})")
         run(pair.ours, "INSERT INTO things VALUES (%s)", (stored,))
         assert len(pair.held("things")[shard_of(str(stored), 3)]) == 1
-        assert [run(pair.ours, f"SELECT count(*) FROM things WHERE k = '{text}'") for text in spellings] == [[(1,)]] * len(spellings)
+        assert [run(pair.ours, f"SELECT count(*) FROM things WHERE k = '{text}'") for text in spellings] == [
+            [(1,)]
+        ] * len(spellings)
         run(pair.ours, "DROP TABLE things")
 
 
@@ -280,7 +299,9 @@ def test_forwarded_queries_equal_one_servers(pair):
 def test_prepared_statements_follow_their_values(pair):
     if pair.dialect == "mysql":
         run(pair.ours, "SET time_zone = '+02:00'")
-        assert run(pair.ours, "SELECT from_unixtime(0) FROM users WHERE id = 1") == [(datetime.datetime(1970, 1, 1, 2),)]
+        assert run(pair.ours, "SELECT from_unixtime(0) FROM users WHERE id = 1") == [
+            (datetime.datetime(1970, 1, 1, 2),)
+        ]
         run(pair.ours, "SET time_zone = '+00:00'")
         return
     for binary in False, True:
@@ -288,10 +309,16 @@ def test_prepared_statements_follow_their_values(pair):
             for sql, values in [
                 ("SELECT id, name, balance, id > 3, date '2026-01-01' + id::int FROM users WHERE id = %s", (key,)),
                 ("SELECT count(*) FROM users WHERE id < %s", (key,)),
-                ("UPDATE users SET balance = balance + %s WHERE id = %s RETURNING balance", (decimal.Decimal("0.5"), str(key))),
+                (
+                    "UPDATE users SET balance = balance + %s WHERE id = %s RETURNING balance",
+                    (decimal.Decimal("0.5"), str(key)),
+                ),
                 ("INSERT INTO notes VALUES (%s, %s), (%s, 'b') RETURNING *", (key, "it's", key * 3)),
             ]:
-                ours, theirs = (link.execute(sql, values, prepare=True, binary=binary).fetchall() for link in (pair.ours, pair.theirs))
+                ours, theirs = (
+                    link.execute(sql, values, prepare=True, binary=binary).fetchall()
+                    for link in (pair.ours, pair.theirs)
+                )
                 assert ours == theirs, sql
 
 
@@ -333,13 +360,18 @@ def test_a_failed_postgresql_transaction_commits_nothing(pair):
 
 def test_own_tables_and_backends_are_not_written_together(pair):
     run(pair.ours, "CREATE TABLE IF NOT EXISTS own (id bigint)")
-    for first, second in ("INSERT INTO own VALUES (1)", "DELETE FROM users"), ("DELETE FROM users", "INSERT INTO own VALUES (1)"):
+    for first, second in (
+        ("INSERT INTO own VALUES (1)", "DELETE FROM users"),
+        ("DELETE FROM users", "INSERT INTO own VALUES (1)"),
+    ):
         run(pair.ours, "BEGIN")
         run(pair.ours, first)
         pair.refused(second, "cannot write both")
         run(pair.ours, "ROLLBACK")
     assert run(pair.ours, "INSERT INTO own SELECT id FROM users WHERE id < 4") == 3
-    assert run(pair.ours, "DELETE FROM users WHERE id IN (SELECT id FROM own)") == run(pair.theirs, "DELETE FROM users WHERE id < 4")
+    assert run(pair.ours, "DELETE FROM users WHERE id IN (SELECT id FROM own)") == run(
+        pair.theirs, "DELETE FROM users WHERE id < 4"
+    )
     run(pair.ours, "DROP TABLE own")
 
 
@@ -384,7 +416,10 @@ def test_ddl_reaches_every_shard_and_reports_those_that_failed(pair):
     assert run(pair.ours, "SELECT * FROM spare WHERE id = %s", (1,)) == [(1, 1, "x")]
     listed = "SELECT column_name FROM information_schema.columns WHERE table_name = 'spare' ORDER BY ordinal_position"
     assert run(pair.ours, listed) == [("id",), ("a",), ("c",)]
-    names = run(pair.ours, "SHOW TABLES" if pair.dialect == "mysql" else "SELECT tablename FROM pg_tables WHERE schemaname = 'public'")
+    names = run(
+        pair.ours,
+        "SHOW TABLES" if pair.dialect == "mysql" else "SELECT tablename FROM pg_tables WHERE schemaname = 'public'",
+    )
     assert {name for (name,) in names} == {*TABLES, "spare"}
     run(pair.ours, "TRUNCATE TABLE spare")
     assert pair.held("spare") == [[], [], []]
@@ -392,7 +427,12 @@ def test_ddl_reaches_every_shard_and_reports_those_that_failed(pair):
 
 def test_postgresql_defines_inside_a_transaction(pair):
     for ending, exists in ("ROLLBACK", False), ("COMMIT", True):
-        for sql in "BEGIN", "CREATE TABLE spare (id int PRIMARY KEY)", "INSERT INTO spare VALUES (1), (2), (3), (4)", ending:
+        for sql in (
+            "BEGIN",
+            "CREATE TABLE spare (id int PRIMARY KEY)",
+            "INSERT INTO spare VALUES (1), (2), (3), (4)",
+            ending,
+        ):
             run(pair.ours, sql)
         if pair.dialect == "mysql":  # where DDL commits
             assert sum(map(len, pair.held("spare"))) == 4

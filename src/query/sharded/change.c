@@ -207,7 +207,7 @@ static bool is_looked_at(const changer *c, const shard_column *col) {
         if (part == c->set || part->kind == SMEW_SQL_NODE_RETURNING) continue;
         /* USING and NATURAL name no COLUMN. */
         if (mentions(c, part, col) || (!c->has_primary_key && (part->kind == SMEW_SQL_NODE_JOIN ||
-                                                                  smew_sql_child(part, SMEW_SQL_NODE_JOIN))))
+                                                               smew_sql_child(part, SMEW_SQL_NODE_JOIN))))
             return true;
     }
     for (size_t i = 0; i < BUF_COUNT(c->computed, computed_value); i++)
@@ -225,8 +225,7 @@ static smew_status plan_identity(changer *c, smew_error *err) {
         dialect_type type = sharded_type_of(&col->field, table->dialect);
         bool has_equality = type.kind != DIALECT_JSON && type.kind != DIALECT_FLOAT &&
                             (type.kind != DIALECT_TEXT || col->collation.len);
-        bool is_key = col->is_primary || col == table->key,
-             is_wanted = is_key || is_looked_at(c, col);
+        bool is_key = col->is_primary || col == table->key, is_wanted = is_key || is_looked_at(c, col);
         if (is_wanted && !is_key && !has_equality && !c->has_primary_key)
             return job_refuse(err, "to find its rows by the column %.*s, %.*s needs a primary key",
                               STR_ARG(col->name), STR_ARG(table->name));

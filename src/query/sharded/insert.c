@@ -280,8 +280,8 @@ static bool changes_key(const inserter *in, const smew_sql_node *node) {
         if (value->kind == SMEW_SQL_NODE_FUNCTION && smew_sql_node_is(value->child->child, "values") &&
             value->child->next->child)
             value = value->child->next->child;
-        for (const smew_sql_node *col = node->child->child;
-             node->child->kind == SMEW_SQL_NODE_LIST && col; col = col->next)
+        for (const smew_sql_node *col = node->child->child; node->child->kind == SMEW_SQL_NODE_LIST && col;
+             col = col->next)
             if (names_key(in, col)) return true;
         return names_key(in, node->child) && !names_key(in, value);
     }

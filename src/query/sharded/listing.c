@@ -107,6 +107,16 @@ static smew_status put_with_tables(query_statement *s, str text, sqlbuf *sql, sm
     return SMEW_OK;
 }
 
+void sharded_explain(const query_statement *s, smew_error *err) {
+    str start = STR("Catalog Error: Table with name ");
+    if (!store_cluster(s->store) || !str_starts_with(str_of(err->message), start)) return;
+    const char *name = err->message + start.len + (err->message[start.len] == '"');
+    if (!cluster_find_map(store_cluster(s->store), (str){name, strcspn(name, " \"")})) return;
+    err_hint(err, "%s",
+             s->session->dialect ? "It is on backends, which this kind of statement cannot reach."
+                                 : "It is on backends, which only the dialects postgresql and mysql reach.");
+}
+
 smew_status sharded_list_tables(query_statement *s, smew_error *err) {
     if (!s->session->dialect || !store_cluster(s->store) || !query_may_read(s->session->rights) ||
         !strstr(s->text.ptr, "duckdb_"))

@@ -17,8 +17,7 @@ typedef struct {
 
 static void put_columns(const shard_table *table, smew_sql_dialect dialect, bool is_reading, sqlbuf *sql) {
     str before = STR("");
-    for (const shard_column *col = table->columns; col < table->columns + table->column_count;
-         col++) {
+    for (const shard_column *col = table->columns; col < table->columns + table->column_count; col++) {
         if (col->is_generated) continue;
         sqlbuf_trusted(sql, before);
         job_put_column(sql, dialect, table, col);

@@ -90,7 +90,6 @@ static void close_stream(query_remote *remote) {
 
 static values_kind kind_of(dialect_type type) {
     if (dialect_is_between(type, DIALECT_TINYINT, DIALECT_DOUBLE)) return VALUES_NUMBER;
-    if (dialect_is(type, DIALECT_BOOLEAN)) return VALUES_BOOLEAN;
     if (dialect_is(type, DIALECT_JSON)) return VALUES_JSON;
     return dialect_is_between(type, DIALECT_DATE, DIALECT_UUID) ? VALUES_SPELT : VALUES_STRING;
 }

@@ -9,6 +9,9 @@ shard_client *sharded_client(const query_session *session);
 /* The type that a client sees, for a field of a backend that speaks `dialect`. */
 dialect_type sharded_type_of(const shard_field *field, smew_sql_dialect dialect);
 
+/* Gives a hint to a failure that came of asking DuckDB for a mapped table. */
+void sharded_explain(const query_statement *s, smew_error *err);
+
 /* ---- For prepared statements ---- */
 
 /* Whether it may name a mapped table. Such a statement is offered to the plugins with s->binding set. */

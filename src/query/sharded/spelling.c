@@ -136,7 +136,13 @@ static bool is_portable(const sharded_job *job, const smew_sql_node *node) {
     }
 }
 
-/* PostgreSQL takes t.f for the call f(t) if t has no such column. */
+static bool has_column(const sharded_job *job, const shard_table *table, str name) {
+    const shard_column *known = shard_find_column(table, name);
+    return known && (table->dialect != job->dialect || str_equal(known->name, name));
+}
+
+/* PostgreSQL takes t.f for the call f(t) if t has no such column. A subquery's other columns are left to the
+ * planner, which resolves every name. */
 static bool hides_call(const sharded_job *job, const smew_sql_node *col) {
     if (job->dialect != SMEW_SQL_POSTGRESQL || col->kind != SMEW_SQL_NODE_COLUMN || !col->child->next)
         return false;
@@ -144,10 +150,11 @@ static bool hides_call(const sharded_job *job, const smew_sql_node *col) {
     while (qualifier->next->next) qualifier = qualifier->next;
     bool has_alias;
     const shard_routed_table *found = find_qualifier(job, qualifier, &has_alias);
-    if (!found) return false;
-    const shard_column *known = shard_find_column(found->table, job_name(job, qualifier->next));
-    return !known ||
-           (found->table->dialect == job->dialect && !str_equal(known->name, job_name(job, qualifier->next)));
+    str name = job_name(job, qualifier->next);
+    if (found) return !has_column(job, found->table, name);
+    for (size_t i = 0; i < job->route.table_count; i++)
+        if (has_column(job, job->route.tables[i].table, name)) return false;
+    return true;
 }
 
 static bool is_own_dialect(const sharded_job *job, shard_set backends) {
