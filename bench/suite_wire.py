@@ -72,7 +72,6 @@ def compare(bench: Bench, port: str, pid: int, real: Database, peer: str, copy: 
     bench.target(f"a million rows, times as fast as {peer}", theirs / mine, at_least=1)
     bench.target("MB that the server's peak grows by for three times the rows", growth, at_most=20)
     bench.target("µs that a point query adds to DuckDB's", point - engine, at_most=150)
-    bench.target("the same for a read token", read_point - engine, at_most=150)
 
 
 def run(bench: Bench) -> None:

@@ -3,12 +3,13 @@
 #include "server/wire.h"
 
 #include <openssl/rand.h>
+#include <sched.h>
 #include <sys/socket.h>
 
 #include "server/clock.h"
 #include "server/server.h"
 
-enum { READ_BYTES = 16 << 10, KEPT_BYTES = 16 * WIRE_BLOCK_BYTES };
+enum { SPIN_MICROS = 100, READ_BYTES = 16 << 10, KEPT_BYTES = 16 * WIRE_BLOCK_BYTES };
 
 request_body wire_new_body(const wire *w) {
     return (request_body){.budget = &w->server->bodies, .limit = w->server->config.max_body};
@@ -93,15 +94,29 @@ smew_status wire_read(wire *w, size_t len, str *out, smew_error *err) {
     return rc;
 }
 
+/* To sleep and be woken takes as long as a quick client does to ask again. */
+static bool spin_for_request(wire *w, int64_t until) {
+    w->in.len = w->taken = 0;
+    while (!w->in.len && !w->is_over && clock_micros() < until) {
+        w->is_over = !channel_try_read(w->channel, w->in.ptr, w->in.capacity, &w->in.len);
+        if (!w->in.len) sched_yield();
+    }
+    return w->in.len || w->is_over;
+}
+
 channel_event wire_wait(wire *w, bool holds_result) {
     body_clear(&w->large);
     if (w->taken < w->in.len || !wire_flush(w)) return CHANNEL_READABLE;
     if (w->out.capacity > KEPT_BYTES) buf_free(&w->out);
     bool may_idle =
         w->lease.session && !holds_result && query_transaction_state(w->lease.session) == QUERY_IDLE;
+    int64_t since = clock_micros();
+    if (w->is_quick && !w->server->is_stopping && spin_for_request(w, since + SPIN_MICROS))
+        return CHANNEL_READABLE;
     channel_event event;
     do event = channel_wait(w->channel, -1);
     while (event == CHANNEL_IDLE && may_idle);
+    w->is_quick = w->in.capacity && clock_micros() - since < SPIN_MICROS;
     return event;
 }
 

@@ -284,6 +284,14 @@ def test_a_statement_follows_its_table_through_changes(mysql_server, link):
         select(200)
 
 
+def test_each_run_of_a_statement_is_counted(mysql_server, link):
+    run(link, "CREATE TABLE counted (id int)")
+    select = Prepared(link, "SELECT id FROM counted WHERE id = ?")
+    assert [select(n) for n in range(3)] == [[]] * 3
+    link.ping(reconnect=False)
+    assert mysql_server.rows("SELECT calls FROM _smew.queries WHERE contains(digest, 'counted\" WHERE')") == [[3]]
+
+
 def test_values_reach_what_smew_runs_itself(mysql_server):
     with connect(mysql_server) as main:
         run(main, "SET smew_engine = 'parquet'")

@@ -265,7 +265,10 @@ def test_grafana_connects_lists_and_plots(mysql_server, link, database):
         "INSERT INTO m VALUES ('2026-01-01 00:00:10', 1), ('2026-01-01 00:00:50', 3)",
     )
     run(link, "SET NAMES utf8mb4 COLLATE utf8mb4_unicode_ci", "SET time_zone='+00:00'", "SELECT @@max_allowed_packet")
-    databases = "SELECT DISTINCT TABLE_SCHEMA from information_schema.TABLES where TABLE_TYPE != 'SYSTEM VIEW' ORDER BY TABLE_SCHEMA"
+    databases = (
+        "SELECT DISTINCT TABLE_SCHEMA from information_schema.TABLES where TABLE_TYPE != 'SYSTEM VIEW' "
+        "ORDER BY TABLE_SCHEMA"
+    )
     assert (database,) in run(link, databases) and ("information_schema",) not in run(link, databases)
     tables = f"SELECT table_name FROM information_schema.tables WHERE table_schema = '{database}' ORDER BY table_name"
     assert run(link, tables) == [("m",)]

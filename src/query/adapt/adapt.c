@@ -119,7 +119,6 @@ static void keep_digest(query_statement *s, const smew_sql_statement *parsed) {
 }
 
 static void observe(query_statement *s) {
-    adapt_of(s)->planning_micros = clock_micros() - s->observed.started_at;
     const smew_sql_statement *parsed = adapt_parse(s, s->observed.text);
     keep_digest(s, parsed);
     if (!plans_a_query(&s->head)) return;
@@ -128,15 +127,36 @@ static void observe(query_statement *s) {
     if (parsed && parsed->tree) observe_columns(s, parsed->tree, s->observed.place);
 }
 
+static void observe_later(const query_statement *s) {
+    query_statement *later = &adapt_of(s)->unobserved;
+    arena *a = &later->memory;
+    arena_reset(a);
+    later->session = s->session;
+    later->store = s->store;
+    later->head.kind = s->head.kind;
+    later->observed.place = (store_name){arena_copy(a, s->observed.place.catalog),
+                                         arena_copy(a, s->observed.place.schema), STR("")};
+    later->text = arena_copy(a, s->text);
+    later->observed.text = a->failed ? (str){0} : later->text;
+}
+
 void adapt_close_statement(query_statement *s, smew_status rc) {
     if (rc) return;
     bool has_committed = s->owns_transaction || s->head.kind == SMEW_SQL_COMMIT;
     if (has_committed && adapt_of(s)->must_settle) watch_confirm(store_watch(s->store), s->con);
-    if (s->observed.text.ptr) observe(s);
+    if (!s->observed.text.ptr) return;
+    adapt_of(s)->planning_micros = clock_micros() - s->observed.started_at;
+    if (s->binding && s->result && s->head.kind == SMEW_SQL_SELECT && s->text.ptr == s->observed.text.ptr &&
+        s->text.len <= MOST_DIGEST_BYTES)
+        observe_later(s);
+    else
+        observe(s);
 }
 
 void adapt_end_result(query_session *session, const query_result *result) {
     adapt_session *a = &session->adapt;
+    if (a->unobserved.observed.text.ptr) observe(&a->unobserved);
+    a->unobserved.observed.text = (str){0};
     if (!a->digest.len) return;
     char hash[sizeof "0123456789abcdef"];
     snprintf(hash, sizeof hash, "%016" PRIx64, a->digest_hash);
@@ -170,5 +190,6 @@ void adapt_close_session(query_session *session) {
     smew_sql_parser_free(a->parser);
     smew_sql_emitter_free(a->emitter);
     arena_free(&a->place.memory);
+    arena_free(&a->unobserved.memory);
     buf_free(&a->digest);
 }

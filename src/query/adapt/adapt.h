@@ -23,6 +23,7 @@ typedef struct {
     buf digest;
     uint64_t digest_hash;
     int64_t planning_micros;
+    query_statement unobserved; /* a prepared one, whose client need not wait while it is counted */
 } adapt_session;
 
 adapt_session *adapt_of(const query_statement *s);

@@ -127,7 +127,21 @@ static smew_status check_read_only(query_statement *s, smew_error *err) {
     return err_set(err, SMEW_INVALID, -1, "cannot write in a read-only transaction");
 }
 
+static smew_sql_walk_step stop_at_assignment(const smew_sql_visit *visit, void *context) {
+    (void)context;
+    bool assigns = visit->node->kind == SMEW_SQL_NODE_BINARY && smew_sql_node_is(visit->node, ":=");
+    return assigns ? SMEW_SQL_WALK_STOP : SMEW_SQL_WALK_ON;
+}
+
+static smew_status refuse(const char *what, const char *hint, smew_error *err) {
+    err_fill(err, SMEW_INVALID, -1, "%s is not supported", what);
+    err_hint(err, "%s", hint);
+    return SMEW_INVALID;
+}
+
 static smew_status take_statement(query_statement *s, const smew_sql_statement *parsed, smew_error *err) {
+    if (parsed->has_user_variables && parsed->tree && !smew_sql_walk(parsed->tree, stop_at_assignment, NULL))
+        return refuse(":= inside an expression", "Use SET, SELECT ... INTO, or a window function.", err);
     smew_status rc = check_read_only(s, err);
     if (rc) return rc;
     switch (s->head.kind) {
@@ -135,6 +149,11 @@ static smew_status take_statement(query_statement *s, const smew_sql_statement *
     case SMEW_SQL_SHOW: return show_run(s, err);
     case SMEW_SQL_DESCRIBE: return show_describe(s, parsed->tree, err);
     case SMEW_SQL_USE: return use_database(s, parsed->about.name, err);
+    case SMEW_SQL_LOCK:
+    case SMEW_SQL_UNLOCK: return refuse("locking tables", "A transaction reads from one snapshot.", err);
+    case SMEW_SQL_PREPARE:
+    case SMEW_SQL_EXECUTE:
+    case SMEW_SQL_DEALLOCATE: return refuse("PREPARE in SQL", "Use the driver's prepared statements.", err);
     case SMEW_SQL_KILL: return kill_connection(s, err);
     case SMEW_SQL_SELECT: {
         const smew_sql_node *into = smew_sql_child(parsed->tree, SMEW_SQL_NODE_INTO);

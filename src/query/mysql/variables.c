@@ -149,7 +149,8 @@ dialect_expr variables_read(dialect_translator *t, const smew_sql_node *variable
     variable_name name;
     smew_error err;
     dialect_use_once(t);
-    if (read_name(s, variable, &name, &err)) return dialect_fail(t, variable, "%s", err.message);
+    if (read_name(s, variable, &name, &err))
+        return dialect_fail(t, variable, "%s%s%s", err.message, *err.hint ? "\n" : "", err.hint);
     dialect_type type = {.kind = DIALECT_TEXT};
     if (name.owner == OF_SMEW)
         return (dialect_expr){.sql = dialect_sql(t, "CAST(current_setting($s) AS VARCHAR)", name.name),
