@@ -185,7 +185,7 @@ def test_a_bound_token_reaches_only_its_tenants_logs(smew, server):
     refused = [server.get(f"/v1/logs/{report}", headers=other, token=both) for report in REPORTS]
     refused += [server.post(path, "{}", headers=other, token=both) for path in ("/v1/logs", "/v1/logs/lines")]
     refused += [server.get(path, token=both) for path in ("/v1/tables", "/v1/tables/logs", "/metrics")]
-    refused += [server.post(path, "{}", token=both) for path in ("/v1/tables/t", "/v1/traces", "/otlp/v1/metrics")]
+    refused += [server.post(path, "{}", token=both) for path in ("/v1/tables/t", "/v1/traces", "/graphql")]
     refused += [server.query("FROM logs", token=both), server.request("DELETE", "/v1/tables/logs", token=both)]
     refused += [server.get("/v1/logs/cat", token=writer), send(server, mine, token=reader)]
     assert {reply.status for reply in refused} == {403}
