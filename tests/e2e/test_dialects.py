@@ -112,3 +112,14 @@ def test_the_command_keeps_its_dialect_beside_a_server(smew, server):
 def test_a_refusal_names_its_cause(front, dialect, sql, cause):
     with connect(front, dialect) as ours:
         assert cause in ask(ours, sql).error
+
+
+def test_each_table_counts_on_from_its_own_highest_id(front):
+    with connect(front, "mysql") as ours:
+        for name in ("first", "second"):
+            for sql in (f"CREATE DATABASE {name}", f"USE {name}", "CREATE TABLE t (id INT AUTO_INCREMENT PRIMARY KEY)"):
+                assert not ask(ours, sql).error
+        for given in (9, 3, "NULL"):
+            assert not ask(ours, f"INSERT INTO first.t VALUES ({given})").error
+        assert not ask(ours, "INSERT INTO t VALUES (NULL)").error
+        assert ask(ours, "SELECT max(a.id), max(b.id) FROM first.t a, t b").rows == [(b"10", b"1")]

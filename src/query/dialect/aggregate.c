@@ -304,9 +304,10 @@ static const node *window_part(translator *t, const node *window, smew_sql_node_
         const node *name = IS(window, NAME) ? window : CHILD(window, NAME),
                    *part = smew_sql_child(window, kind), *item;
         if (part || !name) return part;
-        for (item = t->scope->windows ? t->scope->windows->child : NULL; item != limit; item = item->next)
+        for (item = t->scope->windows ? t->scope->windows->child : NULL; item && item != limit;
+             item = item->next)
             if (tr_same_name(t, dialect_name(t, item->child), dialect_name(t, name))) break;
-        if (item == limit)
+        if (!item || item == limit)
             dialect_fail(t, name, "Binder Error: window %.*s does not exist", STR_ARG(tr_text(name)));
         window = item && item != limit ? item->child->next->child : NULL;
         limit = item;

@@ -134,7 +134,7 @@ static void widen_together(translator *t, expr *args, const bool *widens, size_t
 static expr type_result(translator *t, const char *result, str sql, const expr *args, size_t count) {
     dialect_type type = type_of_letter(*result);
     size_t place = (size_t)(*result - (ascii_is_digit(*result) ? '1' : 'A'));
-    if (place < count && place < (ascii_is_digit(*result) ? 9 : 3)) {
+    if (args && place < count && place < (ascii_is_digit(*result) ? 9 : 3)) {
         type = args[place].type;
         if (!ascii_is_digit(*result) && type.dimensions) type.dimensions--;
         if (dialect_is(type, DIALECT_JSON) || dialect_is_integer(type))

@@ -362,7 +362,7 @@ static expr to_instant(translator *t, expr e, dialect_type to, conversion how) {
     if (!t->is_mysql && e.literal.ptr && tr_is_listed("now,today", e.literal))
         e = tr_typed(tr_is(e.literal, "now") ? STR("now()") : STR("date_trunc('day', now())"),
                      (dialect_type){DIALECT_TIMESTAMPTZ, .scale = DIALECT_ANY_SCALE});
-    if (!t->is_mysql && is_text(e) && !(e.literal.len > 4 && e.literal.ptr[4] == '-'))
+    if (!t->is_mysql && is_text(e) && !(e.literal.ptr && e.literal.len > 4 && e.literal.ptr[4] == '-'))
         e.sql = FILL(OTHER_DATE_FORMS, e.sql);
     if (to.kind == DIALECT_DATE) return HAS_TYPE(e, DATE) ? e : cast(t, e.sql, to);
     if (how == TO_WIDEN) return e.type.kind == to.kind ? tr_typed(e.sql, to) : cast(t, e.sql, to);

@@ -84,7 +84,7 @@ smew_status dialect_set_zone(query_statement *s, str zone, smew_error *err) {
     str name = arena_copy(&s->memory, zone);
     if (!name.ptr) return err_no_memory(err);
     const char *sign =
-        name.ptr + (strncasecmp(name.ptr, "UTC", 3) && strncasecmp(name.ptr, "GMT", 3) ? 0 : 3);
+        name.ptr + (strncasecmp(name.ptr, "UTC", 3) == 0 || strncasecmp(name.ptr, "GMT", 3) == 0 ? 3 : 0);
     const char *digits = sign + (*sign == '+' || *sign == '-');
     char *end = NULL;
     long hours = ascii_is_digit(*digits) ? strtol(digits, &end, 10) : 0;

@@ -30,12 +30,25 @@ static int64_t integer_at(const query_values *values, size_t row, buf *scratch) 
 /* The next value must be above every one that was given. */
 static smew_status pass_value(query_statement *s, str sequence, int64_t highest, smew_error *err) {
     sqlbuf sql = {0};
+    str names[2] = {0}; /* its own, and its schema's */
+    smew_sql_lexer lexer = query_lex(sequence);
+    for (smew_sql_token token; (token = smew_sql_next_token(&lexer)).kind != SMEW_SQL_TOKEN_END;) {
+        if (!tokens_is_name(token)) continue;
+        names[1] = names[0];
+        names[0] = query_unquote(s, token);
+    }
     sqlbuf_format(&sql,
-                  "SELECT setval($s, $d) FROM system.main.duckdb_sequences() WHERE ends_with($s, '\"' || "
-                  "replace(sequence_name, '\"', '\"\"') || '\"')"
-                  " AND coalesce(last_value, start_value - 1) < $d OR sequence_name = $s AND "
+                  "SELECT setval($s, $d) FROM (FROM system.main.duckdb_sequences() WHERE "
+                  "lower(sequence_name) = lower($s) AND ",
+                  sequence, highest, names[0]);
+    if (names[1].ptr)
+        sqlbuf_format(&sql, "lower(schema_name) = lower($s)", names[1]);
+    else
+        sqlbuf_raw(&sql, "in_search_path(database_name, schema_name)");
+    sqlbuf_format(&sql,
+                  " ORDER BY temporary DESC, schema_name = current_schema() DESC LIMIT 1) WHERE "
                   "coalesce(last_value, start_value - 1) < $d",
-                  sequence, highest, sequence, highest, sequence, highest);
+                  highest);
     return db_run(s->con, &sql, err);
 }
 

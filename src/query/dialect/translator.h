@@ -18,7 +18,7 @@ typedef dialect_translator translator;
 
 #define IS(n, name) ((n) && (n)->kind == SMEW_SQL_NODE_##name)
 #define CHILD(n, name) smew_sql_child(n, SMEW_SQL_NODE_##name)
-#define EACH_CHILD(c, n) for (const node *c = (n) ? (n)->child : NULL; (c); (c) = (c)->next)
+#define EACH_CHILD(c, n) for (const node *(c) = (n) ? (n)->child : NULL; (c); (c) = (c)->next)
 #define TYPE(name) ((dialect_type){.kind = DIALECT_##name})
 #define HAS_TYPE(e, name) dialect_is((e).type, DIALECT_##name)
 #define SQL(...) dialect_sql(t, __VA_ARGS__)
@@ -268,7 +268,7 @@ static inline bool tr_has_any_scale(dialect_type type) {
 /* ---- expression.c and operators.c ---- */
 
 expr tr_string(translator *t, str text);
-expr tr_number_literal(translator *t, str text);
+expr tr_number_literal(translator *t, str typed);
 expr tr_integer(translator *t, int64_t value);
 expr tr_parameter(translator *t, unsigned number);
 expr tr_null(void);
