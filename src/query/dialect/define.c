@@ -77,29 +77,26 @@ static str stored_type_sql(translator *t, dialect_type stored, const node *type)
 /* The sequence is made before the table, and goes when the table does. */
 static str add_sequence(translator *t, texts table, str col, const node *start, int64_t step) {
     if (!table.count) return STR("");
-    str own = table.items[table.count - 1], table_sql = tr_path_sql(t, table);
-    texts names = {0};
-    for (size_t i = 0; i + 1 < table.count; i++) PUSH(names, table.items[i]);
-    PUSH(names, SQL("$q_$q_seq", own, col));
-    str sql = tr_path_sql(t, names), last = names.count ? names.items[names.count - 1] : own;
-    int64_t first = start ? helper_integer(tr_text(start)) : 1;
     bool is_temporary =
         smew_sql_clause(t->parsed->tree, "TEMP") || smew_sql_clause(t->parsed->tree, "TEMPORARY");
+    texts names = {0};
+    store_name place = {0}; /* or DuckDB would look by the search path of whoever inserts */
+    smew_error failure;
+    if (table.count == 1 && !is_temporary && adapt_find_place(t->s, &place, &failure))
+        tr_adopt_failure(t, &failure, NULL);
+    if (place.schema.len) PUSH(names, place.schema);
+    for (size_t i = 0; i + 1 < table.count; i++) PUSH(names, table.items[i]);
+    str schema = names.count ? SQL("$q.", tr_path_sql(t, names)) : STR("");
+    str own = table.items[table.count - 1], name = SQL("$q_$q_seq", own, col),
+        sql = SQL("$q$i", schema, name);
+    int64_t first = start ? helper_integer(tr_text(start)) : 1;
     tr_add_step(t, SQL("CREATE $qSEQUENCE $q INCREMENT BY $d START WITH $d",
                        is_temporary ? STR("TEMP ") : STR(""), sql, step, first > 0 ? first : 1));
-    store_name place; /* DuckDB looks for an owner in main, whatever the search path */
-    smew_error failure;
-    if (table.count == 1 && !is_temporary) {
-        if (adapt_find_place(t->s, &place, &failure))
-            tr_adopt_failure(t, &failure, NULL);
-        else
-            table_sql = SQL("$i.$q", place.schema, table_sql);
-    }
     PUSH(t->last_steps,
-         (dialect_step){STEP_OWN, .sql = SQL("ALTER SEQUENCE $q OWNED BY $q", sql, table_sql)});
-    bool is_bare =
-        names.count == 1 && last.len && strspn(last.ptr, "abcdefghijklmnopqrstuvwxyz_0123456789") == last.len;
-    return SQL("nextval($s)", is_bare ? last : sql);
+         (dialect_step){STEP_OWN, .sql = SQL("ALTER SEQUENCE $q OWNED BY $q$i", sql, schema, own)});
+    bool is_bare = !t->is_mysql && tr_is(schema, "\"main\".") &&
+                   strspn(name.ptr, "abcdefghijklmnopqrstuvwxyz_0123456789") == name.len;
+    return SQL("nextval($s)", is_bare ? name : sql); /* as PostgreSQL's tools expect to read it */
 }
 
 static const node *number_after(const node *list, const char *word) {
