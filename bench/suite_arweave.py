@@ -43,19 +43,22 @@ def generate(folder: Path) -> None:
             FROM range({low * ROWS_PER_HEIGHT}, {(high + 1) * ROWS_PER_HEIGHT}) r(n) ORDER BY height, id""")
         tables = {
             "blocks": f"""SELECT digest('b' || h) || unhex(md5('b' || h)) AS indep_hash, h::UBIGINT AS height,
-                digest('b' || h - 1) || unhex(md5('b' || h - 1)) AS previous_block, 1600000000 + 120 * h AS block_timestamp
+                digest('b' || h - 1) || unhex(md5('b' || h - 1)) AS previous_block,
+                1600000000 + 120 * h AS block_timestamp
                 FROM range({low}, {high + 1}) r(h)""",
-            "transactions": f"""SELECT id, (1700000000 + n)::UBIGINT AS indexed_at, 0::USMALLINT AS block_transaction_index,
+            "transactions": f"""SELECT id, (1700000000 + n)::UBIGINT AS indexed_at,
+                0::USMALLINT AS block_transaction_index,
                 is_data_item, ''::BLOB AS target, NULL::DECIMAL(20,0) AS quantity, NULL::DECIMAL(20,0) AS reward,
                 digest('anchor' || n) AS anchor, hash(n) % 1000000 AS data_size, content_type, height,
                 digest('owner' || hash(n, 1) % {OWNERS}) AS owner_address,
                 if(is_data_item, digest('tx' || height * {ROWS_PER_HEIGHT}), NULL) AS parent,
                 514::UBIGINT AS owner_offset, 512::UINTEGER AS owner_size, NULL::BLOB AS owner,
-                2::UBIGINT AS signature_offset, 512::UINTEGER AS signature_size, 1::UINTEGER AS signature_type FROM t""",
+                2::UBIGINT AS signature_offset, 512::UINTEGER AS signature_size,
+                1::UINTEGER AS signature_type FROM t""",
             "tags": f"""SELECT height, id, unnest(range(5))::USMALLINT AS tag_index,
                 encode(unnest(['Content-Type', 'App-Name', 'App-Version', 'Unix-Time', 'Drive-Id'])) AS tag_name,
-                encode(unnest([content_type, 'app-' || hash(n, 2) % 8, '1.' || hash(n, 3) % 20, (1700000000 + n)::VARCHAR,
-                    md5('drive' || hash(n, 4) % {DRIVES})])) AS tag_value FROM t""",
+                encode(unnest([content_type, 'app-' || hash(n, 2) % 8, '1.' || hash(n, 3) % 20,
+                    (1700000000 + n)::VARCHAR, md5('drive' || hash(n, 4) % {DRIVES})])) AS tag_value FROM t""",
         }
         for table, rows in tables.items():
             path = folder / table / "data" / f"height={low}-{high}" / f"{table}_{low}_{high}_1.parquet"
@@ -149,9 +152,8 @@ def run(bench: Bench) -> None:
     with serving(bench, exports) as link:
         figures = {name: compare(link, con, make, 3 * bench.rounds) for name, (make, _) in cases.items()}
     size = sum(path.stat().st_size for path in exports.rglob("*.parquet"))
-    print(
-        f"- The index: {os.path.getsize(bench.scratch / 'index.duckdb') / 1e6:.0f} MB, beside {size / 1e6:.0f} MB of exports"
-    )
+    index_size = os.path.getsize(bench.scratch / "index.duckdb")
+    print(f"- The index: {index_size / 1e6:.0f} MB, beside {size / 1e6:.0f} MB of exports")
     print("\n| Milliseconds | smew p50 | p99 | DuckDB p50 | p99 |\n| --- | ---: | ---: | ---: | ---: |")
     for name, row in figures.items():
         print(f"| {name} | " + " | ".join(f"{figure:.1f}" for figure in row) + " |")

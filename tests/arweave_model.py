@@ -24,7 +24,8 @@ CORE = f"""{SHARED}
     CREATE TABLE stable_transactions ({TRANSACTION}, last_tx, quantity, reward, block_transaction_index);
     CREATE TABLE new_transaction_tags (tag_name_hash, tag_value_hash, transaction_id, transaction_tag_index, height);
     CREATE TABLE stable_transaction_tags (tag_name_hash, tag_value_hash, transaction_id, transaction_tag_index, height);
-    CREATE INDEX a ON new_transaction_tags (transaction_id); CREATE INDEX b ON stable_transaction_tags (transaction_id);"""
+    CREATE INDEX a ON new_transaction_tags (transaction_id);
+    CREATE INDEX b ON stable_transaction_tags (transaction_id);"""
 BUNDLES = f"""{SHARED}
     CREATE TABLE new_data_items ({TRANSACTION}, {ITEM});
     CREATE TABLE stable_data_items ({TRANSACTION}, {ITEM}, block_transaction_index);
@@ -44,9 +45,8 @@ FIELDS = """id anchor recipient signatureType owner { address } fee { winston } 
 PAGE = """query ($ids: [ID!], $owners: [String!], $recipients: [String!], $tags: [TagFilter!], $bundledIn: [ID!],
     $block: BlockFilter, $first: Int, $after: String, $sort: SortOrder) {
   transactions(ids: $ids, owners: $owners, recipients: $recipients, tags: $tags, bundledIn: $bundledIn, block: $block,
-    first: $first, after: $after, sort: $sort) { pageInfo { hasNextPage } edges { cursor node { FIELDS } } } }""".replace(
-    "FIELDS", FIELDS
-)
+    first: $first, after: $after, sort: $sort) {
+    pageInfo { hasNextPage } edges { cursor node { FIELDS } } } }""".replace("FIELDS", FIELDS)
 
 
 def b64(data):
@@ -201,11 +201,30 @@ class Gateway:
             "blocks": [block_row(height) for height in range(low, high + 1)],
             "tags": [[row.height, row.id, index, *tag] for row in rows for index, tag in enumerate(row.tags)],
             "transactions": [
-                [r.id, r.indexed_at if r.is_item else None, r.index, r.is_item, r.target, r.amount(), r.amount(), r.id[:2], r.id[0],
-                 "text/plain", r.height, r.owner, r.parent, None, None, None, None, None, 1 if r.is_item else None]
+                [
+                    r.id,
+                    r.indexed_at if r.is_item else None,
+                    r.index,
+                    r.is_item,
+                    r.target,
+                    r.amount(),
+                    r.amount(),
+                    r.id[:2],
+                    r.id[0],
+                    "text/plain",
+                    r.height,
+                    r.owner,
+                    r.parent,
+                    None,
+                    None,
+                    None,
+                    None,
+                    None,
+                    1 if r.is_item else None,
+                ]
                 for r in rows
             ],
-        }  # fmt: skip
+        }
         statements, moves = [], []
         for table, records in content.items():
             folder = self.parquet / table / "data" / f"height={low}-{high}"
@@ -223,7 +242,8 @@ class Gateway:
                 for i, (name, kind) in enumerate(columns, 1)
             )
             statements.append(
-                f"COPY (SELECT {casts} FROM read_json('{table}.json', columns = {{v: 'VARCHAR[]'}})) TO '{table}.parquet'"
+                f"COPY (SELECT {casts} FROM read_json('{table}.json', columns = {{v: 'VARCHAR[]'}}))"
+                f"TO '{table}.parquet'"
             )
             moves.append(
                 (self.smew.folder / f"{table}.parquet", folder / f"{table}_{low}_{high}_{next(self.runs)}.parquet")

@@ -90,8 +90,12 @@ def fill(gateway, rng):
 
 def random_filters(rng, rows):
     parents = sorted({b64(row.parent) for row in rows if row.parent})
-    tags = [{"name": "App", "values": ["a", "b"]}, {"name": "App", "values": ["a"]}, {"name": "Kind", "values": ["", "x' --"]},
-            {"name": "Rare", "values": [str(n) for n in rng.sample(range(40), 9)]}]  # fmt: skip
+    tags = [
+        {"name": "App", "values": ["a", "b"]},
+        {"name": "App", "values": ["a"]},
+        {"name": "Kind", "values": ["", "x' --"]},
+        {"name": "Rare", "values": [str(n) for n in rng.sample(range(40), 9)]},
+    ]
     choices = {
         "ids": [b64(row.id) for row in rng.sample(rows, 40)] + ["not an id"],
         "owners": [b64(owner) for owner in rng.sample(OWNERS, 1)],

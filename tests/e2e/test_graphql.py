@@ -7,7 +7,8 @@ import re
 import pytest
 
 JSON = {"Content-Type": "application/json"}
-PAGE = """query ($first: Int, $last: Int, $after: String, $before: String, $order: [EventsOrder!], $filter: EventsFilter) {
+PAGE = """query ($first: Int, $last: Int, $after: String, $before: String,
+    $order: [EventsOrder!], $filter: EventsFilter) {
   events(first: $first, last: $last, after: $after, before: $before, orderBy: $order, filter: $filter) {
     edges { cursor node { id } } pageInfo { hasNextPage hasPreviousPage startCursor endCursor } } }"""
 
@@ -38,30 +39,82 @@ def message(server, query, **variables):
 
 def test_values_come_back_exactly_in_nested_objects(server):
     assert server.data("{ _tables }") == {"_tables": []}
-    server.insert("t", {"big": 2**63 - 1, "huge": 10**30, "a": {"b": {"c": True}}, "ms": 0.1, "day": "2026-01-02", "list": [2**60, None],
-                        "at": "2026-01-02T03:04:05.123456789Z", "any": [{"x": 1}], "text": "\"\u0000\n"})  # fmt: skip
-    assert server.data("{ t { nodes { big huge a { b { c __typename } } ms day at list any text } } }")["t"]["nodes"] == [
-        {"big": str(2**63 - 1), "huge": str(10**30), "a": {"b": {"c": True, "__typename": "T_a_b"}}, "ms": 0.1, "day": "2026-01-02",
-         "at": "2026-01-02T03:04:05.123456789Z", "list": [str(2**60), None], "any": [{"x": 1}], "text": "\"\u0000\n"}
-    ]  # fmt: skip
+    server.insert(
+        "t",
+        {
+            "big": 2**63 - 1,
+            "huge": 10**30,
+            "a": {"b": {"c": True}},
+            "ms": 0.1,
+            "day": "2026-01-02",
+            "list": [2**60, None],
+            "at": "2026-01-02T03:04:05.123456789Z",
+            "any": [{"x": 1}],
+            "text": '"\u0000\n',
+        },
+    )
+    assert server.data("{ t { nodes { big huge a { b { c __typename } } ms day at list any text } } }")["t"][
+        "nodes"
+    ] == [
+        {
+            "big": str(2**63 - 1),
+            "huge": str(10**30),
+            "a": {"b": {"c": True, "__typename": "T_a_b"}},
+            "ms": 0.1,
+            "day": "2026-01-02",
+            "at": "2026-01-02T03:04:05.123456789Z",
+            "list": [str(2**60), None],
+            "any": [{"x": 1}],
+            "text": '"\u0000\n',
+        }
+    ]
     query = "query ($f: TFilter) { t(filter: $f) { totalCount } }"
     for count, test in [
-        (1, {"big": {"eq": 2**63 - 1}}), (0, {"big": {"eq": str(2**63 - 2)}}), (1, {"big": {"lt": str(10**30)}}),
-        (1, {"huge": {"in": [str(10**30)]}}), (1, {"at": {"gt": "2026-01-02T05:04:05.123456788+02:00"}}),
-        (0, {"at": {"gt": "2026-01-02T03:04:05.123456789Z"}}), (1, {"at": {"gte": "2026-01-02"}}), (1, {"day": {"eq": "2026-01-02"}}),
-        (1, {"text": {"eq": "\"\u0000\n"}}), (0, {"text": {"eq": "' OR true --"}}), (1, {"any": {"is": "NOT_NULL"}}),
-    ]:  # fmt: skip
+        (1, {"big": {"eq": 2**63 - 1}}),
+        (0, {"big": {"eq": str(2**63 - 2)}}),
+        (1, {"big": {"lt": str(10**30)}}),
+        (1, {"huge": {"in": [str(10**30)]}}),
+        (1, {"at": {"gt": "2026-01-02T05:04:05.123456788+02:00"}}),
+        (0, {"at": {"gt": "2026-01-02T03:04:05.123456789Z"}}),
+        (1, {"at": {"gte": "2026-01-02"}}),
+        (1, {"day": {"eq": "2026-01-02"}}),
+        (1, {"text": {"eq": '"\u0000\n'}}),
+        (0, {"text": {"eq": "' OR true --"}}),
+        (1, {"any": {"is": "NOT_NULL"}}),
+    ]:
         assert server.data(query, f=test) == {"t": {"totalCount": count}}, test
     assert "is: NULL" in message(server, query, f={"big": {"eq": None}})
     assert "2026-01-02" in message(server, query, f={"day": {"eq": "2026-02-30"}})
 
 
 def test_any_column_gets_a_name_that_lasts(server):
-    names = ["a-b", "a_x2d_b", "a b", "1st", "__typename", "_", "_-", "é", "and", "or", "x.not", "a", "a.b", "c.d", "c", "c.", ".c", "c..d",
-             '"; --', "rowid", ".".join("abcdefghijklmnopqrstuvwxyz"[3:])]  # fmt: skip
+    names = [
+        "a-b",
+        "a_x2d_b",
+        "a b",
+        "1st",
+        "__typename",
+        "_",
+        "_-",
+        "é",
+        "and",
+        "or",
+        "x.not",
+        "a",
+        "a.b",
+        "c.d",
+        "c",
+        "c.",
+        ".c",
+        "c..d",
+        '"; --',
+        "rowid",
+        ".".join("abcdefghijklmnopqrstuvwxyz"[3:]),
+    ]
     quoted = ['"' + name.replace('"', '""') + '"' for name in names]
     server.rows(
-        f'CREATE TABLE query AS SELECT 0 AS {quoted[0]}; CREATE TABLE _tables AS SELECT 1; CREATE TABLE "_" AS SELECT 1 AS "a.b"'
+        f'CREATE TABLE query AS SELECT 0 AS {quoted[0]}; CREATE TABLE _tables AS SELECT 1;'
+        'CREATE TABLE "_" AS SELECT 1 AS "a.b"'
     )
 
     def paths():
@@ -179,7 +232,8 @@ def test_a_cursor_outlasts_loads_and_expires_with_a_rewrite(smew, serve, engine)
 def test_aggregates_cover_all_matching_rows(server):
     server.insert("t", [{"k": {"a": "xy"[i % 3 > 0]}, "n": 2**62 + i, "f": i / 2} for i in range(7)])
     query = """{ t(first: 1, filter: {f: {gt: 0}}) { totalCount aggregate { count sum { n } avg { f } max { k { a } } }
-        groups { key { k { a } } count min { n } } few: groups(orderBy: KEY_ASC, first: 1) { key { k { a } } } all: groups { count } } }"""
+        groups { key { k { a } } count min { n } } few: groups(orderBy: KEY_ASC, first: 1) { key { k { a } } }
+        all: groups { count } } }"""
     assert server.data(query)["t"] == {
         "totalCount": 6,
         "aggregate": {"count": 6, "sum": {"n": str(6 * 2**62 + 21)}, "avg": {"f": 1.75}, "max": {"k": {"a": "y"}}},
