@@ -54,3 +54,16 @@ static inline bool str_equal_fold(str a, str b) {
         if (ascii_lower(a.ptr[i]) != ascii_lower(b.ptr[i])) return false;
     return true;
 }
+
+/* Where the first word like {DATA_PATH} starts, or the text's length. DuckLake replaces some such words
+ * wherever they stand in its catalog's SQL, even inside a name or a bound. */
+static inline size_t str_find_placeholder(str text) {
+    for (size_t start = 0; start < text.len; start++) {
+        if (text.ptr[start] != '{') continue;
+        size_t end = start + 1;
+        while (end < text.len && ((text.ptr[end] >= 'A' && text.ptr[end] <= 'Z') || text.ptr[end] == '_'))
+            end++;
+        if (end > start + 1 && end < text.len && text.ptr[end] == '}') return start;
+    }
+    return text.len;
+}

@@ -99,6 +99,13 @@ static bounds_limit cut_text(str text) {
     return limit_of(text.ptr, fits ? text.len : character_start(text.ptr, BOUNDS_TEXT_MAX), fits);
 }
 
+static void cut_placeholder(bounds_limit *limit) {
+    size_t start = str_find_placeholder((str){limit->bytes, limit->len});
+    if (start == limit->len) return;
+    limit->len = (uint8_t)(start + 1);
+    limit->exact = false;
+}
+
 bounds bounds_of_texts(const str *texts, size_t count, bool may_cut) {
     str min = texts[0], max = min;
     uint64_t min_key = text_key(min), max_key = min_key;
@@ -113,9 +120,12 @@ bounds bounds_of_texts(const str *texts, size_t count, bool may_cut) {
         }
     }
     bounds result = {.min = cut_text(min), .max = cut_text(max)};
-    if (may_cut)
+    if (may_cut) {
+        cut_placeholder(&result.min);
+        cut_placeholder(&result.max);
         result.known = result.max.exact || raise_limit(&result.max);
-    else
+    } else {
         result.known = result.min.exact && result.max.exact;
+    }
     return result;
 }

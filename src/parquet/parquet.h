@@ -41,7 +41,8 @@ typedef struct parquet_field {
     /* For a field without children. */
     parquet_dictionary dictionary;
     bool has_page_index, has_bloom_filter;
-    bool has_short_texts; /* of any lengths, which are then stored apart from their bytes */
+    bool cuts_json_bounds; /* though they are then not JSON: DuckLake needs bounds from every file */
+    bool has_short_texts;  /* of any lengths, which are then stored apart from their bytes */
 } parquet_field;
 
 /* Must outlive the encoders and the writer that it is given to. */

@@ -17,7 +17,9 @@ bounds values_bounds(const values *v, values_array array) {
     bool is_typed = v->field->kind == PARQUET_TYPED;
     switch (v->type) {
     case FORMAT_BYTE_ARRAY: /* a part of a JSON text is not JSON, as a bound must be */
-        return bounds_of_texts(array.texts, array.count, is_typed && v->field->type.scalar != COLUMN_JSON);
+        return bounds_of_texts(array.texts, array.count,
+                               is_typed &&
+                                   (v->field->type.scalar != COLUMN_JSON || v->field->cuts_json_bounds));
     case FORMAT_FIXED_LEN_BYTE_ARRAY:
         return is_typed ? bounds_of_decimals(array.texts, array.count)
                         : bounds_of_texts(array.texts, array.count, false);

@@ -189,11 +189,18 @@ static void add_field_column(shred_plan *plan, shred_field *field, buf *name) {
                &(shred_column){.name = arena_copy(&plan->fields.memory, buf_str(name)), .field = field});
 }
 
-static void add_new_columns(shred_plan *plan, uint32_t max_columns) {
+static bool has_placeholder(const shred_field *field) {
+    while (field && str_find_placeholder(field->key) == field->key.len) field = field->object;
+    return field != NULL;
+}
+
+static void add_new_columns(shred_plan *plan, const shred_plan_options *options) {
+    uint32_t max_columns = options->max_columns;
     buf wanting = {0}, name = {0};
     for (size_t i = 0; i < BUF_COUNT(plan->fields.all, shred_field *); i++) {
         shred_field *field = BUF_ITEMS(plan->fields.all, shred_field *)[i];
-        if (wants_column(field)) buf_write(&wanting, &field, sizeof field);
+        if (wants_column(field) && !(options->is_for_lake && has_placeholder(field)))
+            buf_write(&wanting, &field, sizeof field);
     }
     shred_field **fields = BUF_ITEMS(wanting, shred_field *);
     size_t count = BUF_COUNT(wanting, shred_field *), kept = 0, stored = plan_column_count(plan);
@@ -239,7 +246,7 @@ static bool keeps_type(const shred_plan_options *options, shred_type now, shred_
 }
 
 static bool can_become(const shred_column *c, const shred_plan_options *options, column_type type) {
-    return !options->only_promotes || !c->is_stored || c->stored.typing == TYPING_NONE ||
+    return !options->is_for_lake || !c->is_stored || c->stored.typing == TYPING_NONE ||
            type_is_promotion(type_for_column(c->stored), type);
 }
 
@@ -308,7 +315,7 @@ static bool may_need_extra(const shred_field *field) {
 
 smew_status plan_columns(shred_plan *plan, const shred_plan_options *options, smew_error *err) {
     mark_requested_maps(plan, options);
-    add_new_columns(plan, options->max_columns);
+    add_new_columns(plan, options);
     smew_status rc = plan_status(plan, err);
     for (size_t i = 0; i < options->pin_count && !rc; i++) rc = apply_pin(plan, &options->pins[i], err);
 

@@ -65,7 +65,9 @@ typedef struct {
     /* Whether a stored column has an integer past ±2^53, or a time that TIMESTAMP_NS cannot hold. */
     smew_status (*is_wide)(void *context, const shred_column *stored, bool *out, smew_error *err);
     void *context;
-    bool only_promotes; /* a stored column with values changes only as type_is_promotion allows */
+    /* A column with values changes only as type_is_promotion allows, and a key with a placeholder gets none.
+     */
+    bool is_for_lake;
 } shred_plan_options;
 
 /* Values that went to _extra, by reason. */

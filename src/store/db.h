@@ -17,7 +17,8 @@ static inline bool db_is_older(void) { return str_starts_with(str_of(duckdb_libr
 /* duckdb_columns() on either version. Where DuckDB has these two columns itself, the added ones get other
  * names. */
 #define DB_COLUMNS                                                                                           \
-    "(SELECT *, false AS is_generated, NULL::VARCHAR AS generation_expression FROM duckdb_columns())"
+    "(SELECT *, false AS is_generated, NULL::VARCHAR AS generation_expression FROM "                         \
+    "system.main.duckdb_columns())"
 
 static inline str db_cell(const db_rows *result, size_t row, size_t column_index) {
     return result->cells[row * result->columns + column_index];

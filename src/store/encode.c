@@ -23,7 +23,7 @@ typedef struct {
     parquet_schema schema;
     parquet_writer *writer;
     int fd;
-    bool is_kept, has_zones;
+    bool is_kept, is_for_lake;
     str stamp;
     int64_t now;
     position next;
@@ -133,8 +133,9 @@ static smew_status encode(encoding e, const load_run *run, uint64_t *size, smew_
         snprintf(name, sizeof name, "c%zu", i);
         fields[count].name = by_position ? arena_copy(&memory, str_of(name)) : c->name;
         fields[count].type = c->type;
-        if (e.has_zones && str_equal(c->foreign_type, ENCODE_ZONED_TYPE))
+        if (e.is_for_lake && str_equal(c->foreign_type, ENCODE_ZONED_TYPE))
             fields[count].kind = PARQUET_UTC_MICROS;
+        fields[count].cuts_json_bounds = e.is_for_lake;
         columns[count++] = c;
     }
     e.columns = columns;
@@ -154,8 +155,13 @@ smew_status store_encode(const store_rows *rows, const shred_plan *plan, bool by
 
 smew_status store_encode_stamped(const store_rows *rows, const shred_plan *plan, str stamp, int64_t now,
                                  int fd, const load_run *run, smew_error *err) {
-    encoding e = {
-        .rows = rows, .plan = plan, .fd = fd, .is_kept = true, .has_zones = true, .stamp = stamp, .now = now};
+    encoding e = {.rows = rows,
+                  .plan = plan,
+                  .fd = fd,
+                  .is_kept = true,
+                  .is_for_lake = true,
+                  .stamp = stamp,
+                  .now = now};
     uint64_t size;
     return encode(e, run, &size, err);
 }

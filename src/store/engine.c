@@ -57,6 +57,9 @@ static smew_status choose_in_lake(store_table *table, engine_kind wanted, table_
                                   smew_error *err) {
     if (wanted && wanted != ENGINE_DUCKLAKE)
         return err_set(err, SMEW_INVALID, -1, "every table in a lake is on the ducklake engine");
+    if (str_find_placeholder(table->name.name) < table->name.name.len)
+        return err_set(err, SMEW_INVALID, -1,
+                       "DuckLake takes a word like {NAME} in a table's name for a variable");
     if (!table->exists) table->partitioning = by;
     return SMEW_OK;
 }

@@ -101,6 +101,13 @@ def test_random_documents_load_as_on_any_engine(shared, seed):
     table.check(shared, "t")
 
 
+def test_ducklakes_own_placeholders_stay_text(lake):
+    records = [{"a": "{DATA_PATH}", "b": "{SNAPSHOT_ID}", "{DATA_PATH}": 1, "c": {"x{SNAPSHOT_ID}": {"d": 2}}}]
+    assert lake.load([*records, "{DATA_PATH}"])["rejected"] == 1
+    assert exported(lake) == records
+    assert lake.stock("SELECT count(*) FROM t WHERE a = concat('{', 'DATA_PATH}') AND b > '{'") == [[1]]
+
+
 def test_very_many_new_columns_come_in_steps(lake):
     first = {f"n{i}": {f"k{j}": None for j in range(150)} for i in range(3)}
     second = {f"n{i}": {f"k{j}": j for j in range(150 if i else 60)} for i in (0, 3)}

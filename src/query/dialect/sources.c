@@ -72,7 +72,7 @@ static smew_status read_rules(query_statement *s, dialect_source *source, db_row
         sqlbuf_raw(
             &sql,
             " UNION ALL SELECT if(is_generated, 'GENERATED', 'DEFAULT'), column_name, column_default"
-            " FROM system.main.duckdb_columns() JOIN found USING (database_oid, table_oid) WHERE "
+            " FROM " DB_COLUMNS " JOIN found USING (database_oid, table_oid) WHERE "
             "column_default IS NOT NULL"
             " UNION ALL SELECT 'UNIQUE', trim(unnest(try_cast(expressions AS VARCHAR[])), '\"'), 'index ' || "
             "index_name"

@@ -59,7 +59,7 @@ static smew_status keep_pin(loader *l, const shred_pin *pin, buf *kept, smew_err
 }
 
 smew_status ducklake_restrict(loader *l, shred_plan_options *options, smew_error *err) {
-    options->only_promotes = true;
+    options->is_for_lake = true;
     for (size_t i = 0; i < plan_column_count(&l->plan); i++) {
         shred_column *c = plan_column(&l->plan, i);
         c->is_fixed |= c->foreign_type.ptr != NULL;
