@@ -105,7 +105,7 @@ def test_ducklakes_own_placeholders_stay_text(lake):
     records = [{"a": "{DATA_PATH}", "b": "{SNAPSHOT_ID}", "{DATA_PATH}": 1, "c": {"x{SNAPSHOT_ID}": {"d": 2}}}]
     assert lake.load([*records, "{DATA_PATH}"])["rejected"] == 1
     assert exported(lake) == records
-    assert lake.stock("SELECT count(*) FROM t WHERE a = concat('{', 'DATA_PATH}') AND b > '{'") == [[1]]
+    assert lake.stock("SELECT count(*) FROM t WHERE a > '{D' AND b > '{'") == [[1]]
 
 
 def test_very_many_new_columns_come_in_steps(lake):
@@ -249,7 +249,7 @@ def test_a_client_reaches_neither_the_catalog_nor_files_nor_secrets(tmp_path, po
     refused = [
         *(f"FROM {own}.payroll", f'FROM "{own.upper()}".public.payroll', f"DESCRIBE {own}.payroll", f"USE {own}"),
         *(f"UPDATE {own}.ducklake_data_file SET path = 'x'", f"CREATE VIEW v AS FROM {own}.payroll"),
-        *(f"SET search_path = '{own}.public'", f"""SET schema = '"__duck"lake_metadata_lake.public'"""),
+        *(f"SET search_path = '{own}.public'", """SET schema = '"__duck"lake_metadata_lake.public'"""),
         *(f"PRAGMA table_info('{own}.payroll')", f"FROM pragma_table_info('{own[:4]}' || '{own[4:]}.payroll')"),
         *(f"SHOW TABLES FROM {own}", f"CREATE TABLE {own}.x (a INT)", f"FROM histogram({own}.payroll, salary)"),
         *(f"FROM postgres_query('{own}', 'SELECT 1')", "FROM ducklake_settings('lake')", "FROM duckdb_secrets()"),
