@@ -113,6 +113,7 @@ def stock_preamble(url: str, s3: SeaweedFS | None = None, options: str = "") -> 
             f"CREATE SECRET (TYPE s3, KEY_ID '{KEY_ID}', SECRET '{SECRET}', ENDPOINT '{s3.endpoint}', "
             "USE_SSL false, URL_STYLE 'path')"
         )
+    statements.append("SET enable_progress_bar = false")
     return [*statements, f"ATTACH 'ducklake:{catalog}' AS lake {options}", "USE lake", "SET TimeZone = 'UTC'"]
 
 
