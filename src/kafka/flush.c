@@ -12,11 +12,13 @@
 #include "base/relay.h"
 #include "ingest/writers.h"
 #include "kafka/consumer_internal.h"
+#include "server/server.h"
 #include "store/lake/lake.h"
 #include "store/watch.h"
 
 enum {
     COMMITS_PER_RENEWAL = 100,
+    MOST_CACHED_BYTES = 2 << 20,
     TRIES_BEFORE_BLAME = 3,
     TRIES_WITHOUT_MEMORY = 12 /* queries give it back */
 };
@@ -96,6 +98,18 @@ static smew_status renew(kafka_consumer *c, store *s, duckdb_connection con, voi
     return offsets_renew(con, &c->holding, standing, err);
 }
 
+/* DuckLake caches its tables' statistics anew for every commit, and lets go only at DuckDB's memory limit.
+ * Reopening is the one way to empty that cache, and it would cut off a server's clients. */
+static smew_status shed_cache(kafka_consumer *c, duckdb_connection con, smew_error *err) {
+    if (!c->host->config.has_no_listeners) return SMEW_OK;
+    sqlbuf sql = {0};
+    int64_t bytes;
+    sqlbuf_raw(&sql, "SELECT memory_usage_bytes FROM duckdb_memory() WHERE tag = 'OBJECT_CACHE'");
+    smew_status rc = db_number(con, &sql, &bytes, err);
+    if (!rc && bytes > MOST_CACHED_BYTES) keeper_ask_to_reopen(&c->host->keeper);
+    return rc;
+}
+
 /* Every flush reads the rows of offsets, so they are kept few. */
 static smew_status merge_offsets(kafka_consumer *c, store *s, duckdb_connection con, void *context,
                                  smew_error *err) {
@@ -103,7 +117,8 @@ static smew_status merge_offsets(kafka_consumer *c, store *s, duckdb_connection 
     offsets_standing standing;
     smew_status rc = offsets_renew(con, &c->holding, &standing, err);
     if (!rc) c->unrenewed = 0;
-    return rc || !store_is_lake(s) ? rc : offsets_purge(con, err);
+    if (!rc && store_is_lake(s)) rc = offsets_purge(con, err);
+    return rc || !store_is_lake(s) ? rc : shed_cache(c, con, err);
 }
 
 static smew_status advance_offsets(void *context, duckdb_connection con, smew_error *err) {

@@ -21,11 +21,10 @@ static bool has_failed(server *s, smew_error *err) {
 
 static void reopen_if_failed(server *s) {
     smew_error err;
-    if (has_failed(s, &err)) {
-        log_event(LOG_ERROR, "database_failed", {"error", .text = str_of(err.message)});
-        if (lease_close_database(s, &err))
-            log_event(LOG_WARNING, "loads_left_in_journal", {"error", .text = str_of(err.message)});
-    }
+    bool is_broken = has_failed(s, &err), is_asked = atomic_exchange(&s->keeper.must_reopen, false);
+    if (is_broken) log_event(LOG_ERROR, "database_failed", {"error", .text = str_of(err.message)});
+    if ((is_broken || is_asked) && lease_close_database(s, &err))
+        log_event(LOG_WARNING, "loads_left_in_journal", {"error", .text = str_of(err.message)});
     if (s->leases.is_open || s->is_stopping) return;
     if (lease_open_database(s, &err)) {
         log_event(LOG_ERROR, "reopening_failed", {"error", .text = str_of(err.message)});
@@ -79,6 +78,11 @@ static void tell(server_keeper *keeper, bool *flag, bool value) {
 }
 
 void keeper_wake(server_keeper *keeper) { tell(keeper, &keeper->is_woken, true); }
+
+void keeper_ask_to_reopen(server_keeper *keeper) {
+    keeper->must_reopen = true;
+    keeper_wake(keeper);
+}
 
 void keeper_stop(server_keeper *keeper) {
     if (!keeper->is_running) return;

@@ -2,6 +2,7 @@
  * tables as `smew maintain` does. */
 #pragma once
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 
 #include "base/error.h"
@@ -11,6 +12,7 @@ typedef struct {
     pthread_cond_t changed;
     pthread_t thread;
     bool is_running, is_woken;
+    atomic_bool must_reopen;
 } server_keeper;
 
 struct server;
@@ -20,3 +22,6 @@ void keeper_stop(server_keeper *keeper); /* accepts one that was not started */
 
 /* Has it check the database now. Any thread may call it. */
 void keeper_wake(server_keeper *keeper);
+
+/* The same, but it reopens even a sound database. */
+void keeper_ask_to_reopen(server_keeper *keeper);
