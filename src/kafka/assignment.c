@@ -135,8 +135,10 @@ static smew_status count_partitions(kafka_consumer *c, int *count, smew_error *e
     rd_kafka_topic_t *topic = rd_kafka_topic_new(c->kafka, name, NULL);
     rd_kafka_resp_err_t code =
         topic ? rd_kafka_metadata(c->kafka, 0, topic, &metadata, REQUEST_MS / 5) : rd_kafka_last_error();
-    if (!code) code = metadata->topic_cnt ? metadata->topics[0].err : RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART;
-    if (!code) *count = metadata->topics[0].partition_cnt;
+    if (!code)
+        code = metadata && metadata->topic_cnt ? metadata->topics[0].err
+                                               : RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART;
+    if (!code && metadata) *count = metadata->topics[0].partition_cnt;
     if (metadata) rd_kafka_metadata_destroy(metadata);
     if (topic) rd_kafka_topic_destroy(topic);
     if (code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART)

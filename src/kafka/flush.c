@@ -363,7 +363,12 @@ void flush_backlog(kafka_consumer *c, const char *trigger) {
     size_t count = backlog_count(&c->backlog);
     int64_t started = clock_micros();
     bool is_due = c->has_moved && !c->must_reclaim && !c->failure.code;
+    uint64_t rejected = c->rejected;
     if (is_due && store_messages(c, 0, count) == STORED) {
+        if (c->rejected > rejected)
+            kafka_log(c->config, LOG_WARNING, "rejected",
+                      {"messages", .number = (int64_t)(c->rejected - rejected)},
+                      {"see", .text = STR("_smew.rejects")});
         assignment_publish(c);
         m->last_flush = clock_micros();
         kafka_record(m, METRIC_batches_flushed_total, trigger, 1);

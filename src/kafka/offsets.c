@@ -123,7 +123,8 @@ static smew_status try_claim(duckdb_connection con, kafka_holding *h, arena *a, 
     for (size_t i = 0; i < h->count; i++) {
         kafka_partition *p = &h->partitions[i];
         p->epoch = places[i].epoch = places[i].epoch < now ? now : places[i].epoch + 1;
-        if (places[i].next == NO_OFFSET || p->rewinds) places[i].next = p->next;
+        if (places[i].next == NO_OFFSET || (p->rewinds && places[i].next == p->stored))
+            places[i].next = p->next;
         if (places[i].next < p->floor) places[i].next = p->floor;
     }
     return replace_places(con, h, places, err);

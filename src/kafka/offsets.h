@@ -19,7 +19,8 @@ typedef struct {
     int64_t target; /* what the commit in hand makes that */
     int64_t next;   /* the next offset to read */
 
-    /* For a claim. It starts from `next` if nothing is stored or with `rewinds`, and never before `floor`. */
+    /* For a claim. It starts from `next` if nothing is stored, or with `rewinds` if the table is still at
+     * `stored`. It never starts before `floor`. */
     int64_t floor;
     bool rewinds;
 

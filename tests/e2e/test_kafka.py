@@ -61,7 +61,7 @@ def test_a_message_stands_or_falls_whole_and_alone(smew, topic):
     ]
     bad = [b'{"id":', b"7}", b"", b'[{"id":8},oops]', b"\0\0\0\0\1avro", b"404 not found", b"[" * 600, b'{"id":9}\0']
     topic.send([*bad, None, *good], 2)
-    drain(smew, topic)
+    assert '"event":"rejected"' in drain(smew, topic).stderr
     assert smew.rows("SELECT id FROM t") == [[n] for n in range(1, 7)]
     rejects = smew.rows(REJECTS)
     assert [row[:2] for row in rejects] == [[f"{topic.name}/2", offset] for offset in [*range(8), 12]]
