@@ -80,6 +80,7 @@ static const error_row rows[] = {
 
     {SMEW_INVALID, "unknown database", "", {"3D000", 1049, "42000"}},
     {SMEW_INVALID, "unknown system variable", "", {"42704", 1193, "HY000"}},
+    {SMEW_INVALID, "prepare the statement again", "", {"0A000", 1615, "HY000"}},
     {SMEW_INVALID, "unknown connection", "", {"42704", 1094, "HY000"}},
     {SMEW_INVALID, "unknown prepared statement", "", {"26000", 1243, "HY000"}},
     {SMEW_INVALID, "the variable ", "cannot be changed", {"55P02", 1238, "HY000"}},

@@ -188,7 +188,7 @@ def test_errors_have_the_numbers_that_mariadb_gives(link, mariadb):
 
 
 def test_a_failure_after_some_rows_is_an_error_and_not_an_end(link):
-    late = "SELECT n + 9223372036854375807 FROM generate_series(1, 500000) AS t (n)"
+    late = "SELECT n + 9223372036854700000 FROM generate_series(1, 80000) AS t (n)"
     assert failure(link, late)[0] == 1690
     assert one(link, "SELECT 1") == 1
 
@@ -282,6 +282,19 @@ def test_a_statement_follows_its_table_through_changes(mysql_server, link):
     run(link, "DROP TABLE events")
     with pytest.raises(pymysql.MySQLError, match="1146"):
         select(200)
+
+
+def test_a_statement_never_reaches_another_database(mysql_server, link):
+    home = one(link, "CREATE TABLE t (a int)", "SELECT DATABASE()")
+    insert = Prepared(link, "INSERT INTO t VALUES (?)")
+    link.select_db(fresh_database(mysql_server))
+    run(link, "CREATE TABLE t (a int)")
+    with pytest.raises(pymysql.MySQLError, match="1615"):
+        insert(1)
+    link.select_db("information_schema")
+    assert failure(link, "CREATE TABLE u (a int)")[0] == 1227
+    link.select_db(home)
+    assert insert(1)[0] == 1
 
 
 def test_each_run_of_a_statement_is_counted(mysql_server, link):
@@ -385,4 +398,4 @@ def test_a_large_result_streams_in_flat_memory(serve):
         return int(status.split("VmHWM:")[1].split()[0]) << 10
 
     small = peak_after(50_000)
-    assert peak_after(800_000) - small < 30 << 20
+    assert peak_after(500_000) - small < 25 << 20

@@ -142,6 +142,9 @@ static smew_status refuse(const char *what, const char *hint, smew_error *err) {
 static smew_status take_statement(query_statement *s, const smew_sql_statement *parsed, smew_error *err) {
     if (parsed->has_user_variables && parsed->tree && !smew_sql_walk(parsed->tree, stop_at_assignment, NULL))
         return refuse(":= inside an expression", "Use SET, SELECT ... INTO, or a window function.", err);
+    if (mysql_is_in_information_schema(mysql_state_of(s->session)) && is_write(s->head.kind, s->text) &&
+        !parsed->about.schema.text && !TOKEN_IS(parsed->about.object_type, "DATABASE", "SCHEMA"))
+        return err_set(err, SMEW_DENIED, -1, "information_schema cannot be changed");
     smew_status rc = check_read_only(s, err);
     if (rc) return rc;
     switch (s->head.kind) {

@@ -11,6 +11,7 @@ enum { MOST_STATEMENTS = 16382, FLAGS_AND_REPEATS_BYTES = 5 };
 typedef struct {
     uint32_t id;
     query_prepared *prepared;
+    str database; /* where its bare names are */
     size_t text_length, count;
     mysql_parameter *parameters;
     dialect_type *types;
@@ -55,6 +56,11 @@ static smew_status find(mysql_connection *c, packet_reader *in, mysql_statement 
     return *out ? SMEW_OK : err_set(err, SMEW_INVALID, -1, "unknown prepared statement %u", id);
 }
 
+static str current_database(const mysql_connection *c) {
+    str chosen = mysql_database(mysql_session_of(c));
+    return chosen.len ? chosen : STR("main");
+}
+
 static bool has_room(const mysql_connection *c, size_t bytes) {
     return c->held_bytes + bytes <= c->wire.server->config.max_body;
 }
@@ -87,6 +93,7 @@ smew_status mysql_prepare(mysql_connection *c, str body, smew_error *err) {
     smew_status rc = query_prepare(mysql_session_of(c), body, &fresh.prepared, err);
     if (!rc) rc = query_describe(fresh.prepared, &description, err);
     if (!rc) {
+        fresh.database = arena_copy(&fresh.memory, current_database(c));
         fresh.count = description.parameter_count;
         fresh.parameters = arena_alloc(&fresh.memory, fresh.count, sizeof *fresh.parameters);
         fresh.types = arena_alloc(&fresh.memory, fresh.count, sizeof *fresh.types);
@@ -111,6 +118,9 @@ smew_status mysql_execute(mysql_connection *c, str body, smew_error *err) {
     query_result *result = NULL;
     packet_take(&in, FLAGS_AND_REPEATS_BYTES);
     if (in.is_short) rc = packet_malformed("the command ends too soon", err);
+    if (!rc && !str_equal(statement->database, current_database(c)))
+        rc = err_set(err, SMEW_INVALID, -1, "prepare the statement again: it was prepared in the database %s",
+                     statement->database.ptr);
     if (!rc && statement->has_lost_value)
         rc =
             err_set(err, SMEW_LIMIT, -1, "the values that were sent ahead are larger than --max-body allows");
