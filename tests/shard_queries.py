@@ -222,7 +222,7 @@ class Generator:
     def loosen(self, values):
         return [replace(value, is_loose=self.is_mysql and value.kind == "text") for value in values]
 
-    def select(self, depth, kinds):
+    def select(self, depth, kinds, is_outermost=False):
         source, scope = self.sources(depth, self.pick(1, 1, 1, 2, 2, 3) if depth else self.pick(1, 1, 2))
         tests = [self.test(scope, depth) for _ in range(self.pick(0, 0, 0, 1, 1, 1, 2))]
         if self.chance(0.1):
@@ -251,7 +251,8 @@ class Generator:
             values = [self.value(scope, kind) for kind in wanted]
             if not kinds and self.chance(0.2):
                 values.append(self.window(scope))
-            if not kinds and depth and self.chance(0.12):
+            # MariaDB 10.11 runs a derived table's subquery even for the NULLs that an outer join makes up.
+            if not kinds and depth and (is_outermost or not self.is_mysql) and self.chance(0.12):
                 inner_rest, inner = self.subquery(scope, 0, self.chance(0.8))
                 found = self.aggregate(inner)
                 values.append(replace(found, sql=f"(SELECT {found.sql} {inner_rest})"))
@@ -260,7 +261,7 @@ class Generator:
         return Query(f"SELECT {'DISTINCT ' * distinct}{targets} {rest}", self.loosen(values) if distinct else values)
 
     def query(self, depth, is_outermost=False):
-        query = self.select(depth, None)
+        query = self.select(depth, None, is_outermost)
         if self.chance(0.12):
             operator = self.pick("UNION", "UNION", "UNION ALL", "INTERSECT", "EXCEPT")
             other = self.select(max(depth - 1, 0), [value.kind for value in query.values])
