@@ -62,6 +62,12 @@ static void spill_apart(duckdb_config config, const char *folder) {
     buf_free(&path);
 }
 
+/* With backends, the limit also has to hold the rows that they send, and the program itself. */
+static uint64_t share_of_duckdb(const store_options *options) {
+    uint64_t limit = options->memory_limit, others = options->cluster ? limit / 8 + (80 << 20) : 0;
+    return limit - (others < limit / 2 ? others : limit / 2);
+}
+
 static smew_status open_database(const store_options *options, const char *folder, duckdb_database *out,
                                  smew_error *err) {
     if (db_is_older() &&
@@ -86,7 +92,7 @@ static smew_status open_database(const store_options *options, const char *folde
     if (options->read_only) duckdb_set_config(config, "access_mode", "READ_ONLY");
     snprintf(text, sizeof text, "%u", options->threads);
     if (options->threads) duckdb_set_config(config, "threads", text);
-    snprintf(text, sizeof text, "%" PRIu64 "B", options->memory_limit);
+    snprintf(text, sizeof text, "%" PRIu64 "B", share_of_duckdb(options));
     if (options->memory_limit) duckdb_set_config(config, "memory_limit", text);
 
     if (!is_in_memory(options)) spill_configure(config, options->path, options->read_only);

@@ -269,6 +269,22 @@ def test_a_mistake_is_an_error_as_on_one_server(twins, sql, message):
 
 
 @pytest.mark.parametrize(
+    ("kind", "sql", "message"),
+    [
+        ("on_postgres", "SELECT s, count(*) FROM t GROUP BY n", '"t.s" must appear in the GROUP BY'),
+        ("on_postgres", "SELECT DISTINCT s FROM t ORDER BY n", "must appear in the select list"),
+        ("on_postgres", "SELECT row_to_json(t) FROM t", "a whole row as a value is not supported"),
+        ("on_postgres", 'SELECT max(s) COLLATE "C" FROM t', "COLLATE .* is not supported"),
+        ("on_mariadb", "SELECT instr(x.s, y.s) FROM t x, t y", "INSTR .* is not supported"),
+        ("on_mariadb", "SELECT 1 FROM t x, t y WHERE x.s COLLATE utf8mb4_bin = y.s", "two collations"),
+    ],
+)
+def test_what_the_merge_would_get_wrong_is_refused(request, kind, sql, message):
+    with pytest.raises(FAILURES, match=message):
+        request.getfixturevalue(kind).rows(sql)
+
+
+@pytest.mark.parametrize(
     ("sql", "backends", "each"),
     [
         ("SELECT s FROM t WHERE n > 1", "s1 s2 s3", "SELECT t.s FROM t WHERE t.n > 1"),
@@ -324,6 +340,18 @@ def test_a_client_of_the_other_dialect(twins):
         assert fetch(connection, "SELECT n, n / 2 FROM t ORDER BY n LIMIT 1")[1] == first
         sql = "SELECT team, sum(total) FROM users JOIN orders ON id = user_id WHERE team = 1 GROUP BY 1"
         assert fetch(connection, sql)[1] == fetch(twins.theirs, sql)[1]
+
+
+def test_prepared_statements_and_binary_results(on_postgres):
+    sql = "SELECT team, count(*), sum(total), avg(id), min(name) FROM users JOIN orders ON id = user_id + %s"
+    for offset in (0, 1):
+        ours, theirs = (
+            side.execute(
+                f"{sql} WHERE name <> %s GROUP BY 1 ORDER BY 1 LIMIT %s", (offset, "o'k", 3), prepare=True, binary=True
+            ).fetchall()
+            for side in (on_postgres.ours, on_postgres.theirs)
+        )
+        assert len(ours) == 3 and repr(ours) == repr(theirs)
 
 
 def test_a_transaction_reads_its_own_writes(twins):

@@ -123,16 +123,20 @@ static plan_node *bind_in_scope(planner *p, const plan_scope *scope, const sql_n
 }
 
 static plan_node *bind_column(planner *p, const plan_scope *scope, const sql_node *node) {
-    bool is_dotted = node->child->next, may_exist = false;
+    bool is_dotted = node->child->next, may_exist = false, names_row = false;
     for (; scope; scope = scope->outer) {
         plan_node *bound = bind_in_scope(p, scope, node);
         if (bound) {
             bound->sql.after_comma = node->after_comma;
             return bound;
         }
+        if (!is_dotted && p->dialect == SMEW_SQL_POSTGRESQL &&
+            find_relation(p, scope, plan_name(p, node->child)))
+            names_row = true;
         may_exist |= may_hold_unknown_names(scope, is_dotted);
         if (may_exist && !is_dotted) break;
     }
+    if (!may_exist && names_row) plan_refuse(p, node, "a whole row as a value");
     if (!may_exist)
         plan_fail(p, node, "Binder Error: Referenced %s \"%s\" not found in FROM clause",
                   is_dotted ? "table" : "column", plan_name(p, node->child).ptr);
@@ -233,6 +237,7 @@ static void expand_star(planner *p, const plan_scope *scope, const sql_node *sta
 /* Only the outermost query's names are seen, so any other's that a server might refuse is replaced. */
 static void spell_columns(planner *p, plan_columns columns, query_place place) {
     const sql_node *given = place.names ? place.names->child : NULL;
+    if (columns.count > PLAN_MAX_COLUMNS) plan_refuse(p, NULL, "a list of more than 4096 columns");
     for (size_t i = 0; i < columns.count; i++) {
         plan_column *column = &columns.items[i];
         if (given)
@@ -240,7 +245,7 @@ static void spell_columns(planner *p, plan_columns columns, query_place place) {
         bool is_fit = column->name.len && column->name.len <= LONGEST_SPELLING &&
                       !str_starts_with(column->name, STR("smew_")) &&
                       column->name.ptr[column->name.len - 1] != ' ';
-        for (size_t other = 0; other < i && is_fit && !place.is_top; other++)
+        for (size_t other = 0; other < i && is_fit && !place.is_top && !p->status; other++)
             is_fit = !str_equal_fold(columns.items[other].name, column->name);
         column->spelling = is_fit ? column->name : plan_printf(p, "smew_%zu", i + 1);
     }

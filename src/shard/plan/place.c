@@ -92,7 +92,7 @@ static bool is_portable_test(const plan_node *node) {
 /* ---- Expressions ---- */
 
 typedef struct {
-    const planner *p;
+    planner *p;
     const plan_block *block;
     const plan_source *source;
     place_use use;
@@ -107,18 +107,17 @@ static bool is_at_hand(const placing *at, const plan_relation *relation) {
     return relation->block == at->block && relation->bit & at->source->members;
 }
 
-/* `seen` holds relations of one block. Ties lead sideways or outwards, never back in. */
-static bool is_tied(const placing *at, const plan_relation *relation, plan_members *seen) {
+static bool is_tied(const placing *at, plan_relation *relation, unsigned search) {
     if (is_at_hand(at, relation)) return true;
-    if (!is_inside(at, relation->serial) || *seen & relation->bit) return false;
-    *seen |= relation->bit;
+    if (!is_inside(at, relation->serial) || relation->search == search) return false;
+    relation->search = search;
     for (const plan_tie *tie = relation->ties; tie; tie = tie->next)
-        if (is_tied(at, tie->to, tie->to->block == relation->block ? seen : &(plan_members){0})) return true;
+        if (is_tied(at, tie->to, search)) return true;
     return false;
 }
 
 static bool can_compute(placing at, const plan_node *node) {
-    const plan_relation *relation = node->relation;
+    plan_relation *relation = node->relation;
     bool is_single = set_is_single(at.source->backends);
     if (node->sql.kind == N_COLUMN)
         return at.use == PLACE_TABLES ||
@@ -127,7 +126,7 @@ static bool can_compute(placing at, const plan_node *node) {
         (node->sql.kind == N_PARAMETER || (at.use == PLACE_VALUE && !is_single && reads_clock(node))))
         return false;
     if (node->sql.kind == N_QUERY && !at.inside) at.inside = node->query;
-    if (relation && relation->ships && is_tied(&at, relation, &(plan_members){0})) return true;
+    if (relation && relation->ships && is_tied(&at, relation, ++at.p->searches)) return true;
     if (relation && relation->cte)
         return is_inside(&at, relation->cte->serial) || (at.use == PLACE_TABLES && is_single);
     if (node->sql.kind == N_TABLE)
@@ -137,7 +136,7 @@ static bool can_compute(placing at, const plan_node *node) {
     return true;
 }
 
-bool place_ships(const planner *p, const plan_block *block, const plan_source *source, const plan_node *expr,
+bool place_ships(planner *p, const plan_block *block, const plan_source *source, const plan_node *expr,
                  place_use use) {
     if (!source->ships || !can_compute((placing){.p = p, block, source, use, NULL}, expr)) return false;
     if (use == PLACE_TABLES) return true;
@@ -197,7 +196,7 @@ static bool clause_ships(plan_node *clause, void *context) {
     return true;
 }
 
-bool place_block_ships(const planner *p, const plan_block *block) {
+bool place_block_ships(planner *p, const plan_block *block) {
     placing at = {.p = p, block, block->source};
     if (!block->source->ships) return false;
     if (block_is_grouped(block)) {

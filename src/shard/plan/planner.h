@@ -17,7 +17,12 @@ typedef struct plan_block plan_block;
 typedef struct plan_relation plan_relation;
 typedef uint64_t plan_members; /* relations of one block, by their `bit` */
 
-enum { PLAN_MAX_RELATIONS = 64, PLAN_MAX_BYTES = 512 << 20 };
+enum {
+    PLAN_MAX_RELATIONS = 64,
+    PLAN_MAX_COLUMNS = 4096,
+    PLAN_MAX_FRAGMENTS = 1000,
+    PLAN_MAX_BYTES = 512 << 20
+};
 
 typedef enum {
     KIND_OTHER,
@@ -78,7 +83,7 @@ typedef struct plan_cte {
 } plan_cte;
 
 typedef struct plan_tie {
-    const plan_relation *to;
+    plan_relation *to;
     struct plan_tie *next;
 } plan_tie;
 
@@ -98,7 +103,8 @@ struct plan_relation {
     bool is_nullable; /* by an outer join */
     bool ships;       /* its rows are those that each of `backends` gives by itself */
     shard_set backends;
-    plan_tie *ties; /* a row matters only if its key equals that of each of these relations */
+    unsigned search; /* the last through the ties that came here */
+    plan_tie *ties;  /* a row matters only if its key equals that of each of these relations */
     struct plan_fragment_sql *fragment;
     plan_relation *next, *next_in_statement;
 };
@@ -172,7 +178,7 @@ typedef struct planner {
     lookup names; /* in the scope of `aliases` or of `mentions` */
     char aliases, mentions;
     size_t cte_count;
-    unsigned serial, depth;
+    unsigned serial, depth, searches;
     bool only_routes; /* so each TABLE is bound exactly once, and as a backend would bind it */
     bool has_nested_change;
     plan_collation *collations;
@@ -314,7 +320,7 @@ typedef enum {
 } place_use;
 
 /* Whether each of the source's backends can compute the expression for its rows. */
-bool place_ships(const planner *p, const plan_block *block, const plan_source *source, const plan_node *expr,
+bool place_ships(planner *p, const plan_block *block, const plan_source *source, const plan_node *expr,
                  place_use use);
 bool place_is_foreign(const planner *p, shard_set backends);
 bool place_is_volatile(const plan_node *node);
@@ -323,7 +329,7 @@ void place_derived(planner *p, plan_relation *relation);
 void place_sources(planner *p, plan_block *block);
 
 /* Whether the block's rows before DISTINCT, ORDER BY and LIMIT are those that each shard gives by itself. */
-bool place_block_ships(const planner *p, const plan_block *block);
+bool place_block_ships(planner *p, const plan_block *block);
 
 /* Whether an expression after WHERE needs nothing of the shards. */
 bool place_is_constant(const plan_block *block, const plan_node *expr);

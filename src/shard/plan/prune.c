@@ -88,7 +88,7 @@ bool prune_equal_keys(const plan_node *expr, plan_relation **a, plan_relation **
            shard_are_colocated(left->column->key_of, right->column->key_of);
 }
 
-static void tie(planner *p, plan_relation *from, const plan_relation *to) {
+static void tie(planner *p, plan_relation *from, plan_relation *to) {
     for (const plan_tie *known = from->ties; known; known = known->next)
         if (known->to == to) return;
     plan_tie *added = plan_new(p, plan_tie);

@@ -79,6 +79,7 @@ static void add_fragments(planner *p, plan_block *block, plan_source *source) {
     }
     plan_fragment_sql *fragment = source->fragment = plan_new(p, plan_fragment_sql);
     if (!fragment) return;
+    if (p->fragment_count == PLAN_MAX_FRAGMENTS) plan_refuse(p, NULL, "reading more than 1000 tables");
     *fragment = (plan_fragment_sql){.block = block, .source = source, .last_output = &fragment->outputs};
     fragment->name = plan_printf(p, "smew_fragment_%zu", p->request->fragments_before + ++p->fragment_count);
     *p->last_fragment = fragment;
@@ -127,8 +128,7 @@ static bool is_group_key(const plan_block *block, const plan_node *expr) {
 
 /* The fragment that can compute the expression ahead of the merge, or NULL. Its backend has the last word on
  * what its functions do. An outer join's NULLs are made later, so its nullable side computes nothing. */
-static plan_fragment_sql *fragment_for(const planner *p, split_place at, const plan_node *node,
-                                       plan_use use) {
+static plan_fragment_sql *fragment_for(planner *p, split_place at, const plan_node *node, plan_use use) {
     plan_members mentioned = at.block && is_value(node) ? node_mentions(node, at.block) : 0;
     const plan_relation *relation = mentioned ? at.block->relations : NULL;
     while (relation && !(relation->bit & mentioned)) relation = relation->next;
@@ -192,7 +192,7 @@ static bool has_only_distinct_keys(plan_node *node, void *block) {
     return true;
 }
 
-static bool can_split_aggregate(const planner *p, const plan_block *block, const plan_node *call) {
+static bool can_split_aggregate(planner *p, const plan_block *block, const plan_node *call) {
     const plan_node *argument = node_first_argument(call), *filter = node_find(call, N_FILTER);
     if (plan_name_in(node_function_name(call), " grouping ")) return true;
     if (!argument || !combinable_name(call) || node_find(call, N_CLAUSE) || call->sql.child->child->next)
@@ -304,6 +304,23 @@ static void add_dependent_keys(const splitter *s, const plan_node *node) {
     node_add(&keys, key);
 }
 
+/* The translator cannot tell which columns a primary key stands for, so it would take any row's value. */
+static void check_grouped(const splitter *s, const plan_node *node, bool in_subquery) {
+    if ((!in_subquery && node_is_aggregate(node)) || is_group_key(s->block, node)) return;
+    const plan_relation *relation = node->sql.kind == N_COLUMN ? node->relation : NULL;
+    if (relation && relation->block == s->block && (relation->table || relation->derived || relation->cte))
+        plan_fail(s->p, NULL,
+                  "Binder Error: column \"%s.%.*s\" must appear in the GROUP BY clause or be used in an "
+                  "aggregate function",
+                  relation->name.ptr, STR_ARG(node->column->name));
+    EACH_CHILD (child, node) check_grouped(s, child, in_subquery || node->sql.kind == N_SUBQUERY);
+}
+
+static bool check_grouped_clause(plan_node *clause, void *context) {
+    check_grouped(context, clause, false);
+    return true;
+}
+
 static bool add_keys_of_clause(plan_node *clause, void *context) {
     add_dependent_keys(context, clause);
     return true;
@@ -378,6 +395,22 @@ static void drop_unused_targets(const plan_block *block) {
             *node_first(target) = (plan_node){.sql = {.kind = N_NULL, .text = ""}};
 }
 
+static bool is_target(const plan_node *targets, const plan_node *expr) {
+    EACH_CHILD (target, targets)
+        if (target->sql.kind == N_TARGET && node_equal(node_first(target), expr)) return true;
+    return false;
+}
+
+static void check_distinct_order(planner *p, const plan_block *block) {
+    const plan_node *targets = node_find(block->node, N_TARGETS), *distinct = node_find(targets, N_DISTINCT);
+    if (p->dialect != SMEW_SQL_POSTGRESQL || !distinct || node_first(distinct)) return;
+    EACH_CHILD (key, node_find(block->query, N_ORDER_BY))
+        if (!is_target(targets, node_first(key)))
+            plan_fail(
+                p, &key->sql,
+                "Binder Error: for SELECT DISTINCT, ORDER BY expressions must appear in the select list");
+}
+
 static void check_locks(planner *p, const plan_block *block) {
     const plan_node *lock = node_find(block->query, N_LOCKING);
     for (; lock; lock = node_next(lock)) {
@@ -389,6 +422,8 @@ static void check_locks(planner *p, const plan_block *block) {
 
 static void split_block(planner *p, plan_block *block) {
     splitter s = {p, block};
+    if (!block->columns.count && block->is_top) plan_refuse(p, &block->node->sql, "a result with no columns");
+    check_distinct_order(p, block);
     check_locks(p, block);
     drop_unused_targets(block);
     add_fragments(p, block, block->source);
@@ -400,6 +435,7 @@ static void split_block(planner *p, plan_block *block) {
         block_has_grouping_sets(block) || !block_each_result(block, has_only_distinct_keys, block);
     if (node_find(block->node, N_GROUP_BY) && !block_has_grouping_sets(block))
         block_each_result(block, add_keys_of_clause, &s);
+    if (is_grouped && p->dialect == SMEW_SQL_POSTGRESQL) block_each_result(block, check_grouped_clause, &s);
     if (is_grouped && block->source->ships && block_each_key(block, can_group_by, &s) &&
         block_each_result(block, can_combine_clause, &s)) {
         block->source->fragment->is_grouped = true;
@@ -441,6 +477,15 @@ static bool split_after_grouping(planner *p, split_place at, plan_node *node, pl
     return true;
 }
 
+/* MariaDB matches by collation only among runs of as many bytes as it looks for, which no key can tell. */
+static bool searches_by_bytes(planner *p, const plan_node *node) {
+    if (p->dialect != SMEW_SQL_MYSQL || !plan_name_in(node_function_name(node), " instr locate position "))
+        return false;
+    EACH_CHILD (argument, node_find(node, N_ARGUMENTS))
+        if (node_collation(p, argument)) return true;
+    return false;
+}
+
 static void split_node(planner *p, split_place at, plan_node *node, plan_use use) {
     unsigned kind = node->sql.kind;
     if (p->status || p->memory->failed) return;
@@ -457,6 +502,8 @@ static void split_node(planner *p, split_place at, plan_node *node, plan_use use
     plan_fragment_sql *fragment = at.is_after_grouping ? NULL : fragment_for(p, at, node, use);
     if (fragment) return read_from(p, fragment, node, use);
     if (kind == N_COLLATE) plan_refuse(p, &node->sql, "COLLATE on anything but the columns of one table");
+    if (searches_by_bytes(p, node))
+        plan_refuse(p, &node->sql, "LOCATE, INSTR or POSITION on anything but the columns of one table");
 
     use = use_of_operands(node, use);
     at.is_conditional |= kind == N_CASE || kind == N_AND || kind == N_OR ||
