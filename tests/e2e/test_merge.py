@@ -168,6 +168,19 @@ def test_mariadb_types(on_mariadb, column, values):
     on_mariadb.check("SELECT x.id, y.id FROM odd x JOIN odd y ON x.v = y.v ORDER BY 1, 2")
 
 
+def test_an_enum_is_never_taken_for_the_wrong_number(on_mariadb):
+    make_odd(on_mariadb, "enum('z', 'a')", "'a'", "'z'", "'a'")
+    on_mariadb.check("SELECT sum(v), count(DISTINCT v) FROM odd")
+    on_mariadb.check("SELECT v FROM odd GROUP BY v HAVING v > 'b'")
+    with pytest.raises(FAILURES, match="ENUM"):
+        on_mariadb.rows("SELECT 1 FROM odd JOIN t ON v = n")
+
+
+def test_json_can_be_taken_apart_in_the_merge(on_postgres):
+    make_odd(on_postgres, "jsonb", """'{"a": 1, "b": [1.50]}'""", """'{"a": "x"}'""", "NULL")
+    on_postgres.check("SELECT v ->> 'a', v FROM teams LEFT JOIN odd USING (id) ORDER BY id")
+
+
 @pytest.mark.parametrize(
     ("kind", "column", "value"),
     [
@@ -243,6 +256,9 @@ def test_postgres_shapes(on_postgres, sql):
         "SELECT n, sum(id) FROM t WHERE n > 0 GROUP BY n DESC",
         "SELECT n + 1 AS m FROM t ORDER BY -m, id",
         "SELECT count(DISTINCT s, n), group_concat(id ORDER BY s, id) FROM t",
+        "SELECT v * y.id * 3 FROM (SELECT n / 3 AS v, id FROM t) x JOIN teams y ON y.id = x.id ORDER BY x.id",
+        "SELECT id FROM t WHERE id = (SELECT n / 3 FROM t WHERE id = 1) * 3",
+        "SELECT v * 3 FROM (SELECT avg(n / 3) AS v FROM t GROUP BY id) x, teams ORDER BY 1",
         "SELECT sum(n / 3), avg(n / 7), sum(n / 3) * 3 FROM t",
         "SELECT x.id, y.id FROM t x JOIN t y ON x.s LIKE concat(y.s, '%') ORDER BY 1, 2",
         "SELECT count(DISTINCT s COLLATE utf8mb4_bin), count(DISTINCT BINARY s) FROM t",

@@ -5,7 +5,13 @@
 #include "query/merge/state.h"
 #include "query/sharded/sharded.h"
 
-enum { DECIMAL_DIGITS = 38, BIGINT_DIGITS = 20, ANY_SCALE_PLACES = 20 };
+enum {
+    DECIMAL_DIGITS = 38,
+    BIGINT_DIGITS = 20,
+    ANY_SCALE_PLACES = 20,
+    QUOTIENT_PLACES = 4,
+    MYSQL_ANY_PLACES = 31
+};
 
 /* A column over all backends. */
 typedef struct {
@@ -62,8 +68,8 @@ static bool fit_decimal(merged_column *c, const plan_fragment_column *wanted, sm
         return seen->whole_digits <= DECIMAL_DIGITS - ANY_SCALE_PLACES &&
                (scale <= ANY_SCALE_PLACES || !wanted->is_stored);
     }
-    bool keeps_type = wanted->is_stored && (size_t)c->type.scale == scale &&
-                      c->type.precision + 1U >= digits && c->type.precision &&
+    bool keeps_type = wanted->is_stored && (size_t)c->type.scale == scale && c->type.precision >= digits &&
+                      c->type.precision &&
                       c->type.precision <= (wanted->use == PLAN_PASSED ? DECIMAL_DIGITS : BIGINT_DIGITS) &&
                       !c->differs;
     if (!keeps_type) c->type.precision = (uint8_t)digits;
@@ -76,6 +82,7 @@ static const char *find_obstacle(merged_column *c, const plan_fragment_column *w
                                  smew_sql_dialect dialect) {
     const shard_field *field = &c->seen.field;
     if (c->seen.has_odd_value) return "holds NaN, a zero date, a year BC or a time outside the day";
+    if (dialect_is(c->type, DIALECT_JSON) && wanted->use == PLAN_COMPUTED) return NULL;
     if (c->type.kind == DIALECT_OTHER || c->type.kind == DIALECT_JSON || c->type.dimensions ||
         (c->seen.dialect == SMEW_SQL_POSTGRESQL ? !plan_knows_type(field->type)
                                                 : plan_is_opaque_in_mysql(field->type)))
@@ -155,6 +162,9 @@ smew_status merge_type_fragment(query_merge *merge, smew_sql_dialect dialect, pl
         if (!rc && type.kind == DIALECT_TEXT && wanted->use != PLAN_PASSED)
             rc = number_collation(merge, collation, &type.collation, err);
         wanted->is_integer = dialect_is_integer(type);
+        if (type.kind == DIALECT_DOUBLE && dialect == SMEW_SQL_MYSQL && c.seen.dialect == dialect &&
+            c.seen.field.decimals + QUOTIENT_PLACES < MYSQL_ANY_PLACES)
+            wanted->average_places = c.seen.field.decimals + QUOTIENT_PLACES;
         out->columns[i] = (dialect_column){.name = wanted->name, .type = type};
         sqlbuf_trusted(&sql, i ? STR(", ") : STR("SELECT "));
         put_conversion(&sql, &c, type, (int64_t)i, &merge->memory);

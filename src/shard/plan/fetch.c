@@ -70,6 +70,7 @@ static void check_decimal(fetched_column *column, str text) {
     while (whole < text.len && text.ptr[whole] != '.') whole++;
     size_t scale = whole < text.len ? text.len - whole - 1 : 0;
     column->has_odd_value |= !ascii_is_digit(text.ptr[text.len - 1]);
+    whole -= *text.ptr == '-';
     if (whole > column->whole_digits) column->whole_digits = whole;
     note_scale(column, scale);
 }

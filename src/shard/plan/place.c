@@ -27,6 +27,19 @@ static bool reads_clock(const plan_node *node) {
            (plan_name_in(name, " unix_timestamp ") && !node_first_argument(node));
 }
 
+bool place_hides_digits(const planner *p, const plan_node *node) {
+    if (p->dialect != SMEW_SQL_MYSQL) return false;
+    unsigned kind = node->sql.kind;
+    if (node_is(node, N_BINARY, "/") || plan_name_in(node_function_name(node), " avg ")) return true;
+    if (kind == N_CAST || kind == N_LIKE || kind == N_IN || kind == N_BETWEEN || kind == N_POSTFIX ||
+        kind == N_EXISTS || (kind == N_BINARY && !plan_name_in(sql_node_text(&node->sql), " + - * % mod ")) ||
+        plan_name_in(node_function_name(node), " ceil ceiling concat floor format round truncate "))
+        return false;
+    EACH_CHILD (child, node)
+        if (place_hides_digits(p, child)) return true;
+    return false;
+}
+
 /* ---- Another dialect's backend takes only plain tests, which mean the same in all. ---- */
 
 static bool is_plain_string(const plan_node *node) {
@@ -196,9 +209,18 @@ static bool clause_ships(plan_node *clause, void *context) {
     return true;
 }
 
+/* Only a result, or a derived table that MySQL has to store, has its quotients rounded. */
+static bool loses_digits(const planner *p, const plan_block *block) {
+    const plan_node *targets = node_find(block->node, N_TARGETS);
+    if (block->is_top || (block->is_derived && (block_is_grouped(block) || node_find(targets, N_DISTINCT) ||
+                                                node_find(block->query, N_LIMIT))))
+        return false;
+    return place_hides_digits(p, targets);
+}
+
 bool place_block_ships(planner *p, const plan_block *block) {
     placing at = {.p = p, block, block->source};
-    if (!block->source->ships) return false;
+    if (!block->source->ships || loses_digits(p, block)) return false;
     if (block_is_grouped(block)) {
         bool is_local = set_is_single(block->source->backends) ||
                         (!block_has_grouping_sets(block) && !block_each_key(block, is_no_key, (void *)block));
@@ -252,9 +274,13 @@ static bool is_spread(planner *p, const plan_node *query) {
 void place_derived(planner *p, plan_relation *relation) {
     const plan_node *query = relation->derived;
     plan_source alone = {.ships = true, .backends = backends_inside(query)};
-    if (!alone.backends || place_is_foreign(p, alone.backends) || p->status) return;
+    plan_block *block = query->query->block;
+    if (block) block->is_derived = true;
+    if (!alone.backends || place_is_foreign(p, alone.backends) || p->status ||
+        (block && loses_digits(p, block)))
+        return;
     if ((relation->ships = is_spread(p, query)))
-        relation->backends = query->query->block->source->backends;
+        relation->backends = block->source->backends;
     else if ((relation->ships =
                   set_is_single(alone.backends) && place_ships(p, NULL, &alone, query, PLACE_VALUE)))
         relation->backends = alone.backends;

@@ -47,7 +47,7 @@ static smew_sql_walk_step count_tables(const smew_sql_visit *visit, void *contex
     return SMEW_SQL_WALK_ON;
 }
 
-static bool is_local_to_each(const planner *p) {
+static bool is_local_to_each(planner *p) {
     const plan_block *block = p->root->block;
     const sql_node *tree = p->request->root;
     if ((tree->kind != N_UPDATE && tree->kind != N_DELETE) || sql_find(tree, N_LIMIT) ||

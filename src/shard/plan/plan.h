@@ -30,7 +30,10 @@ typedef struct {
     const plan_collation *collation; /* if it is text; NULL if it takes that of a constant */
     bool is_stored;                  /* simply a column, whose name it has */
     bool is_widened;                 /* a float of 32 bits, sent as a double since MySQL would round it */
-    bool is_integer; /* the caller says so before plan_write_merge, since a sum keeps its type */
+
+    /* The caller sets these before plan_write_merge, since a partial sum's type decides the whole's. */
+    bool is_integer;
+    unsigned average_places; /* for MySQL's DOUBLE(m, d); otherwise 0 */
 } plan_fragment_column;
 
 typedef struct {

@@ -137,7 +137,7 @@ struct plan_block {
     size_t relation_count;
     plan_source *source;
     plan_columns columns;
-    bool is_top, only_exists;
+    bool is_top, is_derived, only_exists;
     bool groups_by_having; /* which MySQL takes for a mere filter where nothing else groups */
     bool sends_values;     /* of DISTINCT aggregates, in place of their results */
     bool is_finished;      /* on the shards, but for DISTINCT, ORDER BY and LIMIT */
@@ -324,6 +324,10 @@ bool place_ships(planner *p, const plan_block *block, const plan_source *source,
                  place_use use);
 bool place_is_foreign(const planner *p, shard_set backends);
 bool place_is_volatile(const plan_node *node);
+
+/* MySQL shows a quotient rounded, but computes on with more digits than a shard would send. */
+bool place_hides_digits(const planner *p, const plan_node *node);
+
 bool place_is_key(const plan_block *block, const plan_node *expr);
 void place_derived(planner *p, plan_relation *relation);
 void place_sources(planner *p, plan_block *block);

@@ -90,20 +90,6 @@ static void add_fragments(planner *p, plan_block *block, plan_source *source) {
 
 /* ---- Expressions of one fragment ---- */
 
-/* MySQL shows a quotient rounded, but computes on with more digits than a shard would send. */
-static bool hides_digits(const planner *p, const plan_node *node) {
-    if (p->dialect != SMEW_SQL_MYSQL) return false;
-    unsigned kind = node->sql.kind;
-    if (node_is(node, N_BINARY, "/") || plan_name_in(node_function_name(node), " avg ")) return true;
-    if (kind == N_CAST || kind == N_LIKE || kind == N_IN || kind == N_BETWEEN || kind == N_POSTFIX ||
-        kind == N_EXISTS || (kind == N_BINARY && !plan_name_in(sql_node_text(&node->sql), " + - * % mod ")) ||
-        plan_name_in(node_function_name(node), " ceil ceiling concat floor format round truncate "))
-        return false;
-    EACH_CHILD (child, node)
-        if (hides_digits(p, child)) return true;
-    return false;
-}
-
 static bool may_fail(const plan_node *node) {
     return node->sql.kind == N_CAST || node->sql.kind == N_SUBQUERY || node_is(node, N_BINARY, "/") ||
            node_is(node, N_BINARY, "%") ||
@@ -135,7 +121,8 @@ static plan_fragment_sql *fragment_for(planner *p, split_place at, const plan_no
     plan_fragment_sql *fragment = relation ? relation->fragment : NULL;
     if (!fragment || mentioned & ~fragment->source->members || node_holds(node, is_tied_to_rows)) return NULL;
     bool is_whole = fragment->source == at.block->source;
-    if ((relation->is_nullable && !is_whole) || (use != PLAN_PASSED && hides_digits(p, node))) return NULL;
+    if ((relation->is_nullable && !is_whole) || (use != PLAN_PASSED && place_hides_digits(p, node)))
+        return NULL;
     if (p->dialect != SMEW_SQL_MYSQL && (at.is_conditional || !is_whole) && node_holds(node, may_fail))
         return NULL;
     return place_ships(p, at.block, fragment->source, node, PLACE_VALUE) ? fragment : NULL;
@@ -161,6 +148,34 @@ static plan_use use_of_operands(const plan_node *node, plan_use use) {
         return plan_name_in(node_function_name(node), " count grouping ") ? PLAN_MATCHED : PLAN_COMPUTED;
     default: return PLAN_COMPUTED;
     }
+}
+
+static bool is_text(const plan_node *node) {
+    node = node_bare(node);
+    bool is_list = node->sql.kind == N_LIST;
+    EACH_CHILD (member, is_list ? node : NULL)
+        if (!is_text(member)) return false;
+    return is_list || node->sql.kind == N_STRING || (node->column && node->column->kind == KIND_TEXT);
+}
+
+/* For an operation of the merge. MySQL's ENUM and SET reach it as text, but are numbers where a number is
+ * wanted. */
+static void check_labels(planner *p, const plan_node *node) {
+    unsigned kind = node->sql.kind;
+    bool has_labels = false, is_all_text = true;
+    EACH_CHILD (operand, kind == N_FUNCTION                 ? node_find(node, N_ARGUMENTS)
+                         : is_value(node) && kind != N_CASE ? node
+                                                            : NULL) {
+        has_labels |= node_bare(operand)->column && node_bare(operand)->column->labels.len;
+        is_all_text &= is_text(operand);
+    }
+    bool compares = kind == N_IN || kind == N_BETWEEN ||
+                    plan_name_in(sql_node_text(&node->sql), " = <> != < <= > >= <=> ");
+    if (has_labels && !(compares && is_all_text) && kind != N_LIKE && !node_is(node, N_POSTFIX, "IS NULL") &&
+        !node_is(node, N_POSTFIX, "IS NOT NULL") &&
+        !plan_name_in(node_function_name(node),
+                      " coalesce concat concat_ws count group_concat ifnull lag lead lower max min upper "))
+        plan_refuse(p, &node->sql, "an ENUM or a SET that may stand for its number");
 }
 
 /* ---- Partial aggregates ---- */
@@ -206,7 +221,7 @@ static bool can_split_aggregate(planner *p, const plan_block *block, const plan_
     if (argument->sql.kind == N_STAR) return !is_distinct(call);
     for (; argument; argument = node_next(argument)) {
         bool is_row = node_bare(argument)->sql.kind == N_ROW || argument->sql.kind == N_ORDER_BY;
-        if (is_row || node_holds(argument, is_tied_to_rows) || hides_digits(p, argument) ||
+        if (is_row || node_holds(argument, is_tied_to_rows) || place_hides_digits(p, argument) ||
             !place_ships(p, block, block->source, argument, PLACE_VALUE))
             return false;
     }
@@ -236,7 +251,7 @@ static bool can_group_by(plan_node *key, void *context) {
     const splitter *s = context;
     key = node_bare(key);
     return node_mentions(key, s->block) && (key->sql.kind == N_COLUMN || is_value(key)) &&
-           !node_holds(key, is_tied_to_rows) &&
+           !place_hides_digits(s->p, key) && !node_holds(key, is_tied_to_rows) &&
            place_ships(s->p, s->block, s->block->source, key, PLACE_VALUE);
 }
 
@@ -259,6 +274,7 @@ static void split_aggregate(planner *p, plan_block *block, plan_node *call) {
     const char *name = combinable_name(call);
     if (needs_values(block, call)) {
         plan_use use = use_of_operands(call, PLAN_COMPUTED);
+        check_labels(p, call);
         for (; argument; argument = node_next(argument))
             node_bare(argument)->output =
                 add_output(p, fragment, (plan_output){.expr = argument, .is_group_key = true}, use);
@@ -471,6 +487,7 @@ static bool split_after_grouping(planner *p, split_place at, plan_node *node, pl
         split_aggregate(p, at.block, node);
     } else {
         node->is_split = true;
+        check_labels(p, node);
         split_place inside = {.block = at.block, false, node_find(node, N_FILTER)};
         EACH_CHILD (part, node) split_node(p, inside, part, use_of_operands(node, use));
     }
@@ -501,6 +518,7 @@ static void split_node(planner *p, split_place at, plan_node *node, plan_use use
     node->is_split = true;
     plan_fragment_sql *fragment = at.is_after_grouping ? NULL : fragment_for(p, at, node, use);
     if (fragment) return read_from(p, fragment, node, use);
+    check_labels(p, node);
     if (kind == N_COLLATE) plan_refuse(p, &node->sql, "COLLATE on anything but the columns of one table");
     if (searches_by_bytes(p, node))
         plan_refuse(p, &node->sql, "LOCATE, INSTR or POSITION on anything but the columns of one table");

@@ -114,15 +114,17 @@ static void put_output(writer *w, const char *before, const plan_output *output,
 
 static void put_combined(writer *w, const plan_node *call) {
     const plan_output *part = call->output;
+    const plan_fragment_column *column = &part->fragment->public->columns[part->position];
     if (call->count) {
-        put_output(w, "(sum(", part, ") / ");
-        return put_output(w, "nullif(sum(", call->count, "), 0))");
+        put_output(w, column->average_places ? "round(sum(" : "(sum(", part, ") / ");
+        put_output(w, "nullif(sum(", call->count, "), 0)");
+        if (column->average_places) put_number(w, ", ", column->average_places);
+        return put(w, ")");
     }
     if (strcmp(part->aggregate, "count") == 0)
         return put_output(w, "CAST(coalesce(sum(", part,
                           w->dialect == SMEW_SQL_MYSQL ? "), 0) AS SIGNED)" : "), 0) AS bigint)");
-    bool is_integer = part->fragment->public->columns[part->position].is_integer ||
-                      (part->expr->column && part->expr->column->kind == KIND_INTEGER);
+    bool is_integer = column->is_integer || (part->expr->column && part->expr->column->kind == KIND_INTEGER);
     if (strcmp(part->aggregate, "sum") == 0 && is_integer && w->dialect == SMEW_SQL_POSTGRESQL)
         return put_output(w, "CAST(sum(", part, ") AS bigint)");
     put(w, part->aggregate);
