@@ -71,7 +71,7 @@ class SeaweedFS:
         options = f"""-ip={HOST} -ip.bind={HOST} -dir=. -master.telemetry=false -master.peers=none
             -master.volumeSizeLimitMB=1024 -volume.max=64 -volume.minFreeSpace=0 -filer -filer.localSocket=filer.sock
             -s3 -s3.config=s3.json -s3.localSocket=s3.sock -s3.port.iceberg=0 -s3.iam=false"""
-        command = [ROOT / ".deps/seaweedfs/bin/weed", "-logtostderr", "server", *options.split()]
+        command = [str(ROOT / ".deps/seaweedfs/bin/weed"), "-logtostderr", "server", *options.split()]
         command += [f"-{name}={port}" for name, port in self.ports.items()]
         with open(self.folder / "log", "ab") as log:
             env = {"HOME": str(self.folder), "TMPDIR": str(self.folder)}
