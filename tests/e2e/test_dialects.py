@@ -123,3 +123,10 @@ def test_each_table_counts_on_from_its_own_highest_id(front):
             assert not ask(ours, f"INSERT INTO first.t VALUES ({given})").error
         assert not ask(ours, "INSERT INTO t VALUES (NULL)").error
         assert ask(ours, "SELECT max(a.id), max(b.id) FROM first.t a, t b").rows == [(b"10", b"1")]
+
+
+def test_a_format_may_be_a_parameter(front):
+    with connect(front, "postgresql") as ours:
+        for form, shown in (("YYYY", "2026"), ("Mon", "Mar")):
+            assert ours.execute("SELECT to_char(date '2026-03-01', %s)", [form], prepare=True).fetchall() == [(shown,)]
+        assert "parameter" in ask(ours, "SELECT to_char(date '2026-03-01', $1)").error

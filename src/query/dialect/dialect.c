@@ -222,6 +222,8 @@ static smew_status run_text(query_statement *s, const dialect_translation *trans
 
 static smew_status run_translation(query_statement *s, const dialect_translation *translation,
                                    dialect_runner *run_last, void *context, smew_error *err) {
+    if (translation->has_steps && translation->parameter_count)
+        return err_set(err, SMEW_INVALID, -1, "the statement has parameters, and was given no values");
     s->text = translation->sql;
     s->head = smew_sql_classify(SMEW_SQL_DUCKDB, s->text.ptr, s->text.len);
     smew_status rc = translation->steps ? dialect_run_steps(s, translation, run_last, context, err)

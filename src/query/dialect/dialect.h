@@ -25,7 +25,7 @@ typedef struct {
     const dialect_type *parameters; /* as given, or else as their places imply; never UNTYPED */
     size_t parameter_count;
     const struct dialect_steps *steps; /* private */
-    bool has_steps;                    /* it takes more than `sql`, so only dialect_run can run it */
+    bool has_steps; /* `sql` alone does not do it: write the parameters' values into the text, and run that */
 } dialect_translation;
 
 typedef struct dialect_statement dialect_statement;

@@ -87,6 +87,12 @@ expr tr_parameter(translator *t, unsigned number) {
     return tr_from_stored(t, tr_cast(t, sql, type), type);
 }
 
+str tr_constant(translator *t, expr e, const char *stand_in) {
+    bool is_parameter = e.parameter || str_starts_with(e.sql, STR("CAST($"));
+    t->needs_values |= is_parameter;
+    return is_parameter ? str_of(stand_in) : e.literal;
+}
+
 /* ---- Casts ---- */
 
 static expr translate_cast(translator *t, const node *type, expr value) {

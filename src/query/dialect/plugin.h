@@ -123,6 +123,6 @@ str dialect_template(dialect_translator *t, const char *template, ...);
 /* The translation holds a value that may change, such as a variable's, so it serves for one run. */
 void dialect_use_once(dialect_translator *t);
 
-/* Fails the translation at `node`, which may be NULL, and gives a NULL to go on with. */
-dialect_expr dialect_fail(dialect_translator *t, const smew_sql_node *node, const char *format, ...)
+/* Fails the translation at a node, which may be NULL, and gives a NULL to go on with. */
+dialect_expr dialect_fail(dialect_translator *t, const smew_sql_node *at, const char *format, ...)
     SMEW_PRINTF(3);

@@ -148,8 +148,9 @@ static size_t read_position(translator *t, const node *n, size_t count) {
 
 /* The place, from 1, of the output that a number or a bare name means; or 0. */
 static size_t find_output(translator *t, const node *n, const fields *outputs) {
-    if (outputs && IS(n, NUMBER)) return read_position(t, n, outputs->count);
-    if (!outputs || !IS(n, COLUMN) || n->child->next) return 0;
+    if (!outputs || !outputs->items) return 0;
+    if (IS(n, NUMBER)) return read_position(t, n, outputs->count);
+    if (!IS(n, COLUMN) || n->child->next) return 0;
     str name = dialect_name(t, n->child);
     size_t found = 0;
     for (size_t i = outputs->count; i > 0; i--) {
@@ -163,7 +164,8 @@ static size_t find_output(translator *t, const node *n, const fields *outputs) {
 
 static str output_key(translator *t, const node *n, const fields *outputs, bool for_order) {
     size_t place = find_output(t, n, outputs);
-    expr value = place ? outputs->items[place - 1].value : dialect_expression(t, n);
+    expr value =
+        place && outputs && outputs->items ? outputs->items[place - 1].value : dialect_expression(t, n);
     if (place && tr_is_volatile(value.sql) && !needs_key(t, value)) return SQL("$d", (int64_t)place);
     return key_of(t, value, for_order);
 }
@@ -228,7 +230,7 @@ static void list_outputs(translator *t, grouping *g) {
 static str add_group(translator *t, grouping *g, const node *key) {
     const node *n = IS(key, SORT_KEY) ? key->child : key;
     field *col = tr_find_field(t, n);
-    size_t place = col ? 0 : find_output(t, n, &g->outputs);
+    size_t place = col || !g->outputs.items ? 0 : find_output(t, n, &g->outputs);
     if (place) n = g->outputs.items[place - 1].typed;
     if (place) col = n ? tr_find_field(t, n) : (field *)g->outputs.items[place - 1].same;
     expr value = tr_settle(t, col ? tr_value(t, col) : dialect_expression(t, n));

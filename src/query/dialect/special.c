@@ -169,7 +169,7 @@ static expr trim(translator *t, call *c) {
 
 /* PostgreSQL's format, with %s, %I and %L. */
 static expr format(translator *t, call *c) {
-    str rest = argument(c, 0).literal;
+    str rest = tr_constant(t, argument(c, 0), "");
     if (!rest.ptr) return tr_refuse(t, c->node);
     texts parts = {0};
     size_t next = 1;
@@ -192,7 +192,7 @@ static expr format(translator *t, call *c) {
 /* The flags must be known, to be put in DuckDB's terms: the last argument, where there are `with_flags`. */
 static expr regexp(translator *t, call *c) {
     size_t with_flags = tr_is(c->name, "regexp_replace") ? 4 : 3;
-    str flags = c->args.count == with_flags ? argument(c, with_flags - 1).literal : STR("");
+    str flags = c->args.count == with_flags ? tr_constant(t, argument(c, with_flags - 1), "") : STR("");
     if (!flags.ptr || strspn(flags.ptr, "gic") < flags.len || c->args.count > with_flags)
         return tr_refuse(t, c->node);
     bool finds_all = tr_is(c->name, "regexp_matches") && strchr(flags.ptr, 'g');
@@ -201,7 +201,7 @@ static expr regexp(translator *t, call *c) {
     args[with_flags - 1] = tr_string(t, SQL("s$q", flags));
     if (!tr_is_listed("regexp_match,regexp_matches", c->name))
         return tr_must_apply(t, c->node, c->name, args, with_flags);
-    str pattern = args[1].literal;
+    str pattern = tr_constant(t, args[1], "");
     if (!pattern.ptr) return tr_refuse(t, c->node);
     texts groups = {0};
     str text = tr_text_of(t, args[0]),

@@ -117,7 +117,7 @@ static expr extract(translator *t, call *c) {
     tr_read_arguments(t, c);
     str part = IS(first, CLAUSE) ? tr_text(first)
                : IS(first, NAME) ? dialect_name(t, first)
-                                 : argument(c, 0).literal;
+                                 : tr_constant(t, argument(c, 0), "epoch");
     if (!part.len || !c->args.count) return tr_refuse(t, c->node);
     if (t->is_mysql) return tr_must_apply(t, c->node, part, &c->args.items[c->args.count - 1], 1);
     if (ascii_lower(part.ptr[part.len - 1]) == 's') part.len--;
@@ -198,7 +198,7 @@ static format_piece take_piece(const translator *t, str *rest) {
 }
 
 static void put_pattern(buf *pattern, format_piece piece) {
-    if (piece.mark) return buf_append(pattern, str_of(piece.mark->reads));
+    if (piece.mark) return buf_append(pattern, str_of(piece.mark->reads ? piece.mark->reads : ""));
     for (size_t i = 0; i < piece.text.len; i++)
         buf_append(pattern, piece.text.ptr[i] == '%' ? STR("%%") : (str){piece.text.ptr + i, 1});
 }
@@ -251,13 +251,13 @@ static expr format_time(translator *t, call *c) {
     if (tr_is(c->name, "time_format")) value = tr_convert(t, value, TYPE(TIME), TO_WIDEN);
     value = tr_temporal(t, value);
     if (t->is_mysql || HAS_TYPE(value, DATE)) value = tr_convert(t, value, TYPE(TIMESTAMP), TO_WIDEN);
-    return write_time(t, c, value, argument(c, 1).literal);
+    return write_time(t, c, value, tr_constant(t, argument(c, 1), ""));
 }
 
 static expr read_time(translator *t, call *c) {
     tr_read_arguments(t, c);
     if (c->args.count != 2) return tr_must_apply(t, c->node, c->name, c->args.items, c->args.count);
-    str format = argument(c, 1).literal;
+    str format = tr_constant(t, argument(c, 1), t->is_mysql ? "%Y%m%d%H" : "YYYY");
     if (!format.ptr)
         return dialect_fail(t, c->node,
                             "Not implemented Error: a format that is no constant is not supported");

@@ -182,6 +182,7 @@ static void translate_explain(translator *t, const node *explain) {
         if (smew_sql_node_is(option, "ANALYZE"))
             runs = !setting || !tr_is_listed("false,off,0", tr_text(setting));
     }
+    if (!inner) return (void)tr_refuse(t, explain);
     while (inner->next) inner = inner->next;
     translate_tree(t, inner);
     dialect_step *step = t->steps.items;

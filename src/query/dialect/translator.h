@@ -272,6 +272,11 @@ expr tr_number_literal(translator *t, str typed);
 expr tr_integer(translator *t, int64_t value);
 expr tr_parameter(translator *t, unsigned number);
 expr tr_null(void);
+
+/* A literal's value, or no ptr. A parameter gives `stand_in`, and the statement is translated again with its
+ * value. */
+str tr_constant(translator *t, expr e, const char *stand_in);
+
 expr tr_choose(translator *t, texts conditions, exprs values); /* one more value is the ELSE */
 expr tr_operator(translator *t, const node *n);
 expr tr_arithmetic(translator *t, char op, expr a, expr b);
