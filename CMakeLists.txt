@@ -65,6 +65,7 @@ target_link_libraries(smew PRIVATE smew_cli)
 install(TARGETS smew)
 install(FILES README.md LICENSE TYPE DOC)
 
+include(cmake/Console.cmake)
 include(cmake/DuckLake.cmake)
 include(cmake/Library.cmake)
 include(cmake/SqlLibrary.cmake)

@@ -119,13 +119,15 @@ python_environment() {
     cp scripts/requirements.txt .deps/venv/
 }
 
+# Installs the locked packages of a folder's package.json into .deps/NAME.
 node_packages() {
-    cmp -s tests/interop/node/package-lock.json .deps/node/package-lock.json && [[ -d .deps/node/node_modules ]] && return
+    local from=$1 to=.deps/$2
     command -v npm >/dev/null || apt_install npm ca-certificates
-    echo "Installing from npm into .deps/node: tests/interop/node/package.json" >&2
-    mkdir -p .deps/node
-    cp tests/interop/node/package{,-lock}.json .deps/node/
-    (cd .deps/node && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error >/dev/null)
+    cmp -s "$from/package-lock.json" "$to/package-lock.json" && [[ -d $to/node_modules ]] && return
+    echo "Installing from npm into $to: $from/package.json" >&2
+    mkdir -p "$to"
+    cp "$from"/package{,-lock}.json "$to/"
+    (cd "$to" && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error >/dev/null)
 }
 
 # Puts the jar of a Maven artifact in .deps/java, if it has the given SHA-256.
@@ -177,7 +179,9 @@ for group in "$@"; do
     lint) apt_install clang-format clang-tidy shellcheck ;;
     fuzz) apt_install clang libclang-rt-dev ;;
     python) python_environment ;;
-    node) node_packages ;;
+    node) node_packages tests/interop/node node ;;
+    web) node_packages web web ;;
+    browser) apt_install chromium fonts-dejavu-core ;;
     java) java_clients ;;
     kafka) kafka_broker ;;
     *) echo "Unknown group: $group" >&2 && exit 2 ;;

@@ -109,7 +109,7 @@ SMEW_CHECKED smew_status http_open_stream(http_exchange *x, query_rights rights,
 SMEW_CHECKED smew_status http_stream_source(http_exchange *x, smew_status rc, const char *type,
                                             http_source source, smew_error *err);
 
-http_handler http_graphql;
+http_handler http_console, http_graphql;
 const char *http_graphql_type(const http_exchange *x);
 
 /* Gives a failure of SQL its status. */

@@ -55,6 +55,8 @@ static const http_route own_routes[] = {
     {"GET", "/v1/tables/*", QUERY_RIGHTS_READ, .handle = http_describe_table},
     {"DELETE", "/v1/tables/*", QUERY_RIGHTS_ALL, .handle = http_drop_table},
     {"GET", "/v1/keys", QUERY_RIGHTS_READ, .handle = keys},
+    {"GET", "/", QUERY_RIGHTS_NONE, .handle = http_console},
+    {"GET", "/console/*", QUERY_RIGHTS_NONE, .handle = http_console},
     {"GET", "/metrics", QUERY_RIGHTS_READ, .handle = metrics},
     {"GET", "/health", QUERY_RIGHTS_NONE, .handle = health},
 };
@@ -115,6 +117,12 @@ static const char *find_origin(const server_config *config, str origin) {
     return NULL;
 }
 
+/* The console's. By now the Host is known to be a loopback name. */
+static bool is_own_page(const http_exchange *x, str origin) {
+    str scheme = x->server->tls.context ? STR("https://") : STR("http://");
+    return str_starts_with(origin, scheme) && str_equal(str_skip(origin, scheme.len), http_header(x, MHD_HTTP_HEADER_HOST));
+}
+
 /* Without tokens, any page in the user's browser could post here, CORS or no CORS. */
 static smew_status check_browser(http_exchange *x, smew_error *err) {
     const server *s = x->server;
@@ -123,7 +131,7 @@ static smew_status check_browser(http_exchange *x, smew_error *err) {
     str origin = http_header(x, MHD_HTTP_HEADER_ORIGIN);
     x->request.allowed_origin = find_origin(&s->config, origin);
     smew_status rc = server_check_host(s, http_header(x, MHD_HTTP_HEADER_HOST), err);
-    if (rc || s->tokens || !origin.len || x->request.allowed_origin) return rc;
+    if (rc || s->tokens || !origin.len || x->request.allowed_origin || is_own_page(x, origin)) return rc;
     err_fill(err, SMEW_DENIED, -1, "a server without tokens does not answer pages from \"%.*s\"",
              STR_ARG(origin));
     err_hint(err, "If you trust that origin, name it with --cors-origin.");
