@@ -27,7 +27,7 @@ test:
 
 interop: ducklake
 	@scripts/deps.sh ducklake-reader seaweedfs spark kafka
-	@scripts/deps.sh build duckdb test python node java
+	@scripts/deps.sh build duckdb test python node java browser
 	@$(call compile,build,,all tests)
 	SMEW=build/smew .deps/venv/bin/python -m pytest tests/interop
 
@@ -37,9 +37,10 @@ lint:
 	scripts/lint.sh $(FILES)
 
 format:
-	@scripts/deps.sh lint python
+	@scripts/deps.sh lint python node
 	git ls-files --cached --others --exclude-standard '*.c' '*.h' | xargs clang-format -i
 	.deps/venv/bin/ruff format --quiet
+	git ls-files --cached --others --exclude-standard '*.cjs' '*.ts' '*.tsx' | xargs .deps/node/node_modules/.bin/prettier --write --log-level warn
 
 sanitize:
 	@scripts/deps.sh build duckdb test

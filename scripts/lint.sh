@@ -10,7 +10,9 @@ c_files=("$@")
 clang-format --dry-run --Werror "${c_files[@]}"
 printf '%s\n' "${c_files[@]}" | grep '\.c$' |
     xargs -P "$(nproc)" -n 4 clang-tidy -p build --quiet 2> >(grep -v 'warnings\? generated' >&2)
-files '*.cjs' | NODE_PATH=.deps/node/node_modules xargs .deps/node/node_modules/.bin/eslint --config tests/interop/node/eslint.config.cjs
+files '*.cjs' '*.ts' '*.tsx' | xargs .deps/node/node_modules/.bin/prettier --check --log-level warn
+.deps/node/node_modules/.bin/tsc --project web
+files '*.cjs' '*.ts' '*.tsx' | NODE_PATH=.deps/node/node_modules xargs .deps/node/node_modules/.bin/eslint --config tests/interop/node/eslint.config.cjs
 files '*.sh' .ci/run | xargs shellcheck
 .deps/venv/bin/ruff check --quiet
 .deps/venv/bin/ruff format --check --quiet
