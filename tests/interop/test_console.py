@@ -12,10 +12,17 @@ from playwright.sync_api import expect, sync_playwright
 from serving import TOKEN, Server
 
 MARKUP = "<img src=x onerror=document.title='ran'>"
-ODD_FIELD = "<b>\"it's\"</b>"
+ODD_FIELD = '<b>"it\'s"</b>'
 START = 1_767_225_600  # 2026-01-01
 TRACE = "5b8efff798038103d269b633813fc60c"
-QUIET = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
+QUIET = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
 
 expect.set_options(timeout=120_000)
 
@@ -30,8 +37,12 @@ def events(rng):
         yield {
             "ts": clock(seconds),
             "service": ["checkout", "search", "search", "accounts"][i % 4],
-            "http": {"method": rng.choice(["GET", "GET", "POST"]), "route": rng.choice(["/cart", "/items/:id", "/login"]),
-                     "status": 503 if i % 50 == 0 else 200, "duration_ms": round(rng.lognormvariate(3, 1), 1)},
+            "http": {
+                "method": rng.choice(["GET", "GET", "POST"]),
+                "route": rng.choice(["/cart", "/items/:id", "/login"]),
+                "status": 503 if i % 50 == 0 else 200,
+                "duration_ms": round(rng.lognormvariate(3, 1), 1),
+            },
             "user": {"id": 2**60 + i, "country": rng.choice(["DE", "FR", "JP", "US"])},
             **({ODD_FIELD: MARKUP} if i % 500 == 0 else {}),
         }
@@ -49,14 +60,33 @@ def log_lines(rng):
 def spans():
     def span(number, parent, name, start, length, status=0):
         begin = START * 10**9 + start * 10**6
-        return {"traceId": TRACE, "spanId": f"{number:016x}", "parentSpanId": f"{parent:016x}", "name": name, "status": {"code": status},
-                "startTimeUnixNano": str(begin), "endTimeUnixNano": str(begin + length * 10**6)}
+        return {
+            "traceId": TRACE,
+            "spanId": f"{number:016x}",
+            "parentSpanId": f"{parent:016x}",
+            "name": name,
+            "status": {"code": status},
+            "startTimeUnixNano": str(begin),
+            "endTimeUnixNano": str(begin + length * 10**6),
+        }
 
     services = {
         "gateway": [span(1, 0, "POST /checkout", 0, 120), span(2, 1, "check token", 2, 9)],
-        "checkout": [span(5, 3, MARKUP, 50, 60, status=2), span(3, 1, "place order", 12, 104), span(4, 3, "SELECT cart", 15, 30)],
+        "checkout": [
+            span(5, 3, MARKUP, 50, 60, status=2),
+            span(3, 1, "place order", 12, 104),
+            span(4, 3, "SELECT cart", 15, 30),
+        ],
     }
-    return {"resourceSpans": [{"resource": {"attributes": [{"key": "service.name", "value": {"stringValue": name}}]}, "scopeSpans": [{"spans": own}]} for name, own in services.items()]}
+    return {
+        "resourceSpans": [
+            {
+                "resource": {"attributes": [{"key": "service.name", "value": {"stringValue": name}}]},
+                "scopeSpans": [{"spans": own}],
+            }
+            for name, own in services.items()
+        ]
+    }
 
 
 @pytest.fixture(scope="module")
@@ -85,7 +115,9 @@ def page(browser):
         page = context.new_page()
         page.set_default_timeout(120_000)
         page.on("pageerror", faults.append)
-        page.on("console", lambda said: said.type == "error" and "status of 4" not in said.text and faults.append(said.text))
+        page.on(
+            "console", lambda said: said.type == "error" and "status of 4" not in said.text and faults.append(said.text)
+        )
         page.on("request", lambda request: "//127.0.0.1:" not in request.url and faults.append(request.url))
         yield page
         assert page.locator("main img, main b").count() == 0
@@ -115,7 +147,9 @@ def test_a_new_user_signs_in_and_drops_a_file(page, server):
     files = page.evaluate_handle("""() => { const t = new DataTransfer();
         t.items.add(new File(['{"a":1}\\n{oops\\n{"a":2}'], 'my <orders>.ndjson')); t.items.add(new File(['up\\n'], 'app.log')); return t; }""")
     page.locator(".drop").dispatch_event("drop", {"dataTransfer": files})
-    expect(page.get_by_role("listitem")).to_have_text(["my <orders>.ndjson: 2 rows in my_orders_, and 1 rejected", "app.log: 1 lines in the log lake"])
+    expect(page.get_by_role("listitem")).to_have_text(
+        ["my <orders>.ndjson: 2 rows in my_orders_, and 1 rejected", "app.log: 1 lines in the log lake"]
+    )
     picture(page, "start")
     page.get_by_role("link", name="my_orders_").click()
     expect(page.get_by_text("2 rows")).to_be_visible()
@@ -222,7 +256,9 @@ def test_logs_show_templates_lines_and_drift(page, loaded):
 def test_a_trace_is_a_waterfall(page, loaded):
     sign_in(page, loaded, "traces")
     page.get_by_role("link", name="POST /checkout").click()
-    expect(page.locator(".waterfall tbody td:nth-child(2)")).to_have_text(["POST /checkout", "check token", "place order", "SELECT cart", f"{MARKUP} error"])
+    expect(page.locator(".waterfall tbody td:nth-child(2)")).to_have_text(
+        ["POST /checkout", "check token", "place order", "SELECT cart", f"{MARKUP} error"]
+    )
     whole, failed = (page.locator(".span").nth(i).bounding_box() for i in (0, 4))
     assert failed["width"] == pytest.approx(whole["width"] / 2, abs=1)
     assert failed["x"] - whole["x"] == pytest.approx(whole["width"] * 50 / 120, abs=1)

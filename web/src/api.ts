@@ -71,7 +71,7 @@ function asText(_key: string, value: unknown, context?: { source?: string }): un
 async function readUpToLimit(reply: Response): Promise<[string, boolean]> {
   const reader = (reply.body ?? new ReadableStream()).pipeThrough(new TextDecoderStream()).getReader();
   let text = "";
-  for (let lines = 0; ; ) {
+  for (let lines = 0; ;) {
     const { done, value } = await reader.read();
     if (done) return [text, false];
     text += value;
@@ -90,7 +90,12 @@ export async function query(sql: string, signal: AbortSignal): Promise<Result> {
   });
   const { meta, data } = JSON.parse(text, asText) as { meta: Column[]; data: Record<string, Cell>[] };
   const rows = data.slice(0, MOST_ROWS).map((row) => meta.map(({ name }) => row[name] ?? null));
-  return { columns: meta, rows, isCut: wasCut || data.length > MOST_ROWS, seconds: (performance.now() - started) / 1000 };
+  return {
+    columns: meta,
+    rows,
+    isCut: wasCut || data.length > MOST_ROWS,
+    seconds: (performance.now() - started) / 1000,
+  };
 }
 
 // It runs again as a subquery, in which no statement can write.

@@ -36,10 +36,19 @@ function SignIn({ onToken }: { onToken: () => void }): VNode {
     <form class="sign-in" onSubmit={submit}>
       <h1>This server needs a token</h1>
       <p>
-        Its own is in the file beside the database, such as <code>smew.duckdb.token</code>. One from <code>smew token create</code> works too.
+        Its own is in the file beside the database, such as <code>smew.duckdb.token</code>. One from{" "}
+        <code>smew token create</code> works too.
       </p>
       <div class="toolbar">
-        <input class="grow" type="password" aria-label="Token" placeholder="Token" required autocomplete="current-password" ref={box} />
+        <input
+          class="grow"
+          type="password"
+          aria-label="Token"
+          placeholder="Token"
+          required
+          autocomplete="current-password"
+          ref={box}
+        />
         <button class="primary">Sign in</button>
       </div>
       {token.get() && (
@@ -52,7 +61,9 @@ function SignIn({ onToken }: { onToken: () => void }): VNode {
 }
 
 function useTheme(): [isDark: boolean, toggle: () => void] {
-  const [theme, setTheme] = useState(localStorage.getItem(THEME_KEY) ?? (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light"));
+  const [theme, setTheme] = useState(
+    localStorage.getItem(THEME_KEY) ?? (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light"),
+  );
   const other = theme === "dark" ? "light" : "dark";
   document.documentElement.dataset.theme = theme;
   return [theme === "dark", () => (localStorage.setItem(THEME_KEY, other), setTheme(other))];
@@ -79,9 +90,17 @@ function Console(): VNode {
           ))}
         </nav>
         <button onClick={toggleTheme}>{isDark ? "Light" : "Dark"}</button>
-        {token.get() && !needsToken && <button onClick={() => (sessionStorage.clear(), setNeedsToken(true))}>Sign out</button>}
+        {token.get() && !needsToken && (
+          <button onClick={() => (sessionStorage.clear(), setNeedsToken(true))}>Sign out</button>
+        )}
       </header>
-      <main>{needsToken ? <SignIn onToken={() => setNeedsToken(false)} /> : <View {...route.params} key={page} ref={undefined} />}</main>
+      <main>
+        {needsToken ? (
+          <SignIn onToken={() => setNeedsToken(false)} />
+        ) : (
+          <View {...route.params} key={page} ref={undefined} />
+        )}
+      </main>
     </>
   );
 }

@@ -2,7 +2,8 @@
 import { Failure, query, type Column } from "./api";
 
 export const ident = (name: string): string => `"${name.replaceAll('"', '""')}"`;
-export const literal = (text: string): string => `('${text.replaceAll("'", "''").replaceAll("\0", "' || chr(0) || '")}')`;
+export const literal = (text: string): string =>
+  `('${text.replaceAll("'", "''").replaceAll("\0", "' || chr(0) || '")}')`;
 
 export interface Described {
   sql: string; // the table's name
@@ -22,10 +23,14 @@ export async function describe(label: string, signal: AbortSignal): Promise<Desc
   );
   if (!rows[0]) throw new Failure(`There is no table named ${label}.`);
   return {
-    sql: rows[0].slice(2).map((part) => ident(part ?? "")).join("."),
+    sql: rows[0]
+      .slice(2)
+      .map((part) => ident(part ?? ""))
+      .join("."),
     columns: rows.map(([name, type]) => ({ name: name ?? "", type: type ?? "" })),
   };
 }
 
 export const isTime = (column: Column): boolean => /^(TIMESTAMP[\w ]*|DATE|DateTime|Date)$/.test(column.type);
-export const isNumber = (column: Column): boolean => /^(U?(TINY|SMALL|BIG|HUGE)INT|U?Int\d+|Float\d+|DECIMAL\(.*\))$/.test(column.type);
+export const isNumber = (column: Column): boolean =>
+  /^(U?(TINY|SMALL|BIG|HUGE)INT|U?Int\d+|Float\d+|DECIMAL\(.*\))$/.test(column.type);

@@ -20,7 +20,10 @@ const resource = resourceFromAttributes({ "service.name": "shop" });
 const attributes = { "http.method": "GET", retries: 3, ratio: 0.25, cached: true, tags: ["a", "é"], name: "mine" };
 const second = 1700000000;
 
-const tracers = new BasicTracerProvider({ resource, spanProcessors: [new BatchSpanProcessor(new OTLPTraceExporter())] });
+const tracers = new BasicTracerProvider({
+  resource,
+  spanProcessors: [new BatchSpanProcessor(new OTLPTraceExporter())],
+});
 const tracer = tracers.getTracer("till", "1.0");
 const parent = tracer.startSpan("checkout", { kind: api.SpanKind.SERVER, attributes, startTime: [second, 1] });
 const context = api.trace.setSpan(api.ROOT_CONTEXT, parent);

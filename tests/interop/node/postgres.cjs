@@ -13,8 +13,13 @@ async function main(connectionString) {
     }
   }
   await client.connect();
-  await note("CREATE TABLE t (id serial PRIMARY KEY, s text, n numeric(8, 2), at timestamptz, j jsonb, l text[], b bytea, ok bool)");
-  const insert = { name: "insert", text: "INSERT INTO t (s, n, at, j, l, b, ok) VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING id" };
+  await note(
+    "CREATE TABLE t (id serial PRIMARY KEY, s text, n numeric(8, 2), at timestamptz, j jsonb, l text[], b bytea, ok bool)",
+  );
+  const insert = {
+    name: "insert",
+    text: "INSERT INTO t (s, n, at, j, l, b, ok) VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING id",
+  };
   await note(insert, ["it's é", 1.5, new Date(1767225600123), { a: [1] }, ['x"y', null], Uint8Array.of(0, 255), true]);
   await note(insert, [null, null, null, null, [], null, false]);
   await note("SELECT * FROM t WHERE id = ANY ($1) ORDER BY id LIMIT $2", [[1, 2], 5]);

@@ -7,7 +7,13 @@ import { go, link, type Params } from "../route";
 
 const MOST_TEMPLATES = 300;
 const LINES = 20;
-const AGES: [string, string][] = [["", "All time"], ["1h", "Last hour"], ["1d", "Last day"], ["7d", "Last 7 days"], ["30d", "Last 30 days"]];
+const AGES: [string, string][] = [
+  ["", "All time"],
+  ["1h", "Last hour"],
+  ["1d", "Last day"],
+  ["7d", "Last 7 days"],
+  ["30d", "Last 30 days"],
+];
 
 interface Template {
   template_id: number;
@@ -27,14 +33,23 @@ interface Change {
 
 function report<T>(name: string, tenant: string | undefined, args: Params, signal: AbortSignal): Promise<T[]> {
   const search = link("", args).slice(2);
-  return getJson<T[]>(`v1/logs/${name}${search}`, { signal, headers: tenant ? { "X-Scope-OrgID": headerText(tenant) } : {} });
+  return getJson<T[]>(`v1/logs/${name}${search}`, {
+    signal,
+    headers: tenant ? { "X-Scope-OrgID": headerText(tenant) } : {},
+  });
 }
 
 function Sparkline({ values }: { values: number[] }): VNode {
   const most = Math.max(1, ...values);
   const bars = values.map((value, i) => (value ? `M${i * 4} 20v${-Math.max(1, (20 * value) / most)}h3V20z` : ""));
   return (
-    <svg class="sparkline" width={values.length * 4} height="20" role="img" aria-label={`Lines over time, at most ${most} in a step`}>
+    <svg
+      class="sparkline"
+      width={values.length * 4}
+      height="20"
+      role="img"
+      aria-label={`Lines over time, at most ${most} in a step`}
+    >
       <path d={bars.join("")} />
     </svg>
   );
@@ -42,7 +57,11 @@ function Sparkline({ values }: { values: number[] }): VNode {
 
 function TemplateText({ text }: { text: string | null }): VNode {
   if (!text) return <span class="faint">{text === null ? "Lines with no template" : "Structured records"}</span>;
-  return <bdi class="template">{text.split("<*>").flatMap((part, i) => (i ? [<mark key={i}>{"<*>"}</mark>, part] : [part]))}</bdi>;
+  return (
+    <bdi class="template">
+      {text.split("<*>").flatMap((part, i) => (i ? [<mark key={i}>{"<*>"}</mark>, part] : [part]))}
+    </bdi>
+  );
 }
 
 function Severity({ number }: { number: number | null }): VNode | null {
@@ -95,8 +114,15 @@ function Templates({ tenant, since, severity, text }: Params): VNode {
                     </>
                   );
                   return (
-                    <OpeningRow key={row.template_id} label={`Lines of template ${row.template_id}`} cells={cells} width={4}>
-                      {() => <Lines tenant={tenant} filters={{ since, severity, text, template: String(row.template_id) }} />}
+                    <OpeningRow
+                      key={row.template_id}
+                      label={`Lines of template ${row.template_id}`}
+                      cells={cells}
+                      width={4}
+                    >
+                      {() => (
+                        <Lines tenant={tenant} filters={{ since, severity, text, template: String(row.template_id) }} />
+                      )}
                     </OpeningRow>
                   );
                 })}
@@ -159,7 +185,8 @@ export function Logs(params: Params): VNode {
         if (!tenant)
           return (
             <Empty>
-              The log lake is empty. <a href={link("load")}>Load a .log file</a>, or send OTLP logs to <code>smew serve --log-lake</code>.
+              The log lake is empty. <a href={link("load")}>Load a .log file</a>, or send OTLP logs to{" "}
+              <code>smew serve --log-lake</code>.
             </Empty>
           );
         return (
@@ -174,9 +201,22 @@ export function Logs(params: Params): VNode {
                   Drift
                 </button>
               </span>
-              {tenants.length > 1 && <Choice label="Tenant" value={tenant} options={tenants} onChoose={(name) => change({ tenant: name })} />}
+              {tenants.length > 1 && (
+                <Choice label="Tenant" value={tenant} options={tenants} onChoose={(name) => change({ tenant: name })} />
+              )}
               <Choice label="Range" value={params.since ?? ""} options={AGES} onChoose={(since) => change({ since })} />
-              {!isDrift && <Choice label="Severity" value={params.severity ?? ""} options={[["", "Any"], ["warn", "Warn and above"], ["error", "Error and above"]]} onChoose={(severity) => change({ severity })} />}
+              {!isDrift && (
+                <Choice
+                  label="Severity"
+                  value={params.severity ?? ""}
+                  options={[
+                    ["", "Any"],
+                    ["warn", "Warn and above"],
+                    ["error", "Error and above"],
+                  ]}
+                  onChoose={(severity) => change({ severity })}
+                />
+              )}
               {!isDrift && <Entry label="Text" value={params.text ?? ""} onEnter={(text) => change({ text })} />}
             </div>
             {isDrift ? <Drift {...params} tenant={tenant} /> : <Templates {...params} tenant={tenant} />}

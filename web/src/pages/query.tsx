@@ -21,14 +21,17 @@ async function readCatalog(signal: AbortSignal): Promise<Catalog> {
 // The first column is the horizontal axis, and each later column of numbers is a series.
 function chartOf({ columns, rows }: Result): ChartProps | undefined {
   const [axis] = columns;
-  const measures = columns.flatMap((column, i) => (i && isNumber(column) ? [{ name: column.name, i }] : [])).slice(0, COLOURS);
+  const measures = columns
+    .flatMap((column, i) => (i && isNumber(column) ? [{ name: column.name, i }] : []))
+    .slice(0, COLOURS);
   if (!axis || !measures.length || !rows.length) return undefined;
   const isOrdered = isTime(axis) || isNumber(axis);
   const points = rows
     .map((row, i) => ({ row, x: !isOrdered ? i : isTime(axis) ? millisOf(row[0] ?? "") : Number(row[0] ?? NaN) }))
     .filter(({ x }) => Number.isFinite(x))
     .sort((a, b) => a.x - b.x);
-  const numberOrNull = (cell?: string | null): number | null => (cell && Number.isFinite(Number(cell)) ? Number(cell) : null);
+  const numberOrNull = (cell?: string | null): number | null =>
+    cell && Number.isFinite(Number(cell)) ? Number(cell) : null;
   return {
     title: `Chart by ${axis.name}`,
     xName: axis.name,
@@ -70,7 +73,13 @@ function Outcome({ sql, result }: { sql: string; result: Result }): VNode {
         ))}
       </div>
       {error !== undefined && <Problem error={error} />}
-      {!showsChart ? <Grid result={result} /> : chart ? <Chart {...chart} /> : <Empty>A chart needs a first column for its axis, and then a column of numbers.</Empty>}
+      {!showsChart ? (
+        <Grid result={result} />
+      ) : chart ? (
+        <Chart {...chart} />
+      ) : (
+        <Empty>A chart needs a first column for its axis, and then a column of numbers.</Empty>
+      )}
     </>
   );
 }
@@ -93,7 +102,8 @@ function Workbench({ initial }: { initial: string }): VNode {
 
   function start(): void {
     const started = { sql: text.current, controller: new AbortController() };
-    const settle = (outcome: Partial<Run>): void => setRun((now) => (now === started ? { ...started, ...outcome } : now));
+    const settle = (outcome: Partial<Run>): void =>
+      setRun((now) => (now === started ? { ...started, ...outcome } : now));
     setRun(started);
     query(started.sql, started.controller.signal).then(
       (result) => settle({ result }),
@@ -117,7 +127,9 @@ function Workbench({ initial }: { initial: string }): VNode {
           {isRunning ? "Cancel" : "Run"}
         </button>
       </div>
-      {shared && <input class="share" readOnly aria-label="Link to this query" value={shared} ref={(box) => box?.select()} />}
+      {shared && (
+        <input class="share" readOnly aria-label="Link to this query" value={shared} ref={(box) => box?.select()} />
+      )}
       <Editor initial={initial} catalog={catalog.value ?? new Map()} onEdit={edit} onRun={start} />
       {isRunning && <p class="waiting">Running…</p>}
       {run?.error !== undefined && <Problem error={run.error} />}

@@ -37,7 +37,10 @@ function Records({ table, reason, total }: { table: string; reason: string; tota
 }
 
 async function readReasons(signal: AbortSignal): Promise<(string | null)[][]> {
-  const exists = await query("FROM duckdb_tables() SELECT 1 WHERE schema_name = '_smew' AND table_name = 'rejects'", signal);
+  const exists = await query(
+    "FROM duckdb_tables() SELECT 1 WHERE schema_name = '_smew' AND table_name = 'rejects'",
+    signal,
+  );
   const sql = `SELECT table_name, ${REASON} AS why, count(*), count(*) FILTER (stored), date_trunc('second', max(loaded_at))
     FROM _smew.rejects GROUP BY 1, 2 ORDER BY 3 DESC LIMIT 500`;
   return exists.rows.length ? (await query(sql, signal)).rows : [];
@@ -53,7 +56,12 @@ export function Rejects({ table = "" }: Params): VNode {
           <>
             <div class="toolbar">
               <h1>Rejects</h1>
-              <Choice label="Table" value={table} options={[["", "All tables"], ...new Set(reasons.map(([name]) => name ?? ""))]} onChoose={(name) => go("rejects", { table: name })} />
+              <Choice
+                label="Table"
+                value={table}
+                options={[["", "All tables"], ...new Set(reasons.map(([name]) => name ?? ""))]}
+                onChoose={(name) => go("rejects", { table: name })}
+              />
             </div>
             <div class="scroll">
               <table class="data">
@@ -76,7 +84,12 @@ export function Rejects({ table = "" }: Params): VNode {
                         </>
                       );
                       return (
-                        <OpeningRow key={`${name} ${reason}`} label={`Records of reason ${i + 1}`} cells={cells} width={5}>
+                        <OpeningRow
+                          key={`${name} ${reason}`}
+                          label={`Records of reason ${i + 1}`}
+                          cells={cells}
+                          width={5}
+                        >
                           {() => <Records table={name ?? ""} reason={reason ?? ""} total={Number(total)} />}
                         </OpeningRow>
                       );

@@ -61,13 +61,20 @@ function Drop(): VNode {
       onDrop={(event) => (event.preventDefault(), void load([...(event.dataTransfer?.files ?? [])]))}
     >
       <h2>Drop a file here</h2>
-      <p class="faint">JSON, NDJSON or OTLP/JSON becomes a table. A .log or .txt file goes to the log lake. Either may be gzip or zstd.</p>
+      <p class="faint">
+        JSON, NDJSON or OTLP/JSON becomes a table. A .log or .txt file goes to the log lake. Either may be gzip or zstd.
+      </p>
       <div class="toolbar">
         <label>
           Table
           <input placeholder="the file's name" onInput={(event) => setTable(event.currentTarget.value)} />
         </label>
-        <input type="file" multiple aria-label="Files to load" onChange={(event) => void load([...(event.currentTarget.files ?? [])])} />
+        <input
+          type="file"
+          multiple
+          aria-label="Files to load"
+          onChange={(event) => void load([...(event.currentTarget.files ?? [])])}
+        />
       </div>
       <ul role="status">
         {receipts.map((receipt, i) => (
@@ -100,7 +107,10 @@ export function Start(): VNode {
       <p>Send JSON of any shape. Tables and typed columns are made as it arrives.</p>
       <Drop />
       {token.get() && <p class="faint">These lines expect your token in $SMEW_TOKEN.</p>}
-      <Paste title="Over HTTP" lines={[`${curl} ${server}/v1/tables/events \\`, `  --data-binary '{"user":{"name":"ada"},"ms":12}'`]} />
+      <Paste
+        title="Over HTTP"
+        lines={[`${curl} ${server}/v1/tables/events \\`, `  --data-binary '{"user":{"name":"ada"},"ms":12}'`]}
+      />
       <Paste
         title="From an OpenTelemetry SDK"
         lines={[
@@ -109,7 +119,10 @@ export function Start(): VNode {
           ...(token.get() ? ['export OTEL_EXPORTER_OTLP_HEADERS="authorization=Bearer%20$SMEW_TOKEN"'] : []),
         ]}
       />
-      <Paste title="From files on the server's machine" lines={["smew ingest 'events/*.ndjson.gz' --table events", "smew logs ingest app.log"]} />
+      <Paste
+        title="From files on the server's machine"
+        lines={["smew ingest 'events/*.ndjson.gz' --table events", "smew logs ingest app.log"]}
+      />
     </div>
   );
 }

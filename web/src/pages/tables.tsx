@@ -97,7 +97,12 @@ function Fields({ label, table }: { label: string; table: Described }): VNode {
         <h1>
           <bdi>{label}</bdi> <small>{count(table.columns.length)} fields</small>
         </h1>
-        <input type="search" aria-label="Find a field" placeholder="Find a field" onInput={(event) => (setSearch(event.currentTarget.value), setFirst(0))} />
+        <input
+          type="search"
+          aria-label="Find a field"
+          placeholder="Find a field"
+          onInput={(event) => (setSearch(event.currentTarget.value), setFirst(0))}
+        />
         <a class="button" href={link("sql", { q: `FROM ${table.sql} LIMIT 100` })}>
           Query
         </a>
@@ -105,9 +110,15 @@ function Fields({ label, table }: { label: string; table: Described }): VNode {
           Explore
         </a>
       </div>
-      {found.length ? <FieldRows label={label} table={table} columns={found.slice(first, first + FIELDS)} /> : <Empty>No field has that in its name.</Empty>}
+      {found.length ? (
+        <FieldRows label={label} table={table} columns={found.slice(first, first + FIELDS)} />
+      ) : (
+        <Empty>No field has that in its name.</Empty>
+      )}
       <div class="toolbar">
-        <span class="faint grow">Top values are of the first {count(SAMPLE_ROWS)} rows. Open a field to count them in all rows.</span>
+        <span class="faint grow">
+          Top values are of the first {count(SAMPLE_ROWS)} rows. Open a field to count them in all rows.
+        </span>
         <Pager noun="Fields" first={first} size={FIELDS} total={found.length} onMove={setFirst} />
       </div>
     </>
@@ -115,7 +126,11 @@ function Fields({ label, table }: { label: string; table: Described }): VNode {
 }
 
 function OneTable({ label }: { label: string }): VNode {
-  return <Loaded from={useLoad((signal) => describe(label, signal), [label])}>{(table) => <Fields label={label} table={table} />}</Loaded>;
+  return (
+    <Loaded from={useLoad((signal) => describe(label, signal), [label])}>
+      {(table) => <Fields label={label} table={table} />}
+    </Loaded>
+  );
 }
 
 function AllTables(): VNode {

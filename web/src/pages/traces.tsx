@@ -24,12 +24,22 @@ interface Span {
   depth: number;
 }
 
-const serviceOf = (table: Described): string => (table.columns.some(({ name }) => name === SERVICE) ? ident(SERVICE) : "NULL");
+const serviceOf = (table: Described): string =>
+  table.columns.some(({ name }) => name === SERVICE) ? ident(SERVICE) : "NULL";
 
 // Each span follows its parent. One whose parent is missing, or is among its own descendants, starts a tree.
 function inTreeOrder({ rows }: Result): Span[] {
   const spans = rows.map(([id, parent = null, name = null, service = null, start, length, status]): Span => {
-    return { id: id ?? "", parent, name, service, start: Number(start), length: Math.max(0, Number(length)), hasFailed: status === "2", depth: 0 };
+    return {
+      id: id ?? "",
+      parent,
+      name,
+      service,
+      start: Number(start),
+      length: Math.max(0, Number(length)),
+      hasFailed: status === "2",
+      depth: 0,
+    };
   });
   const children = new Map<string | null, Span[]>(spans.map(({ id }) => [id, []]));
   for (const span of spans) children.get(span.parent)?.push(span);
@@ -46,7 +56,11 @@ function inTreeOrder({ rows }: Result): Span[] {
 
 function SpanFields({ table, trace, span }: { table: Described; trace: string; span: Span }): VNode {
   const sql = `FROM ${table.sql} WHERE traceId = ${literal(trace)} AND coalesce(spanId, '') = ${literal(span.id)} LIMIT 1`;
-  return <Loaded from={useLoad((signal) => query(sql, signal), [sql])}>{({ columns, rows }) => <RecordFields columns={columns} row={rows[0] ?? []} />}</Loaded>;
+  return (
+    <Loaded from={useLoad((signal) => query(sql, signal), [sql])}>
+      {({ columns, rows }) => <RecordFields columns={columns} row={rows[0] ?? []} />}
+    </Loaded>
+  );
 }
 
 function Waterfall({ table, trace, spans }: { table: Described; trace: string; spans: Span[] }): VNode {
@@ -59,7 +73,9 @@ function Waterfall({ table, trace, spans }: { table: Described; trace: string; s
         <Head names={["", "Span", "Service", "#Took", `${count(spans.length)} spans over ${duration(total)}`]} />
         <tbody>
           {spans.map((span, i) => {
-            const background = span.hasFailed ? "var(--bad)" : `var(--colour-${services.indexOf(span.service) % COLOURS})`;
+            const background = span.hasFailed
+              ? "var(--bad)"
+              : `var(--colour-${services.indexOf(span.service) % COLOURS})`;
             const cells = (
               <>
                 <td style={{ paddingLeft: `${0.6 + Math.min(span.depth, MOST_INDENT)}em` }}>
@@ -70,7 +86,15 @@ function Waterfall({ table, trace, spans }: { table: Described; trace: string; s
                 </td>
                 <td class="number">{duration(span.length)}</td>
                 <td class="wide">
-                  <div class="span" title={`Starts at ${duration(span.start)}`} style={{ marginLeft: `${(100 * span.start) / total}%`, width: `${(100 * span.length) / total}%`, background }} />
+                  <div
+                    class="span"
+                    title={`Starts at ${duration(span.start)}`}
+                    style={{
+                      marginLeft: `${(100 * span.start) / total}%`,
+                      width: `${(100 * span.length) / total}%`,
+                      background,
+                    }}
+                  />
                 </td>
               </>
             );
@@ -90,7 +114,11 @@ function Waterfall({ table, trace, spans }: { table: Described; trace: string; s
 function OneTrace({ table, trace }: { table: Described; trace: string }): VNode {
   const sql = `SELECT spanId, parentSpanId, name, ${serviceOf(table)}, startTimeUnixNano - min(startTimeUnixNano) OVER (), durationNano, "status.code"
     FROM ${table.sql} WHERE traceId = ${literal(trace)} ORDER BY startTimeUnixNano LIMIT ${MOST_SPANS}`;
-  return <Loaded from={useLoad(async (signal) => inTreeOrder(await query(sql, signal)), [sql])}>{(spans) => <Waterfall table={table} trace={trace} spans={spans} />}</Loaded>;
+  return (
+    <Loaded from={useLoad(async (signal) => inTreeOrder(await query(sql, signal)), [sql])}>
+      {(spans) => <Waterfall table={table} trace={trace} spans={spans} />}
+    </Loaded>
+  );
 }
 
 // A trace is listed by its root, or by its first span while the root has not arrived.
@@ -155,11 +183,36 @@ export function Traces(params: Params): VNode {
             <div class="toolbar">
               <h1>Traces</h1>
               {params.trace && <a href={link("traces", { ...params, trace: "" })}>All traces</a>}
-              {names.length > 1 && <Choice label="Table" value={label} options={names} onChoose={(name) => go("traces", { table: name })} />}
-              {!params.trace && <Choice label="Order" value={params.order ?? ""} options={[["", "Newest"], ["slowest", "Slowest"]]} onChoose={(order) => go("traces", { ...params, order })} />}
-              <Entry label="Trace id" value={params.trace ?? ""} onEnter={(trace) => go("traces", { ...params, trace: trace.trim().toLowerCase() })} />
+              {names.length > 1 && (
+                <Choice
+                  label="Table"
+                  value={label}
+                  options={names}
+                  onChoose={(name) => go("traces", { table: name })}
+                />
+              )}
+              {!params.trace && (
+                <Choice
+                  label="Order"
+                  value={params.order ?? ""}
+                  options={[
+                    ["", "Newest"],
+                    ["slowest", "Slowest"],
+                  ]}
+                  onChoose={(order) => go("traces", { ...params, order })}
+                />
+              )}
+              <Entry
+                label="Trace id"
+                value={params.trace ?? ""}
+                onEnter={(trace) => go("traces", { ...params, trace: trace.trim().toLowerCase() })}
+              />
             </div>
-            {params.trace ? <OneTrace table={table} trace={params.trace} /> : <TraceList table={table} params={params} />}
+            {params.trace ? (
+              <OneTrace table={table} trace={params.trace} />
+            ) : (
+              <TraceList table={table} params={params} />
+            )}
           </>
         )
       }

@@ -24,11 +24,20 @@ export const COLOURS = 6;
 
 function optionsFor(props: ChartProps, box: HTMLElement): uPlot.Options {
   const style = (name: string) => (): string => getComputedStyle(box).getPropertyValue(name);
-  const axis: uPlot.Axis = { stroke: style("--faint"), grid: { stroke: style("--line"), width: 1 }, ticks: { show: false } };
+  const axis: uPlot.Axis = {
+    stroke: style("--faint"),
+    grid: { stroke: style("--line"), width: 1 },
+    ticks: { show: false },
+  };
   const { labels, x, hasBars } = props;
   const margin = hasBars ? ((x[1] ?? (x[0] ?? 0) + 1) - (x[0] ?? 0)) / 2 : 0;
   const xAxis: uPlot.Axis = labels
-    ? { ...axis, incrs: [1, 2, 5, 10, 100, 1000], space: 80, values: (_, splits) => splits.map((i) => labels[i]?.slice(0, 14) ?? "") }
+    ? {
+        ...axis,
+        incrs: [1, 2, 5, 10, 100, 1000],
+        space: 80,
+        values: (_, splits) => splits.map((i) => labels[i]?.slice(0, 14) ?? ""),
+      }
     : { ...axis, space: 90 };
   const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 4 });
   return {
@@ -36,19 +45,40 @@ function optionsFor(props: ChartProps, box: HTMLElement): uPlot.Options {
     height: props.height,
     ms: 1,
     tzDate: (millis) => uPlot.tzDate(new Date(millis), "UTC"),
-    fmtDate: (template) => uPlot.fmtDate(template.replace("{h}", "{HH}").replace("{HH}{aa}", "{HH}:00").replace("{aa}", "").replace("{M}/{D}/{YY}", "{YYYY}-{MM}-{DD}").replace("{M}/{D}", "{MMM} {D}")),
+    fmtDate: (template) =>
+      uPlot.fmtDate(
+        template
+          .replace("{h}", "{HH}")
+          .replace("{HH}{aa}", "{HH}:00")
+          .replace("{aa}", "")
+          .replace("{M}/{D}/{YY}", "{YYYY}-{MM}-{DD}")
+          .replace("{M}/{D}", "{MMM} {D}"),
+      ),
     cursor: { drag: { x: Boolean(props.onSelect), y: false, setScale: false }, y: false },
     scales: {
       x: { time: props.isTime, range: (_, min, max) => [min - margin, max + margin] },
       y: hasBars ? { range: (_, min, max) => [Math.min(0, min), Math.max(0, max) * 1.05 || 1] } : {},
     },
-    axes: [{ ...xAxis, grid: { show: false } }, { ...axis, size: 56, values: (_, splits) => splits.map((n) => compact.format(n)) }],
+    axes: [
+      { ...xAxis, grid: { show: false } },
+      { ...axis, size: 56, values: (_, splits) => splits.map((n) => compact.format(n)) },
+    ],
     series: [
-      { label: props.xName, value: (_, at: number | null) => (at === null ? "" : props.isTime ? utc(at) : (labels?.[at] ?? at)) },
+      {
+        label: props.xName,
+        value: (_, at: number | null) => (at === null ? "" : props.isTime ? utc(at) : (labels?.[at] ?? at)),
+      },
       ...props.series.map(({ name }, i): uPlot.Series => {
         const colour = style(`--colour-${i % COLOURS}`);
         if (!hasBars) return { label: name, stroke: colour, width: 2, spanGaps: true };
-        return { label: name, stroke: colour, fill: colour, width: 0, points: { show: false }, paths: uPlot.paths.bars?.({ size: [0.85, 80] }) };
+        return {
+          label: name,
+          stroke: colour,
+          fill: colour,
+          width: 0,
+          points: { show: false },
+          paths: uPlot.paths.bars?.({ size: [0.85, 80] }),
+        };
       }),
     ],
     hooks: {

@@ -16,7 +16,10 @@ const theme = EditorView.theme({
   ".cm-scroller": { fontFamily: "var(--mono)", minHeight: "9em" },
   ".cm-content": { caretColor: "var(--text)", padding: "10px 4px" },
   ".cm-tooltip": { background: "var(--panel)", border: "1px solid var(--line)", borderRadius: "6px" },
-  ".cm-tooltip.cm-tooltip-autocomplete ul li[aria-selected]": { background: "var(--accent)", color: "var(--on-accent)" },
+  ".cm-tooltip.cm-tooltip-autocomplete ul li[aria-selected]": {
+    background: "var(--accent)",
+    color: "var(--on-accent)",
+  },
 });
 
 const colours = HighlightStyle.define([
@@ -66,15 +69,25 @@ export function Editor(props: Props): VNode {
       parent: root,
       root,
       extensions: [
-        keymap.of([{ key: "Mod-Enter", run }, { key: "Tab", run: acceptCompletion }, ...defaultKeymap, ...historyKeymap]),
+        keymap.of([
+          { key: "Mod-Enter", run },
+          { key: "Tab", run: acceptCompletion },
+          ...defaultKeymap,
+          ...historyKeymap,
+        ]),
         history(),
         PostgreSQL,
-        autocompletion({ override: [namesFrom(() => latest.current.catalog), keywordCompletionSource(PostgreSQL, true)], icons: false }),
+        autocompletion({
+          override: [namesFrom(() => latest.current.catalog), keywordCompletionSource(PostgreSQL, true)],
+          icons: false,
+        }),
         syntaxHighlighting(colours),
         theme,
         EditorView.lineWrapping,
         EditorView.contentAttributes.of({ "aria-label": "SQL" }),
-        EditorView.updateListener.of((update) => update.docChanged && latest.current.onEdit(update.state.doc.toString())),
+        EditorView.updateListener.of(
+          (update) => update.docChanged && latest.current.onEdit(update.state.doc.toString()),
+        ),
       ],
     });
     view.focus();

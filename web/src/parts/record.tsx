@@ -21,10 +21,18 @@ export function RecordFields({ columns, row, onFilter }: Props): VNode {
           <dd>
             {onFilter && (
               <span class="tests">
-                <button aria-label={`Only this ${name}`} title="Only this value" onClick={() => onFilter(name, cell, false)}>
+                <button
+                  aria-label={`Only this ${name}`}
+                  title="Only this value"
+                  onClick={() => onFilter(name, cell, false)}
+                >
                   =
                 </button>
-                <button aria-label={`Not this ${name}`} title="Not this value" onClick={() => onFilter(name, cell, true)}>
+                <button
+                  aria-label={`Not this ${name}`}
+                  title="Not this value"
+                  onClick={() => onFilter(name, cell, true)}
+                >
                   ≠
                 </button>
               </span>

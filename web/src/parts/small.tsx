@@ -45,7 +45,15 @@ export function Choice({ label, value, options, onChoose }: ChoiceProps): VNode 
 }
 
 // A text box whose value counts once it is entered or left.
-export function Entry({ label, value, onEnter }: { label: string; value: string; onEnter: (value: string) => void }): VNode {
+export function Entry({
+  label,
+  value,
+  onEnter,
+}: {
+  label: string;
+  value: string;
+  onEnter: (value: string) => void;
+}): VNode {
   return (
     <label>
       {label}
@@ -69,10 +77,18 @@ export function Pager({ noun, first, size, total, onMove }: PagerProps): VNode |
       <span>
         {noun} {count(first + 1)}–{count(Math.min(first + size, total))} of {count(total)}
       </span>
-      <button aria-label={`Previous ${noun.toLowerCase()}`} disabled={!first} onClick={() => onMove(Math.max(0, first - size))}>
+      <button
+        aria-label={`Previous ${noun.toLowerCase()}`}
+        disabled={!first}
+        onClick={() => onMove(Math.max(0, first - size))}
+      >
         ‹
       </button>
-      <button aria-label={`Next ${noun.toLowerCase()}`} disabled={first + size >= total} onClick={() => onMove(first + size)}>
+      <button
+        aria-label={`Next ${noun.toLowerCase()}`}
+        disabled={first + size >= total}
+        onClick={() => onMove(first + size)}
+      >
         ›
       </button>
     </div>
