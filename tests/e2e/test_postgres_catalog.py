@@ -17,8 +17,8 @@ def shops(tmp_path_factory, postgres_server):
 @pytest.mark.parametrize(
     "command",
     [
-        r"\dt", r"\d", r"\dv", r"\di", r"\ds", r"\dt archive.*", r"\dt cust*", r"\d customers", r"\d orders", r"\d names",
-        r'\d+ archive."Old Orders"', r"\d orders_by_day",
+        r"\dt", r"\d", r"\dv", r"\di", r"\ds", r"\dt archive.*", r"\dt cust*", r"\d customers", r"\d orders",
+        r"\d names", r'\d+ archive."Old Orders"', r"\d orders_by_day",
     ],
 )  # fmt: skip
 def test_psql_describes_as_on_postgresql(shops, command):
@@ -68,8 +68,9 @@ QUERIES = [
         ORDER BY CASE WHEN {IN_PATH} THEN 0 ELSE 1 END, 1""",
     GRAFANA_COLUMNS.format("customers"),
     GRAFANA_COLUMNS.format('archive."Old Orders"'),
-    f"""SELECT table_name, column_name, is_nullable, udt_name, character_maximum_length, numeric_precision, numeric_scale,
-        column_default FROM information_schema.columns WHERE table_schema {MINE} ORDER BY 1, ordinal_position""",
+    f"""SELECT table_name, column_name, is_nullable, udt_name, character_maximum_length, numeric_precision,
+        numeric_scale, column_default FROM information_schema.columns
+        WHERE table_schema {MINE} ORDER BY 1, ordinal_position""",
     f"""SELECT c.constraint_name, c.constraint_type, k.column_name FROM information_schema.table_constraints c
         JOIN information_schema.key_column_usage k USING (constraint_schema, constraint_name)
         WHERE c.table_schema {MINE} ORDER BY 1, k.ordinal_position""",
@@ -93,7 +94,8 @@ def test_a_query_of_the_catalog_gives_postgresqls_rows(shops, text):
 
 
 def test_the_catalog_follows_loads_and_the_transaction(door):
-    columns = "SELECT attname, format_type(atttypid, NULL) FROM pg_attribute WHERE attrelid = 'events'::regclass ORDER BY attnum"
+    columns = """SELECT attname, format_type(atttypid, NULL) FROM pg_attribute
+        WHERE attrelid = 'events'::regclass ORDER BY attnum"""
     with door.connect() as connection:
         door.http.insert("events", {"n": 1})
         assert connection.execute(columns, prepare=True).fetchall() == [("n", "bigint")]

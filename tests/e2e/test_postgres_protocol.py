@@ -33,7 +33,8 @@ CONVERSATIONS = {
         "CREATE VIEW v AS SELECT 1 AS a", "DROP VIEW v", "ALTER TABLE t ADD COLUMN n int", "TRUNCATE u", "DROP TABLE u",
     ],
     "errors": [
-        "SELEC 1", "SELECT * FROM missing", "SELECT missing FROM t", "SELECT 1 / (id - id) FROM t", "INSERT INTO t VALUES (1, 'a')",
+        "SELEC 1", "SELECT * FROM missing", "SELECT missing FROM t", "SELECT 1 / (id - id) FROM t",
+        "INSERT INTO t VALUES (1, 'a')",
         "INSERT INTO t VALUES (NULL, 'a')", "CREATE TABLE t (a int)", "SELECT s::int FROM t", "SET no_such = 1",
         "SHOW no_such", "SET server_version = '1'", query(b"SELECT '\xff'"),
     ],
@@ -73,14 +74,17 @@ CONVERSATIONS = {
     "named statements": [
         parse("SELECT id, s FROM t WHERE id = $1 OR s = $2", "q") + describe("S", "q") + SYNC,
         bind(b"1", None, statement="q") + execute() + bind(b"9", "é".encode(), statement="q") + execute() + SYNC,
-        bind(struct.pack(">i", 2), b"", statement="q", formats=[1], result_formats=[1, 0]) + describe("P") + execute() + SYNC,
+        bind(struct.pack(">i", 2), b"", statement="q", formats=[1], result_formats=[1, 0])
+        + describe("P") + execute() + SYNC,
         parse("SELECT 1", "q") + SYNC, bind(b"1", statement="q") + SYNC,
-        close("S", "q") + close("S", "q") + close("P", "none") + SYNC, describe("S", "q") + SYNC, execute("none") + SYNC,
+        close("S", "q") + close("S", "q") + close("P", "none") + SYNC,
+        describe("S", "q") + SYNC, execute("none") + SYNC,
         parse("INSERT INTO t VALUES ($1, $2)") + describe("S") + SYNC, parse("SELECT 1; SELECT 2") + SYNC,
     ],
     "an unused parameter": [parse("SELECT $2 AS n", types=[23, 23]) + bind(b"1", b"2") + execute() + SYNC],
     "a pipeline is one transaction": [
-        run("INSERT INTO t VALUES (4, 'a')") + parse("INSERT INTO t VALUES (1, 'a')") + bind() + execute() + run(IDS) + query("DELETE FROM t") + SYNC,
+        run("INSERT INTO t VALUES (4, 'a')") + parse("INSERT INTO t VALUES (1, 'a')") + bind() + execute()
+        + run(IDS) + query("DELETE FROM t") + SYNC,
         IDS, run("INSERT INTO t VALUES (4, 'a')") + FLUSH + run("INSERT INTO t VALUES (5, 'a')") + SYNC, IDS,
     ],
     "row limits": [
@@ -97,7 +101,8 @@ CONVERSATIONS = {
         f"DECLARE c CURSOR FOR {IDS}", "BEGIN", f"DECLARE c CURSOR FOR {IDS}", "FETCH c", "DELETE FROM t WHERE id = 3",
         f"DECLARE h NO SCROLL CURSOR WITH HOLD FOR {MANY}", "MOVE FORWARD 5990 IN h", run("FETCH 5 FROM c") + SYNC,
         "FETCH ALL c", "COMMIT", "FETCH 3 FROM h", "FETCH c", "FETCH ALL FROM h", "CLOSE h", "CLOSE h", "BEGIN",
-        run("DECLARE d CURSOR FOR SELECT id FROM t WHERE id > $1", b"1") + describe("P", "d") + SYNC, "FETCH ALL d", "END",
+        run("DECLARE d CURSOR FOR SELECT id FROM t WHERE id > $1", b"1") + describe("P", "d") + SYNC,
+        "FETCH ALL d", "END",
     ],
     "prepare in SQL": [
         "PREPARE q (int, text) AS SELECT id FROM t WHERE id = $1 OR s = $2 ORDER BY id", "EXECUTE q(1 + 1, 'a')",
