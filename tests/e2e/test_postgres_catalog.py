@@ -21,6 +21,7 @@ def shops(tmp_path_factory, postgres_server):
         r"\d names", r'\d+ archive."Old Orders"', r"\d orders_by_day",
     ],
 )  # fmt: skip
+@pytest.mark.unsanitized
 def test_psql_describes_as_on_postgresql(shops, command):
     ours, theirs = (psql(database, command) for database in shops)
     assert ours == theirs
@@ -91,6 +92,11 @@ def test_a_query_of_the_catalog_gives_postgresqls_rows(shops, text):
     ours, theirs = (database.run(text) for database in shops)
     assert theirs
     assert ours == theirs
+
+
+def test_a_serial_column_names_its_sequence(door):
+    asked = "SELECT pg_get_serial_sequence('g', 'id'), pg_get_serial_sequence('g', 'n')"
+    assert door.run("CREATE TABLE g (id serial, n int)", asked) == [("public.g_id_seq", None)]
 
 
 def test_the_catalog_follows_loads_and_the_transaction(door):

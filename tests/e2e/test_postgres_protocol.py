@@ -81,6 +81,7 @@ CONVERSATIONS = {
         describe("S", "q") + SYNC, execute("none") + SYNC,
         parse("INSERT INTO t VALUES ($1, $2)") + describe("S") + SYNC, parse("SELECT 1; SELECT 2") + SYNC,
     ],
+    "a pool's reset": ["CLOSE ALL; UNLISTEN *; RESET ALL"],
     "an unused parameter": [parse("SELECT $2 AS n", types=[23, 23]) + bind(b"1", b"2") + execute() + SYNC],
     "a pipeline is one transaction": [
         run("INSERT INTO t VALUES (4, 'a')") + parse("INSERT INTO t VALUES (1, 'a')") + bind() + execute()

@@ -259,7 +259,10 @@ smew_status pg_take_statement(query_statement *s, const smew_sql_statement *pars
     state->is_committing = false;
     state->has_stale_path |= smew_sql_token_is(parsed->about.object_type, "SCHEMA");
     smew_sql_lexer lexer = smew_sql_lex(SMEW_SQL_POSTGRESQL, s->text.ptr, s->text.len);
-    smew_sql_next_token(&lexer);
+    smew_sql_token verb = smew_sql_next_token(&lexer);
+    if (TOKEN_IS(verb, "LISTEN", "NOTIFY"))
+        return err_set(err, SMEW_INVALID, -1, "LISTEN and NOTIFY are not supported");
+    if (smew_sql_token_is(verb, "UNLISTEN")) return query_give_nothing(s, err); /* a pool sends it to reset */
     smew_status (*run)(query_statement *, smew_sql_lexer *, smew_error *);
     switch (s->head.kind) {
     case SMEW_SQL_BEGIN: return take_begin(s, &lexer, err);

@@ -1,6 +1,7 @@
 /* commands.c: starting a portal and ending it with its tag. As in PostgreSQL, the statements of one query, or
  * of one run of messages up to Sync, take effect together or not at all. One that is alone needs no BEGIN. */
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "query/tokens.h"
 #include "server/postgres/connection.h"
@@ -18,6 +19,8 @@ static smew_status run_plain(pg_connection *c, str sql, smew_error *err) {
 }
 
 /* ---- Tags ---- */
+
+void pg_set_tag(pg_portal *p, const char *tag) { snprintf(p->tag, sizeof p->tag, "%s", tag); }
 
 static void put_upper(pg_portal *p, smew_sql_token word) {
     size_t len = strlen(p->tag);
@@ -42,8 +45,8 @@ static void choose_tag(pg_portal *p) {
     const smew_sql_class *head = &p->statement->head;
     smew_sql_kind kind = p->is_cursor ? SMEW_SQL_SELECT : head->kind;
     p->tag_has_count = tags[kind].has_count || kind == SMEW_SQL_FETCH;
-    if (tags[kind].text) return (void)strcpy(p->tag, tags[kind].text);
-    if (smew_sql_token_is(head->verb, "START")) return (void)strcpy(p->tag, "START TRANSACTION");
+    if (tags[kind].text) return pg_set_tag(p, tags[kind].text);
+    if (smew_sql_token_is(head->verb, "START")) return pg_set_tag(p, "START TRANSACTION");
     put_upper(p, head->verb);
     if (kind == SMEW_SQL_CREATE || kind == SMEW_SQL_ALTER || kind == SMEW_SQL_DROP)
         put_upper(p, head->object_type);
@@ -60,7 +63,7 @@ smew_status pg_start_query(pg_connection *c, pg_portal *p, smew_error *err) {
     if (rc) return rc;
     p->count = result->changed_rows;
     if (s->head.kind == SMEW_SQL_CREATE && result->kind == QUERY_CHANGES && p->count) {
-        strcpy(p->tag, "SELECT");
+        pg_set_tag(p, "SELECT");
         p->tag_has_count = true;
     }
     if (!result->column_count) {
@@ -91,7 +94,7 @@ static smew_status start_end(pg_connection *c, pg_portal *p, smew_error *err) {
     c->is_implicit = false;
     if (state_of(c) != QUERY_ABORTED || p->statement->head.kind == SMEW_SQL_ROLLBACK)
         return pg_start_query(c, p, err);
-    strcpy(p->tag, "ROLLBACK");
+    pg_set_tag(p, "ROLLBACK");
     return run_plain(c, STR("ROLLBACK"), err);
 }
 

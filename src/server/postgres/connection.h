@@ -115,7 +115,7 @@ void pg_free_portal(pg_connection *c, pg_portal *portal); /* one that is in no l
 /* Takes the portal over, whatever the outcome. */
 SMEW_CHECKED smew_status pg_keep_portal(pg_connection *c, pg_portal *portal, smew_error *err);
 SMEW_CHECKED smew_status pg_find_portal(pg_connection *c, str name, pg_portal **out, smew_error *err);
-void pg_close_portal(pg_connection *c, pg_portal *portal);
+void pg_close_portal(pg_connection *c, pg_portal *closing); /* accepts NULL */
 
 typedef enum { PG_AT_COMMIT, PG_AT_ROLLBACK, PG_ALL_PORTALS } pg_closing;
 void pg_close_portals(pg_connection *c, pg_closing which, const pg_portal *spared);
@@ -151,6 +151,8 @@ SMEW_CHECKED smew_status pg_run_portal(pg_connection *c, pg_portal *portal, uint
  */
 SMEW_CHECKED smew_status pg_begin_implicit(pg_connection *c, smew_error *err);
 SMEW_CHECKED smew_status pg_end_implicit(pg_connection *c, smew_error *err);
+
+void pg_set_tag(pg_portal *portal, const char *tag);
 
 /* Each starts a portal. */
 typedef smew_status pg_command(pg_connection *c, pg_portal *portal, smew_error *err);

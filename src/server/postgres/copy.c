@@ -179,6 +179,7 @@ static smew_status read_json(void *context, char *out, size_t room, size_t *got,
         smew_status rc = receive_data(s->connection, &s->unread, err);
         if (rc) return rc;
         s->has_ended = !s->unread.ptr;
+        if (s->has_ended) s->unread = STR("");
         drop_end_marker(s);
     }
     *got = s->unread.len < room ? s->unread.len : room;
@@ -192,8 +193,11 @@ static smew_status copy_json(pg_connection *c, pg_portal *p, const copy_statemen
         return pg_fail(c, "0A000", err,
                        "a table in the schema ingest takes NDJSON, so its COPY has no options");
     json_stream stream = {c, .copy = copy};
-    input_source source = {.name = "COPY", .read = read_json, .context = &stream};
-    return pg_load_json(pg_session(c), copy->name, &source, &p->count, err);
+    input_source source = {.name = "STDIN", .read = read_json, .context = &stream};
+    smew_status rc = pg_load_json(pg_session(c), copy->name, &source, &p->count, err);
+    if (rc && !*err->hint && strstr(err->message, "parse error on line"))
+        err_hint(err, "Nothing was stored. \"smew ingest\" sets bad lines aside, and loads the rest.");
+    return rc;
 }
 
 static smew_status describe_target(pg_connection *c, pg_portal *p, copy_reader *reader, smew_error *err) {

@@ -123,6 +123,7 @@ smew_status pg_start_close(pg_connection *c, pg_portal *p, smew_error *err) {
     pg_portal *cursor = NULL;
     smew_status rc = words_finish(&w);
     if (!rc && name.ptr) rc = pg_find_portal(c, name, &cursor, err);
+    if (!name.ptr) pg_set_tag(p, "CLOSE CURSOR ALL");
     if (!rc && !name.ptr) pg_close_portals(c, PG_ALL_PORTALS, p);
     if (cursor != p) pg_close_portal(c, cursor);
     return rc;
@@ -238,7 +239,7 @@ smew_status pg_start_deallocate(pg_connection *c, pg_portal *p, smew_error *err)
     if (!rc && name.ptr) rc = pg_find_statement(c, name, &found, err);
     if (rc) return rc;
     if (name.ptr) pg_close_statement(c, name);
-    if (!name.ptr) strcpy(p->tag, "DEALLOCATE ALL");
+    if (!name.ptr) pg_set_tag(p, "DEALLOCATE ALL");
     while (!name.ptr && c->statements) pg_close_statement(c, c->statements->name);
     return SMEW_OK;
 }

@@ -39,7 +39,8 @@ void words_expect(words *w, const char *spelling) {
 static str take_unquoted(words *w) {
     smew_sql_token token = w->token;
     words_step(w);
-    if (token.kind == SMEW_SQL_TOKEN_WORD) return tokens_lower(w->memory, (str){token.text, token.length});
+    if (token.kind == SMEW_SQL_TOKEN_WORD && token.text)
+        return tokens_lower(w->memory, (str){token.text, token.length});
     char *text = arena_alloc(w->memory, token.length + 1, 1);
     return text ? (str){text, smew_sql_unquote(SMEW_SQL_POSTGRESQL, token.text, token.length, text)}
                 : STR("");
