@@ -50,7 +50,7 @@ static inline bool read_copy(const copy_statement *copy, str data, size_t cut, b
     for (size_t i = 0; is_read && i < BUF_COUNT(reader.cells, str); i++) {
         str cell = BUF_ITEMS(reader.cells, str)[i];
         pg_put_int(cells, cell.ptr ? cell.len : UINT32_MAX, 4);
-        buf_append(cells, cell);
+        if (cell.ptr) buf_append(cells, cell);
     }
     copy_reader_free(&reader);
     return is_read;

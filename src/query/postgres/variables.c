@@ -186,12 +186,15 @@ smew_status pg_refuse_unknown_variable(str name, smew_error *err) {
                    STR_ARG(name));
 }
 
-#define EACH_VARIABLE(v, state)                                                                              \
-    for (variable *v = BUF_ITEMS((state)->variables, variable);                                              \
-         v && v < BUF_ITEMS((state)->variables, variable) + BUF_COUNT((state)->variables, variable); v++)
+/* With NULL it gives the first, and after the last NULL. */
+static variable *next_variable(const pg_state *state, const variable *v) {
+    variable *all = BUF_ITEMS(state->variables, variable);
+    size_t index = v ? (size_t)(v - all) + 1 : 0;
+    return index < BUF_COUNT(state->variables, variable) ? all + index : NULL;
+}
 
 static variable *find_variable(const pg_state *state, str name) {
-    EACH_VARIABLE(v, state) {
+    for (variable *v = NULL; (v = next_variable(state, v));) {
         if (str_equal_fold(name, buf_str(&v->name))) return v;
     }
     return NULL;
@@ -257,7 +260,7 @@ smew_status pg_set_variable(query_statement *s, str name, str value, pg_scope sc
 }
 
 smew_status pg_reset_variables(query_statement *s, smew_error *err) {
-    EACH_VARIABLE(v, pg_state_of(s->session)) {
+    for (variable *v = NULL; (v = next_variable(pg_state_of(s->session), v));) {
         bool is_kept =
             v->rule && (!v->rule->take || str_starts_with(str_of(v->rule->name), STR("transaction_")));
         if (!is_kept && pg_set_variable(s, buf_str(&v->name), (str){0}, PG_FOR_SESSION, err))
@@ -277,7 +280,7 @@ smew_status pg_settle_variables(query_statement *s, smew_error *err) {
     bool has_ended = state->has_pending && !s->session->in_transaction;
     bool takes_path = state->has_stale_path && query_transaction_state(s->session) != QUERY_ABORTED;
     if (!has_ended && !takes_path) return SMEW_OK;
-    EACH_VARIABLE(v, state) {
+    for (variable *v = NULL; (v = next_variable(state, v));) {
         bool ends = has_ended && v->is_pending;
         str value = buf_str(!ends ? &v->value : state->is_committing ? &v->on_commit : &v->on_rollback);
         bool is_stale = takes_path && v->rule && v->rule->take == take_search_path;
@@ -319,7 +322,7 @@ void pg_report_variables(query_session *session, pg_reporter *report, void *cont
 
 void pg_free_variables(void *context) {
     pg_state *state = context;
-    EACH_VARIABLE(v, state) {
+    for (variable *v = NULL; (v = next_variable(state, v));) {
         buf *texts[] = {&v->name, &v->value, &v->start, &v->on_commit, &v->on_rollback};
         for (size_t i = 0; i < COUNT_OF(texts); i++) buf_free(texts[i]);
     }

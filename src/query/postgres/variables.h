@@ -45,4 +45,4 @@ SMEW_CHECKED smew_status pg_settle_variables(query_statement *s, smew_error *err
 /* Appends VALUES with the columns name, setting, description and default. */
 void pg_put_variables(sqlbuf *sql, const query_session *session);
 
-void pg_free_variables(void *state);
+void pg_free_variables(void *context);
