@@ -246,6 +246,8 @@ class Generator:
     def grouped(self):
         source, r = self.source(), self.r
         keys = [self[r.choice(["int", "text", "bool", "date"])] for _ in range(r.randint(0, 2))]
+        if self.dialect == "mysql":  # MariaDB can show another group's value of a subquery that it groups by
+            keys = ["i.flag" if "SELECT" in key else key for key in keys]
         self.depth += 1
         measures = [self.fill(self.pick(AGGREGATES, OWN_AGGREGATES[self.dialect])) for _ in range(r.randint(1, 2))]
         self.depth -= 1

@@ -33,6 +33,15 @@ static expr count(translator *t, aggregate *a) {
     return tr_typed(of(t, a, "count", counted), TYPE(BIGINT));
 }
 
+static smew_sql_walk_step stop_if_sorting(const smew_sql_visit *visit, void *context) {
+    (void)context;
+    const node *n = visit->node;
+    bool sorts = (IS(n, ARGUMENTS) && CHILD(n, DISTINCT)) ||
+                 (IS(n, CLAUSE) && smew_sql_node_is(n, "WITH ROLLUP")) ||
+                 (IS(n, FUNCTION) && smew_sql_node_is(n->child->child, "group_concat"));
+    return sorts ? SMEW_SQL_WALK_STOP : SMEW_SQL_WALK_ON;
+}
+
 /* Numbers of any scale add up as whole ones, which have no limit. */
 static expr sum_of(translator *t, const aggregate *a, expr e) {
     if (tr_is_real(e)) return tr_typed(of(t, a, "sum", e.sql), TYPE(DOUBLE));
@@ -44,8 +53,9 @@ static expr sum_of(translator *t, const aggregate *a, expr e) {
                  of(t, a, "sum", FILL("CAST(#round(#shift($1, '60'), '0') AS BIGNUM)", e.exact)),
                  of(t, &each, "max", FILL("CAST(#scale($1) AS INTEGER)", e.exact))),
             0);
-    /* MySQL rounds each quotient where it keeps a sum for each group. */
-    if (e.exact.ptr && !t->scope->is_grouped && !a->distinct.len)
+    /* MySQL rounds each quotient where it keeps a sum for each group, and not where it sorts the rows. */
+    if (e.exact.ptr && !a->distinct.len &&
+        (!t->scope->is_grouped || !smew_sql_walk(t->parsed->tree, stop_if_sorting, NULL)))
         return tr_from_exact(
             t,
             SQL("CAST($q AS VARCHAR)", of(t, a, "sum", tr_cast(t, e.exact, tr_decimal(MOST_PRECISION, 18)))),

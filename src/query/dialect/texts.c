@@ -1,4 +1,5 @@
 /* texts.c: values read from text, and written as text, where a dialect differs from DuckDB. */
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -83,8 +84,11 @@ void texts_leading_number(helper_call *call) {
     if (end - start == has_point) return buf_put(call->out, '0');
     size_t exponent =
         end < text.len && ascii_lower(text.ptr[end]) == 'e' ? skip_sign(text, end + 1) : text.len;
-    buf_write(call->out, text.ptr,
-              skip_digits(text, exponent) > exponent ? skip_digits(text, exponent) : end);
+    bool has_exponent = skip_digits(text, exponent) > exponent;
+    buf_write(call->out, text.ptr, has_exponent ? skip_digits(text, exponent) : end);
+    if ((!has_exponent && end <= DBL_MAX_10_EXP) || !isinf(strtod(buf_cstr(call->out), NULL))) return;
+    call->out->len = start; /* it keeps its sign, and is the largest double */
+    buf_printf(call->out, "%.17g", DBL_MAX);
 }
 
 void texts_leading_integer(helper_call *call) {
