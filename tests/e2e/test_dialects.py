@@ -87,7 +87,7 @@ def test_events_stay_reachable_from_the_command(smew, dialect):
     run("""INSERT INTO ingest.events VALUES ('{"http": {"status": 200}}')""")
     assert run("SELECT http.status % 100, e.userId FROM events e WHERE e.http.status > 300") == ['3,"a;b"']
     assert run(
-        "SELECT list_sort(tags) = tags, quantile_cont(http.status, 0.5) + 1 FROM events GROUP BY tags HAVING len(tags) = 2"
+        "SELECT list_sort(tags) = tags, arg_max(http.status, 1) + 1 FROM events GROUP BY tags HAVING len(tags) = 2"
     ) == ["0,504" if dialect == "mysql" else "f,504"]
 
 
