@@ -194,6 +194,21 @@ def test_two_processes_with_one_ordinal_repeat_nothing(lake, start, kafka):
     stream.check(lake)
 
 
+def test_commits_leave_nothing_growing(lake, start, kafka, postgres):
+    topic = kafka.topic(1)
+    topic.send([{"id": n, **{f"field{k}": k for k in range(100)}} for n in range(105)])
+    consumer = start(topic, "--flush-size", "1B")
+    consumer.wait_for_rows(105)
+    consumer.wait_for_event("database_reopened")
+    consumer.stop()
+    assert lake.rows("SELECT count(*), count(DISTINCT id) FROM t") == [[105, 105]]
+    ((inlined,),) = postgres.run(
+        "SELECT i.table_name FROM ducklake_inlined_data_tables i JOIN ducklake_table t USING (table_id) "
+        "WHERE t.table_name = 'kafka_offsets'"
+    )
+    assert postgres.run(f"SELECT count(*) FROM {inlined}") == [(6,)]
+
+
 def test_awkward_records_wedge_nothing(lake, start, kafka):
     topic = kafka.topic(1)
     awkward = [
