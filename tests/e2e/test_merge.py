@@ -396,6 +396,7 @@ def test_sessions_merge_side_by_side(twins):
         assert list(pool.map(ask, range(4))) == [[fetch(twins.theirs, sql)] * 3] * 4
 
 
+@pytest.mark.unsanitized
 def test_rows_past_the_budget_spill(smew, postgres_server):
     with Twins(smew, postgres_server, ["wide:id:range:9999=s1,19999=s2,29999=s3"], "--memory-limit=64MB") as twins:
         twins.change("CREATE TABLE wide (id int, body text)")

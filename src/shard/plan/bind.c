@@ -459,10 +459,10 @@ static plan_node *bind_select(planner *p, const plan_scope *outer, const sql_nod
                         : clause->kind == N_GROUP_BY ? bind_keys(p, &grouping, clause)
                                                      : bind_node(p, &having, clause));
     }
+    if (!order_by) return block->node;
     if (order)
         *order_by = bind_keys(p, &sorting, order);
-    else if (query && p->dialect == SMEW_SQL_MYSQL && !p->only_routes &&
-             (place.is_top || sql_find(query, N_LIMIT)))
+    else if (p->dialect == SMEW_SQL_MYSQL && !p->only_routes && (place.is_top || sql_find(query, N_LIMIT)))
         *order_by = bind_implied_order(p, &grouping, group_by);
     return block->node;
 }

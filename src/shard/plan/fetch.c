@@ -96,7 +96,7 @@ static inline void put_cell(buf *block, str text) {
     uint32_t length = (uint32_t)text.len;
     *at++ = (char)(!text.ptr ? FETCH_NULL : length < FETCH_LONG ? length : FETCH_LONG);
     if (length >= FETCH_LONG) memcpy(at, &length, sizeof length), at += sizeof length;
-    if (length) memcpy(at, text.ptr, length);
+    if (text.ptr) memcpy(at, text.ptr, length);
     block->len = (size_t)(at - block->ptr) + length;
 }
 

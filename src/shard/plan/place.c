@@ -1,6 +1,8 @@
 /* place.c: what the shards can compute. A source "ships" if its rows are the union of what each of its
  * backends gives for it from its own rows. That holds for anything whose rows are all on one backend, and for
  * joins, groups and subqueries in which all rows that meet have equal shard keys. */
+#include <assert.h>
+
 #include "shard/plan/planner.h"
 
 bool place_is_foreign(const planner *p, shard_set backends) {
@@ -424,6 +426,7 @@ static void place_inner(planner *p, const plan_block *block, plan_source *source
 }
 
 static void place_outer(planner *p, const plan_block *block, plan_source *source) {
+    assert(source->parts && source->parts->next);
     plan_source *left = source->parts, *right = left->next;
     source->backends = left->backends;
     source->homes = homes_of(source->node);

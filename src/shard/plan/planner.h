@@ -207,6 +207,7 @@ static inline const sql_node *sql_find(const sql_node *node, unsigned kind) {
 static inline bool node_is(const plan_node *node, unsigned kind, const char *text) {
     return node && node->sql.kind == kind && smew_sql_node_is(&node->sql, text);
 }
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `child` is being declared
 #define EACH_CHILD(child, node) for (plan_node *child = node_first(node); child; child = node_next(child))
 
 static inline bool set_is_single(shard_set set) { return set && !shard_is_several(set); }

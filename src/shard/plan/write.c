@@ -249,7 +249,7 @@ static bool rewrite(smew_sql_emitter *emitter, const sql_node *sql, void *contex
     const plan_node *node = (const plan_node *)sql;
     if (sql == &w->start) return put_fragment(w, w->fragment), true;
     if (w->fragment ? put_position(w, node) : put_merged(w, node)) return true;
-    if (sql->kind == N_TARGET) {
+    if (sql->kind == N_TARGET && node->column) {
         put_node(w, node_first(node));
         put_name(w, " AS ", node->column->spelling);
     } else if (!node->relation) {
