@@ -20,7 +20,7 @@ struct graphql_step {
 };
 
 #define GRAPHQL_EACH_STEP(step, above)                                                                       \
-    for (const graphql_step *step = (above)->first; step; step = step->next)
+    for (const graphql_step *(step) = (above)->first; (step); (step) = (step)->next)
 
 static inline bool graphql_step_is(const graphql_step *step, const char *field) {
     return str_equal(step->field->name, str_of(field));

@@ -24,7 +24,8 @@ typedef struct graphql_value {
     struct graphql_value *first, *next; /* a list's items or an object's fields, in the order given */
 } graphql_value;
 
-#define GRAPHQL_EACH(item, parent) for (const graphql_value *item = (parent)->first; item; item = item->next)
+#define GRAPHQL_EACH(item, parent)                                                                           \
+    for (const graphql_value *(item) = (parent)->first; (item); (item) = (item)->next)
 
 /* NULL if the object has no such field. */
 static inline const graphql_value *graphql_find(const graphql_value *object, str name) {

@@ -116,7 +116,7 @@ def page(browser):
         page.set_default_timeout(120_000)
         page.on("pageerror", faults.append)
         page.on(
-            "console", lambda said: said.type == "error" and "status of 4" not in said.text and faults.append(said.text)
+            "console", lambda said: said.type == "error" and "status of 4" not in said.text and faults.append((said.location, said.text))
         )
         page.on("request", lambda request: "//127.0.0.1:" not in request.url and faults.append(request.url))
         yield page
@@ -148,7 +148,7 @@ def test_a_new_user_signs_in_and_drops_a_file(page, server):
         t.items.add(new File(['{"a":1}\\n{oops\\n{"a":2}'], 'my <orders>.ndjson')); t.items.add(new File(['up\\n'], 'app.log')); return t; }""")
     page.locator(".drop").dispatch_event("drop", {"dataTransfer": files})
     expect(page.get_by_role("listitem")).to_have_text(
-        ["my <orders>.ndjson: 2 rows in my_orders_, and 1 rejected", "app.log: 1 lines in the log lake"]
+        ["my <orders>.ndjson: 2 rows in my_orders_, and 1 rejected", "app.log: 1 line in the log lake"]
     )
     picture(page, "start")
     page.get_by_role("link", name="my_orders_").click()

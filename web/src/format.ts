@@ -1,5 +1,7 @@
 export const count = (value: number | string | null): string => Number(value).toLocaleString("en");
 
+export const counted = (value: number, noun: string): string => `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
+
 export function bytes(size: number): string {
   const power = Math.min(4, Math.floor(Math.log10(Math.max(size, 1)) / 3));
   return `${(size / 1000 ** power).toFixed(power ? 1 : 0)} ${["B", "kB", "MB", "GB", "TB"][power] ?? ""}`;

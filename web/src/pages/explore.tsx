@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { listTables, query, type Cell, type Result } from "../api";
-import { count, millisOf, utc } from "../format";
+import { counted, millisOf, utc } from "../format";
 import { Chart } from "../parts/chart";
 import { Loaded, useLoad } from "../parts/load";
 import { RecordFields } from "../parts/record";
@@ -183,7 +183,7 @@ function Matches({ source, time, change, onFilter }: MatchesProps): VNode {
               />
             )}
             <div class="toolbar">
-              <strong role="status">{count(total)} rows</strong>
+              <strong role="status">{counted(total, "row")}</strong>
               <span class="faint grow">
                 {x.length > 0 && "Drag across the chart to zoom. "}Click a value to filter by it.
               </span>

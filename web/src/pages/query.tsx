@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { download, query, type Result } from "../api";
-import { count, duration, millisOf } from "../format";
+import { counted, duration, millisOf } from "../format";
 import { Chart, COLOURS, type ChartProps } from "../parts/chart";
 import { Editor, type Catalog } from "../parts/editor";
 import { Grid } from "../parts/grid";
@@ -63,7 +63,7 @@ function Outcome({ sql, result }: { sql: string; result: Result }): VNode {
         </span>
         <span class="faint grow" role="status">
           {result.isCut && "The first "}
-          {count(result.rows.length)} {result.rows.length === 1 ? "row" : "rows"} in {took}
+          {counted(result.rows.length, "row")} in {took}
           {result.isCut && ". An export has them all"}
         </span>
         {(["csv", "ndjson"] as const).map((format) => (

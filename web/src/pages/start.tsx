@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { request, token } from "../api";
-import { count } from "../format";
+import { count, counted } from "../format";
 import { Problem } from "../parts/load";
 import { link } from "../route";
 
@@ -26,7 +26,7 @@ async function send(file: File, chosenTable: string): Promise<Receipt> {
 function Outcome({ file, table, stored, rejected }: Receipt): VNode {
   return (
     <li>
-      <bdi>{file}</bdi>: {Number.isNaN(stored) ? "queued for" : `${count(stored)} ${table ? "rows" : "lines"} in`}{" "}
+      <bdi>{file}</bdi>: {Number.isNaN(stored) ? "queued for" : `${counted(stored, table ? "row" : "line")} in`}{" "}
       <a href={table ? link("explore", { table }) : link("logs")}>{table ?? "the log lake"}</a>
       {rejected > 0 && (
         <>
@@ -62,7 +62,7 @@ function Drop(): VNode {
     >
       <h2>Drop a file here</h2>
       <p class="faint">
-        JSON, NDJSON or OTLP/JSON becomes a table. A .log or .txt file goes to the log lake. Either may be gzip or zstd.
+        JSON, NDJSON or OTLP/JSON, plain or compressed, becomes a table. A .log or .txt file goes to the log lake.
       </p>
       <div class="toolbar">
         <label>

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { listTables, query, type Column } from "../api";
-import { bytes, count, percent } from "../format";
+import { bytes, count, counted, percent } from "../format";
 import { Loaded, Problem, useLoad } from "../parts/load";
 import { Bar, Empty, Head, OpeningRow, Pager, Value } from "../parts/small";
 import { link, type Params } from "../route";
@@ -95,7 +95,7 @@ function Fields({ label, table }: { label: string; table: Described }): VNode {
     <>
       <div class="toolbar">
         <h1>
-          <bdi>{label}</bdi> <small>{count(table.columns.length)} fields</small>
+          <bdi>{label}</bdi> <small>{counted(table.columns.length, "field")}</small>
         </h1>
         <input
           type="search"

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { query, type Result } from "../api";
-import { count, duration } from "../format";
+import { count, counted, duration } from "../format";
 import { COLOURS } from "../parts/chart";
 import { Loaded, useLoad } from "../parts/load";
 import { RecordFields } from "../parts/record";
@@ -70,7 +70,7 @@ function Waterfall({ table, trace, spans }: { table: Described; trace: string; s
   return (
     <div class="scroll">
       <table class="data waterfall">
-        <Head names={["", "Span", "Service", "#Took", `${count(spans.length)} spans over ${duration(total)}`]} />
+        <Head names={["", "Span", "Service", "#Took", `${counted(spans.length, "span")} over ${duration(total)}`]} />
         <tbody>
           {spans.map((span, i) => {
             const background = span.hasFailed

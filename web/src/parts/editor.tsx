@@ -48,6 +48,15 @@ function namesFrom(catalog: () => Catalog): CompletionSource {
   };
 }
 
+// Left to replace a selection itself, Chromium would add an inline style, which the security policy forbids.
+const typingOverSelection = EditorView.domEventHandlers({
+  beforeinput(event, view) {
+    if (event.inputType !== "insertText" || view.state.selection.main.empty) return false;
+    view.dispatch(view.state.replaceSelection(event.data ?? ""), { userEvent: "input.type" });
+    return true;
+  },
+});
+
 interface Props {
   initial: string;
   catalog: Catalog;
@@ -83,6 +92,7 @@ export function Editor(props: Props): VNode {
         }),
         syntaxHighlighting(colours),
         theme,
+        typingOverSelection,
         EditorView.lineWrapping,
         EditorView.contentAttributes.of({ "aria-label": "SQL" }),
         EditorView.updateListener.of(
