@@ -173,7 +173,8 @@ void values_put_json(buf *out, const query_values *values, size_t row) {
         if (values->kind == VALUES_SPELT) buf_put(out, '"');
         values->write(out, values, row);
         if (values->kind == VALUES_SPELT) buf_put(out, '"');
-    } else if (values->kind == VALUES_NUMBER && !is_numeral(stored_text(values, row))) {
+    } else if (values->kind == VALUES_NUMBER && values->type != DUCKDB_TYPE_DOUBLE &&
+               values->type != DUCKDB_TYPE_FLOAT && !is_numeral(stored_text(values, row))) {
         json_put_string(out, stored_text(values, row));
     } else if (values->kind == VALUES_NUMBER || values->kind == VALUES_BOOLEAN ||
                values->kind == VALUES_NESTED) {
