@@ -51,7 +51,7 @@ sanitize:
 	SMEW=build/tsan/smew $(PYTEST) tests/e2e -m threads
 
 bench: all ducklake
-	@scripts/deps.sh ducklake-reader kafka sysbench
+	@scripts/deps.sh ducklake-reader kafka
 	@scripts/deps.sh test python sysbench
 	@$(call compile,build,,bench_sql_parser bench_http_load bench_point_query)
 	.deps/venv/bin/python bench/run.py $(ARGS)

@@ -40,9 +40,9 @@ def compare(bench: Bench, name: str, targets: Sequence[tuple[str, int, str, str]
 def run_on(bench: Bench, server: DatabaseServer, driver: str, listener: str) -> None:
     whole, shards = server.database(), [server.database() for _ in range(3)]
     options = [f"--backend={shard.url}?name=s{i + 1}" for i, shard in enumerate(shards)]
-    with serving(bench, f"--{listener}", "127.0.0.1:0", *options, "--shard=sbtest1:id:s1,s2,s3") as smew:
+    with serving(bench, *options, "--shard=sbtest1:id:s1,s2,s3", listener=listener) as (port, _pid):
         direct = driver, whole.port, whole.password, whole.name
-        through = driver, smew.ports[listener], TOKEN, "main" if driver == "mysql" else "smew"
+        through = driver, int(port), TOKEN, "main" if driver == "mysql" else "smew"
         for target in direct, through:
             sysbench(*target, "prepare")
         counts = [shard.run("SELECT count(*) FROM sbtest1")[0][0] for shard in shards]
@@ -54,6 +54,5 @@ def run_on(bench: Bench, server: DatabaseServer, driver: str, listener: str) -> 
 def run(bench: Bench) -> None:
     with Postgres() as postgres:
         run_on(bench, postgres, "pgsql", "postgres")
-    bench.clear()
     with MariaDB() as mariadb:
         run_on(bench, mariadb, "mysql", "mysql")
