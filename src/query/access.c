@@ -28,6 +28,7 @@ smew_status query_session_open_as(store *s, query_access access, query_session *
     smew_status rc = query_session_open(s, out, err);
     if (rc) return rc;
     query_session *session = *out;
+    session->time_limit_ms = access.time_limit_ms;
     if (access.rights != QUERY_RIGHTS_OWNER) rc = admit_client(session, access, err);
     if (db_is_older()) {
         session->own_time_limit = access.time_limit_ms * CLOCK_MILLISECOND;

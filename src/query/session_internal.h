@@ -32,6 +32,7 @@ struct query_session {
         uint64_t writes; /* statements that succeeded in it, and may have written */
         buf savepoints;
     } transaction;
+    int64_t time_limit_ms; /* of a statement, or 0; asking DuckDB for it is slow */
     bool zone_may_have_changed;
     int64_t own_time_limit;   /* microseconds, where DuckDB keeps no limit itself */
     _Atomic int64_t deadline; /* of the running statement by that limit, or 0 */

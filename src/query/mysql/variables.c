@@ -325,6 +325,7 @@ static smew_status limit_time(query_statement *s, assignment *a, smew_error *err
     if (wanted > INT32_MAX) wanted = 0;
     if (most && (!wanted || wanted > most)) wanted = most;
     a->value = number_text(s, wanted);
+    s->session->time_limit_ms = (int64_t)wanted;
     if (s->session->own_time_limit) {
         s->session->own_time_limit = (int64_t)wanted * CLOCK_MILLISECOND;
         return SMEW_OK;

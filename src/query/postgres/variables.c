@@ -118,6 +118,7 @@ static smew_status take_timeout(query_statement *s, const rule *r, str *value, s
     }
     int64_t limit = (int64_t)wanted + (wanted > 0 && wanted < 1);
     if (!limit || (state->time_limit && limit > state->time_limit)) limit = state->time_limit;
+    s->session->time_limit_ms = limit;
     sqlbuf_format(&sql, "SET SESSION max_execution_time = $d", limit);
     return db_run(s->con, &sql, err);
 }

@@ -6,7 +6,6 @@
 #include "query/merge/merge.h"
 #include "query/postgres/types.h"
 #include "query/session_internal.h"
-#include "query/settings.h"
 #include "query/sharded/job.h"
 #include "shard/allowed.h"
 
@@ -64,7 +63,7 @@ smew_status job_start(sharded_job *job, query_statement *s, const smew_sql_state
         job->constants = (shard_constants){.values = s->binding->values, .count = s->binding->count};
     job->constants.dialect = parsed->dialect;
 
-    int64_t limit = db_int(settings_read(s, "max_execution_time"));
+    int64_t limit = session->time_limit_ms;
     shard_user user = {.is_read_only = !query_may_change(session->rights) ||
                                        (session->in_transaction && session->transaction.is_read_only),
                        .counts_found_rows =
