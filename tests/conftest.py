@@ -3,10 +3,12 @@ import subprocess
 import databases
 import lakes
 import pytest
+from banking import Bank
 from harness import ROOT, Smew
 from kafka_server import KafkaServer
 from pgwire import PostgresDoor
 from serving import Server
+from sharding import Relay
 
 
 @pytest.fixture
@@ -110,3 +112,19 @@ def mysql_server(tmp_path_factory):
     server = Server(Smew(tmp_path_factory.mktemp("mysql")), listeners=("http", "mysql"))
     yield server
     server.stop()
+
+
+@pytest.fixture
+def bank(smew, postgres, mariadb):
+    yield Bank(smew, [postgres, mariadb])
+    # A test that fails must leave nothing prepared on the shared servers.
+    for (name,) in postgres.run("SELECT gid FROM pg_prepared_xacts"):
+        postgres.run(f"ROLLBACK PREPARED '{name}'")
+    for *_, name in mariadb.run("XA RECOVER FORMAT = 'SQL'"):
+        mariadb.run(f"XA ROLLBACK {name}")
+
+
+@pytest.fixture
+def relays(bank):
+    with Relay(bank.shards[0]) as first, Relay(bank.shards[1]) as second:
+        yield first, second

@@ -3,13 +3,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "cli/jobs.h"
 #include "cli/load_options.h"
 #include "cli/progress.h"
 #include "cli/receipt.h"
 #include "ingest/transform.h"
 #include "ingest/writers.h"
-#include "server/clock.h"
 #include "shred/scan.h"
 
 typedef struct {

@@ -6,7 +6,7 @@
 #include <poll.h>
 #include <sys/socket.h>
 
-#include "server/clock.h"
+#include "base/clock.h"
 #include "server/server.h"
 
 /* The outcome of one attempt, if it is not the poll events that must come before the next. */

@@ -1,6 +1,6 @@
 #include "server/keeper.h"
 
-#include "server/clock.h"
+#include "base/clock.h"
 #include "server/log.h"
 #include "server/maintenance.h"
 

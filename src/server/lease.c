@@ -1,7 +1,7 @@
 #include "server/lease.h"
 
+#include "base/clock.h"
 #include "ingest/writers.h"
-#include "server/clock.h"
 #include "server/server.h"
 
 #define PATIENCE (5 * CLOCK_SECOND)

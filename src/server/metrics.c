@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
+#include "base/clock.h"
 #include "ingest/writers.h"
-#include "server/clock.h"
 #include "server/log.h"
 #include "server/server.h"
 

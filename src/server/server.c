@@ -6,7 +6,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "server/clock.h"
+#include "base/clock.h"
 #include "server/log.h"
 
 static const struct {

@@ -5,8 +5,8 @@
 #include <poll.h>
 #include <sys/socket.h>
 
+#include "base/clock.h"
 #include "query/access.h"
-#include "server/clock.h"
 
 #define ROUND (50 * CLOCK_MILLISECOND)
 

@@ -6,7 +6,7 @@
 #include <sched.h>
 #include <sys/socket.h>
 
-#include "server/clock.h"
+#include "base/clock.h"
 #include "server/server.h"
 
 enum { SPIN_MICROS = 100, READ_BYTES = 16 << 10, KEPT_BYTES = 16 * WIRE_BLOCK_BYTES };

@@ -122,21 +122,27 @@ def test_a_read_token_cannot_write_even_through_a_view(smew, database):
         database.run("CREATE FUNCTION bump() RETURNS int LANGUAGE sql AS 'UPDATE t SET v = v + 1 RETURNING 1'")
     database.run("CREATE VIEW bumping AS SELECT bump()")
     token = smew.run("token", "create", "reader", "--rights", "read").stdout.strip()
-    with Front(smew, [database.url + "?pool_size=1"], ["t:s1", "bumping:s1"]) as front:
-        with front.log_in(database.dialect, token) as reader, front.log_in(database.dialect) as writer:
-            for count in 1, 2:  # they take turns on one connection
-                assert run(writer, "SELECT * FROM bumping") == [(1,)]
-                for sql in "SELECT * FROM bumping", "DELETE FROM t", "DROP TABLE t", "INSERT INTO t VALUES (2, 2)":
-                    with pytest.raises(FAILURES, match="(?i)read.only|cannot change"):
-                        run(reader, sql)
-                assert run(reader, "SELECT v FROM t") == [(10 + count,)]
+    with (
+        Front(smew, [database.url + "?pool_size=1"], ["t:s1", "bumping:s1"]) as front,
+        front.log_in(database.dialect, token) as reader,
+        front.log_in(database.dialect) as writer,
+    ):
+        for count in 1, 2:  # they take turns on one connection
+            assert run(writer, "SELECT * FROM bumping") == [(1,)]
+            for sql in "SELECT * FROM bumping", "DELETE FROM t", "DROP TABLE t", "INSERT INTO t VALUES (2, 2)":
+                with pytest.raises(FAILURES, match="(?i)read.only|cannot change"):
+                    run(reader, sql)
+            assert run(reader, "SELECT v FROM t") == [(10 + count,)]
 
 
 def test_a_connection_is_reset_between_clients(smew, database):
     if database.dialect == "mysql":
         database.run("CREATE FUNCTION swap() RETURNS text BEGIN SET @old = @mark, @mark = 'left'; RETURN @old; END")
     else:
-        body = "SELECT old FROM nullif(current_setting('a.mark', true), '') old, set_config('a.mark', 'left' || coalesce(left(old, 0), ''), false)"
+        body = (
+            "SELECT old FROM nullif(current_setting('a.mark', true), '') old,"
+            " set_config('a.mark', 'left' || coalesce(left(old, 0), ''), false)"
+        )
         database.run(f"CREATE FUNCTION swap() RETURNS text LANGUAGE sql AS $${body}$$")
     database.run("CREATE VIEW marks AS SELECT swap()")
     with Front(smew, [database.url + "?pool_size=1"], ["marks:s1", "t:s1"]) as front:
@@ -152,35 +158,41 @@ def test_a_connection_is_reset_between_clients(smew, database):
 
 
 def test_a_full_pool_gives_a_clear_error(smew, database):
-    with Front(smew, [database.url + "?pool_size=1&lock_timeout=1"], ["t:s1"]) as front:
-        with front.log_in(database.dialect, autocommit=False) as first, front.log_in(database.dialect) as second:
-            run(first, "SELECT * FROM t")
-            with pytest.raises(FAILURES, match='"s1" has all its 1 connections in use'):
-                run(second, "SELECT * FROM t")
-            first.rollback()
-            assert run(second, "SELECT v FROM t") == [(10,)]
+    with (
+        Front(smew, [database.url + "?pool_size=1&lock_timeout=1"], ["t:s1"]) as front,
+        front.log_in(database.dialect, autocommit=False) as first,
+        front.log_in(database.dialect) as second,
+    ):
+        run(first, "SELECT * FROM t")
+        with pytest.raises(FAILURES, match='"s1" has all its 1 connections in use'):
+            run(second, "SELECT * FROM t")
+        first.rollback()
+        assert run(second, "SELECT v FROM t") == [(10,)]
 
 
 def test_a_shard_that_is_down_fails_by_name(smew, database):
     other = database.server.database()
     other.run("CREATE TABLE t (id int PRIMARY KEY, v int)", "INSERT INTO t VALUES (20, 5)")
-    with Relay(database) as relay, Front(smew, [relay.url, other.url], ["t:id:range:9=s1,99=s2"]) as front:
-        with front.log_in(database.dialect) as connection:
-            assert run(connection, "SELECT v FROM t WHERE id = 1") == [(10,)]
-            relay.cut()
-            relay.port = 1
-            for sql in (
-                "SELECT * FROM t WHERE id = 1",
-                "SELECT count(*) FROM t",
-                "SELECT * FROM t LIMIT 1",
-                "DELETE FROM t",
-                "INSERT INTO t VALUES (21, 0), (2, 0)",
-            ):
-                with pytest.raises(FAILURES, match='backend "s1"'):
-                    run(connection, sql)
-            assert run(connection, "SELECT * FROM t WHERE id > 10") == [(20, 5)]
-            relay.port = database.port
-            assert run(connection, "SELECT sum(v) FROM t") == [(15,)]
+    with (
+        Relay(database) as relay,
+        Front(smew, [relay.url, other.url], ["t:id:range:9=s1,99=s2"]) as front,
+        front.log_in(database.dialect) as connection,
+    ):
+        assert run(connection, "SELECT v FROM t WHERE id = 1") == [(10,)]
+        relay.cut()
+        relay.port = 1
+        for sql in (
+            "SELECT * FROM t WHERE id = 1",
+            "SELECT count(*) FROM t",
+            "SELECT * FROM t LIMIT 1",
+            "DELETE FROM t",
+            "INSERT INTO t VALUES (21, 0), (2, 0)",
+        ):
+            with pytest.raises(FAILURES, match='backend "s1"'):
+                run(connection, sql)
+        assert run(connection, "SELECT * FROM t WHERE id > 10") == [(20, 5)]
+        relay.port = database.port
+        assert run(connection, "SELECT sum(v) FROM t") == [(15,)]
 
 
 def test_rows_stream_and_a_break_in_them_is_an_error(smew, database):

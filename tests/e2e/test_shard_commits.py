@@ -1,6 +1,5 @@
 """Bank transfers between a PostgreSQL shard and a MariaDB one, with smew, the backends and the log failing."""
 
-import contextlib
 import random
 import resource
 import threading
@@ -9,111 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import databases
 import pytest
+from banking import COMMIT, EACH, MAPS, PREPARE, Bank, crash_at, held_transfer
 from serving import wait_until
-from sharding import FAILURES, Front, Relay, code_of, prepared, run, shard_options
-
-MAPS = ["accounts:id:range:9=s1,19=s2", "entries:account:range:9=s1,19=s2"]
-PREPARE = ["PREPARE TRANSACTION", "XA PREPARE"]
-COMMIT = ["COMMIT PREPARED", "XA COMMIT"]
-
-
-class Bank:
-    """Accounts 0 to 9 are on the first shard, and 10 to 19 on the second. A transfer leaves an entry on each."""
-
-    def __init__(self, smew, shards):
-        self.smew, self.shards = smew, shards
-        self.log = smew.folder / "test.duckdb.decisions"
-        self.acknowledged, self.numbers = set(), iter(range(1, 10**6))
-        for i, shard in enumerate(shards):
-            shard.run(
-                "CREATE TABLE accounts (id int PRIMARY KEY, balance int)",
-                "CREATE TABLE entries (account int, transfer int, amount int, PRIMARY KEY (account, transfer))",
-                "INSERT INTO accounts VALUES " + ", ".join(f"({i * 10 + n}, 100)" for n in range(10)),
-            )
-        self.urls = [shard.url for shard in shards]
-
-    def serve(self, urls=None, *options):
-        return Front(self.smew, urls or self.urls, MAPS, *options)
-
-    def transfer(self, connection, source=1, target=11, amount=7):
-        number = next(self.numbers)
-        run(connection, "BEGIN")
-        for account, change in sorted([(source, -amount), (target, amount)]):
-            run(connection, f"UPDATE accounts SET balance = balance + {change} WHERE id = {account}")
-            run(connection, f"INSERT INTO entries VALUES ({account}, {number}, {change})")
-        run(connection, "COMMIT")
-        self.acknowledged.add(number)
-
-    def attempt(self, front, dialect="postgresql"):
-        """The error, or None if the transfer was acknowledged."""
-        try:
-            with front.log_in(dialect) as connection:
-                self.transfer(connection)
-        except FAILURES as error:
-            return error
-        return None
-
-    def recover(self):
-        self.smew.run("shards", *shard_options(self.urls, []), "--recover")
-        return not self.in_doubt()
-
-    def in_doubt(self):
-        return sum(map(prepared, self.shards))
-
-    def check(self):
-        """Gives how many transfers took place."""
-        balances, entries = (
-            [row for shard in self.shards for row in shard.run(f"SELECT * FROM {t}")] for t in ("accounts", "entries")
-        )
-        assert sum(balance for _, balance in balances) == 2000
-        assert all(balance == 100 + sum(e[2] for e in entries if e[0] == account) for account, balance in balances)
-        made = {number for _, number, _ in entries}
-        assert len(entries) == 2 * len(made) and self.acknowledged <= made
-        assert not self.in_doubt()
-        return len(made)
-
-
-@pytest.fixture
-def bank(smew, postgres, mariadb):
-    yield Bank(smew, [postgres, mariadb])
-    # A test that fails must leave nothing prepared on the shared servers.
-    for (name,) in postgres.run("SELECT gid FROM pg_prepared_xacts"):
-        postgres.run(f"ROLLBACK PREPARED '{name}'")
-    for *_, name in mariadb.run("XA RECOVER FORMAT = 'SQL'"):
-        mariadb.run(f"XA ROLLBACK {name}")
-
-
-@pytest.fixture
-def relays(bank):
-    with Relay(bank.shards[0]) as first, Relay(bank.shards[1]) as second:
-        yield first, second
-
-
-@contextlib.contextmanager
-def held_transfer(bank, front, relays, words, replies):
-    """Runs a transfer until each backend has been sent its words, or with its reply has carried them out."""
-    for relay, text, reply in zip(relays, words, replies, strict=True):
-        relay.hold(text, reply)
-    with ThreadPoolExecutor(1) as pool:
-        outcome = pool.submit(bank.attempt, front)
-        for relay in relays:
-            relay.wait()
-        yield outcome
-
-
-def crash_at(bank, relays, words, replies):
-    with (
-        bank.serve([relay.url for relay in relays]) as front,
-        held_transfer(bank, front, relays, words, replies) as outcome,
-    ):
-        front.kill()
-        assert outcome.result()
-    for relay in relays:
-        relay.cut()
-    bank.urls = [relay.url for relay in relays]
-
-
-EACH = [(False, False), (True, False), (False, True), (True, True)]
+from sharding import FAILURES, code_of, run, shard_options
 
 
 @pytest.mark.threads
@@ -156,67 +53,6 @@ def test_smew_is_killed_before_the_commit_and_after_it(bank, relays):
     bank.urls = [relay.url for relay in relays]
     assert bank.recover() and bank.check() == 1
     assert bank.log.read_text().count("\nCOMPLETE") == 1
-
-
-@pytest.mark.parametrize("victim", [0, 1], ids=["postgres", "mariadb"])
-def test_a_backend_is_killed_in_each_phase(smew, victim):
-    """MariaDB must sync to keep a prepared transaction through a crash."""
-    with databases.Postgres() as first, databases.MariaDB("--innodb-flush-log-at-trx-commit=1") as second:
-        bank = Bank(smew, [first.database(), second.database()])
-        server = bank.shards[victim].server
-        with Relay(bank.shards[0]) as a, Relay(bank.shards[1]) as b, bank.serve([a.url, b.url]) as front:
-            relay, made = (a, b)[victim], 0
-            for words, reply in [
-                ("INSERT", True),
-                (PREPARE[victim], False),
-                (PREPARE[victim], True),
-                (COMMIT[victim], False),
-                (COMMIT[victim], True),
-            ]:
-                with held_transfer(bank, front, [relay], [words], [reply]) as outcome:
-                    server.kill()
-                    relay.cut()
-                    error = outcome.result()
-                assert (error is None) == (words in COMMIT) and (not error or f'"s{victim + 1}"' in str(error))
-                made += words in COMMIT
-                server.start()
-                with front.log_in("postgresql") as connection:  # a read waits for recovery
-                    assert run(connection, f"SELECT balance FROM accounts WHERE id = {victim * 10 + 1}") == [
-                        (100 + 7 * made * (2 * victim - 1),)
-                    ]
-                wait_until(lambda: not bank.in_doubt(), "recovery")
-                assert bank.check() == made
-
-
-@pytest.mark.unsanitized
-def test_the_log_is_cut_at_every_byte_of_its_last_record(bank, relays):
-    """Each cut has the backends as the crash left them: both prepared, under the record's id."""
-    crash_at(bank, relays, COMMIT, EACH[0])
-    whole = bank.log.read_bytes()
-    start = whole.rindex(b"\nCOMMIT") + 1
-    name = whole[start:].split(b"\t")[1].decode()
-    for end in range(start, len(whole) + 1):
-        bank.log.write_bytes(whole[:end])
-        assert bank.in_doubt() == 2
-        wait_until(bank.recover, "recovery")
-        assert bank.check() == (end == len(whole))
-        if end < len(whole):
-            assert bank.log.read_bytes() == whole[:start]
-            work = [
-                [
-                    f"UPDATE accounts SET balance = balance + {n} WHERE id = {a}",
-                    f"INSERT INTO entries VALUES ({a}, 1, {n})",
-                ]
-                for a, n in ((1, -7), (11, 7))
-            ]
-            bank.shards[0].run("BEGIN", *work[0], f"PREPARE TRANSACTION '{name}.0'")
-            bank.shards[1].run(f"XA START '{name}','1'", *work[1], f"XA END '{name}','1'", f"XA PREPARE '{name}','1'")
-    completed = bank.log.read_bytes()
-    assert completed.startswith(whole + b"COMPLETE")
-    bank.log.write_bytes(completed[:-5])
-    with bank.serve() as front:
-        assert not bank.attempt(front)
-    assert bank.check() == 2 and bank.log.read_bytes().startswith(completed + b"COMMIT")
 
 
 def test_damage_before_the_last_record_stops_smew(bank, smew):
@@ -275,15 +111,17 @@ def test_a_branch_whose_connection_lingers_is_not_taken_for_committed(bank, rela
 
 
 def test_recovery_leaves_a_live_transaction_alone(bank, relays):
-    with bank.serve([relay.url for relay in relays]) as front:
-        with held_transfer(bank, front, relays, PREPARE, EACH[3]) as outcome:
-            own = bank.log.read_text().split("\t")[2]
-            bank.shards[0].run("BEGIN", f"PREPARE TRANSACTION 'smew-{own}-dead-1.0'")
-            wait_until(lambda: front.events("recovery rolled back a transaction"), "a round of recovery")
-            assert bank.in_doubt() == 2
-            for relay in relays:
-                relay.release()
-            assert outcome.result() is None
+    with (
+        bank.serve([relay.url for relay in relays]) as front,
+        held_transfer(bank, front, relays, PREPARE, EACH[3]) as outcome,
+    ):
+        own = bank.log.read_text().split("\t")[2]
+        bank.shards[0].run("BEGIN", f"PREPARE TRANSACTION 'smew-{own}-dead-1.0'")
+        wait_until(lambda: front.events("recovery rolled back a transaction"), "a round of recovery")
+        assert bank.in_doubt() == 2
+        for relay in relays:
+            relay.release()
+        assert outcome.result() is None
     assert bank.check() == 1
 
 
@@ -310,15 +148,6 @@ def test_nothing_is_rolled_back_while_the_log_cannot_be_written(bank):
         wait_until(lambda: not bank.in_doubt(), "recovery")
         assert not bank.attempt(front)
     assert bank.check() == 2
-
-
-@pytest.mark.unsanitized
-def test_the_log_compacts_itself(bank):
-    with bank.serve() as front, front.log_in("postgresql") as connection:
-        header = bank.log.read_text()
-        for _ in range(1100):
-            run(connection, "UPDATE accounts SET balance = balance WHERE id IN (1, 11)")
-    assert bank.log.read_text().startswith(header) and 100 < bank.log.read_text().count("\n") < 200
 
 
 def test_a_refusal_to_prepare_rolls_everything_back(smew, mariadb):
@@ -393,7 +222,8 @@ def test_rows_and_values_cross_between_the_kinds(bank, dialect):
             assert (
                 run(
                     connection,
-                    f"UPDATE accounts SET balance = CASE WHEN id = 0 THEN 0 ELSE floor(balance / 2.0) END WHERE id = {key}",
+                    "UPDATE accounts SET balance = CASE WHEN id = 0 THEN 0 ELSE floor(balance / 2.0)"
+                    f" END WHERE id = {key}",
                 )
                 == 1
             )

@@ -141,10 +141,12 @@ OWN_CHANGES = {
     "postgresql": [
         "INSERT INTO users (id) VALUES (70), (71), (72), (73), (74), (75), (76) RETURNING id, balance",
         "INSERT INTO users (id) SELECT id FROM users WHERE false RETURNING id",
-        "INSERT INTO users (id, name) VALUES (1, 'x'), (2, 'y'), (90, 'z') ON CONFLICT (id) DO UPDATE SET name = excluded.name",
+        "INSERT INTO users (id, name) VALUES (1, 'x'), (2, 'y'), (90, 'z') ON CONFLICT"
+        " (id) DO UPDATE SET name = excluded.name",
         "INSERT INTO users (id) VALUES (1), (2), (91) ON CONFLICT DO NOTHING RETURNING id",
         "WITH big AS (SELECT * FROM orders WHERE amount > 14) INSERT INTO notes SELECT line, item FROM big",
-        "UPDATE public.USERS u SET name = c.code FROM countries c WHERE c.user_id = u.id AND c.code = 'fr' RETURNING u.id, name",
+        "UPDATE public.USERS u SET name = c.code FROM countries c WHERE c.user_id = u.id"
+        " AND c.code = 'fr' RETURNING u.id, name",
         "UPDATE users SET balance = o.amount FROM orders o WHERE o.line = users.id AND users.id < 9",
         "UPDATE users SET id = id + 300 WHERE id < 5 RETURNING *",
         "UPDATE users SET name = 'none' WHERE id IN (SELECT -n FROM notes) RETURNING id",
@@ -156,7 +158,8 @@ OWN_CHANGES = {
         "INSERT INTO users SET name = 'set', id = 60",
         "INSERT INTO users SET name = 'set', id = 60 + 1",
         "INSERT IGNORE INTO users (id) VALUES (1), (2), (3), (91), (NULL)",
-        "INSERT INTO users (id, name) VALUES (1, 'user 1'), (2, 'y'), (90, 'z') ON DUPLICATE KEY UPDATE name = VALUES(name)",
+        "INSERT INTO users (id, name) VALUES (1, 'user 1'), (2, 'y'), (90, 'z') ON"
+        " DUPLICATE KEY UPDATE name = VALUES(name)",
         "REPLACE INTO users (id, name) VALUES (1, 'r'), (2, 'r'), (92, 'r')",
         "UPDATE users SET balance = 1, name = balance WHERE id > 25",
         "UPDATE users SET balance = 7 ORDER BY balance DESC, id LIMIT 4",
@@ -247,7 +250,8 @@ def test_a_moved_row_keeps_every_value(pair):
     )
     run(
         pair.ours,
-        f"CREATE TABLE spare (id int PRIMARY KEY, s text, d double precision, {kinds}, twice int GENERATED ALWAYS AS (id * 2) STORED)",
+        f"CREATE TABLE spare (id int PRIMARY KEY, s text, d double precision, {kinds},"
+        " twice int GENERATED ALWAYS AS (id * 2) STORED)",
     )
     values = ("it's \\ 😀", 0.1 + 0.2, bytes(range(256)), 16777215, datetime.datetime(2026, 1, 2, 3, 4, 5, 6))
     values += ("b", 257) if is_mysql else (["a,b", None], True)
@@ -278,7 +282,8 @@ def test_uuid_and_date_keys_have_one_spelling(pair):
 def test_forwarded_queries_equal_one_servers(pair):
     for sql in [
         "SELECT * FROM users WHERE id = 3",
-        "SELECT count(*), 1+1, max( balance ), 'a', NULL, balance/3 /* why */ FROM users WHERE id = '3' GROUP BY balance",
+        "SELECT count(*), 1+1, max( balance ), 'a', NULL, balance/3 /* why */ FROM users"
+        " WHERE id = '3' GROUP BY balance",
         "SELECT u.name, o.* FROM users u JOIN orders o ON o.user_id = u.id WHERE u.id = 4 ORDER BY line",
         "SELECT * FROM countries ORDER BY code FOR UPDATE",
         "SELECT missing FROM countries",
@@ -320,6 +325,16 @@ def test_prepared_statements_follow_their_values(pair):
                     for link in (pair.ours, pair.theirs)
                 )
                 assert ours == theirs, sql
+
+
+def test_copy_and_variables_reach_shards(pair):
+    for connection in pair.ours, pair.theirs:
+        if pair.dialect == "mysql":
+            run(connection, "SET @last = (SELECT max(id) FROM users)")
+            assert run(connection, "DELETE FROM users WHERE id = @last") == 1
+            continue
+        with connection.cursor().copy("COPY users (name, id) FROM STDIN") as copy:
+            copy.write("".join(f"a\\t{i}\t{i}\n" for i in range(100, 130)))
 
 
 def test_savepoints_span_shards(pair):

@@ -42,7 +42,8 @@ smew_status mysql_give_query(query_statement *s, buf *text, smew_error *err) {
     if (parsed->status == SMEW_SQL_ERROR)
         return err_set(err, parsed->over_limit ? SMEW_LIMIT : SMEW_INVALID, -1, "syntax error: %s",
                        parsed->error);
-    smew_status rc = dialect_give_tree(s, parsed, NULL, err);
+    smew_status rc = sharded_plugin.statement(s, parsed, err);
+    if (!rc && !s->result) rc = dialect_give_tree(s, parsed, NULL, err);
     if (rc) err->pos = -1;
     return rc;
 }

@@ -125,6 +125,9 @@ static bool is_unsharded(const sharded_job *job) {
 
 static bool can_forward(const sharded_job *job) {
     const shard_routing *route = &job->route;
+    const smew_sql_node *targets =
+        smew_sql_child(smew_sql_child(job->parsed->tree, SMEW_SQL_NODE_SELECT), SMEW_SQL_NODE_TARGETS);
+    if (targets && !targets->child) return false; /* a result cannot have rows and no columns */
     return route->is_confined && !route->names_other_tables &&
            job_dialect_of(job, shard_first(route->backends)) == job->dialect &&
            job_can_send(job, job->parsed->tree, route->backends);
@@ -354,6 +357,9 @@ static smew_status watch_isolation(query_statement *s, const smew_sql_statement 
     (void)err;
     sharded_state *state = state_of(s->session);
     smew_sql_kind kind = s->head.kind;
+    bool resets = (kind == SMEW_SQL_RESET || kind == SMEW_SQL_DISCARD) &&
+                  (strcasestr(s->text.ptr, "ALL") || strcasestr(s->text.ptr, "isolation"));
+    if (state && resets) state->isolation = NULL;
     if (!state || (kind != SMEW_SQL_SET && kind != SMEW_SQL_BEGIN) || !strcasestr(s->text.ptr, "isolation"))
         return SMEW_OK;
     bool is_lasting = strcasestr(s->text.ptr, "default_") || strcasestr(s->text.ptr, "session") ||

@@ -3,8 +3,8 @@
 #include <arpa/inet.h>
 
 #include "base/base64.h"
+#include "base/clock.h"
 #include "base/hash.h"
-#include "server/clock.h"
 
 enum { LONGEST_TABLE = 4096 };
 

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <sys/socket.h>
 
-#include "server/clock.h"
+#include "base/clock.h"
 #include "server/http/exchange.h"
 
 /* A refused body up to this size is read and dropped, which keeps the connection open. */

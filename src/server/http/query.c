@@ -6,10 +6,10 @@
 #include <jansson.h>
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "base/json_text.h"
 #include "query/measure.h"
 #include "query/writer.h"
-#include "server/clock.h"
 #include "server/http/exchange.h"
 #include "server/http/gzip.h"
 #include "smew_sql.h"

@@ -2,8 +2,8 @@
 
 #include <poll.h>
 
+#include "base/clock.h"
 #include "base/relay.h"
-#include "server/clock.h"
 #include "server/local/socket.h"
 #include "server/server.h"
 
