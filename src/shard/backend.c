@@ -101,7 +101,7 @@ smew_status link_follow_zone(shard_link *link, const shard_user *user, smew_erro
     sqlbuf sql = {0};
     sqlbuf_raw(&sql, "SET ");
     link->driver->put_zone(&sql, user->zone);
-    if (link_run_built(link, &sql, err)) return err->code;
+    if (link_run_built(link, &sql, err)) return shard_failure(err);
     snprintf(link->zone, sizeof link->zone, "%s", zone);
     return SMEW_OK;
 }

@@ -1,6 +1,7 @@
 /* backend.h: a MySQL or PostgreSQL server that holds shards: how to reach it, and its pool of links.
  * Any thread may use a backend. No message ever holds its password. */
 #pragma once
+#include <assert.h>
 #include <pthread.h>
 #include <stdatomic.h>
 
@@ -8,6 +9,12 @@
 #include "smew_sql.h"
 
 enum { SHARD_MAX_BACKENDS = 64, SHARD_MAX_NAME = 255 };
+
+/* The status of a failure that has just been reported. The analyser can see that it is one. */
+static inline smew_status shard_failure(const smew_error *err) {
+    assert(err->code);
+    return err->code;
+}
 
 /* A bit for each backend, by its index. */
 typedef uint64_t shard_set;

@@ -64,7 +64,7 @@ smew_status shard_describe(shard_client *client, const shard_map *map, const sha
         return err_no_memory(err);
     if (!(*out = client->own_tables[index]) &&
         schema_read(cluster, client->branches[shard_first(pinned)].link, map, &client->memory, out, err))
-        return err->code;
+        return shard_failure(err);
     client->own_tables[index] = *out;
     return SMEW_OK;
 }
@@ -88,7 +88,7 @@ static smew_status check_doom(const shard_client *client, smew_error *err) {
     if (!client->is_doomed) return SMEW_OK;
     *err = client->doom;
     err_hint(err, "End it with ROLLBACK.");
-    return err->code;
+    return shard_failure(err);
 }
 
 void client_put_branch(const shard_client *client, unsigned backend, const char *verb, const char *rest,
@@ -102,7 +102,7 @@ void client_put_branch(const shard_client *client, unsigned backend, const char 
 
 static smew_status take_from_pool(shard_client *client, unsigned index, shard_link **out, smew_error *err) {
     shard_backend *backend = &client->cluster->backends[index];
-    if (backend->arrears && recovery_catch_up(client->cluster, backend, err)) return err->code;
+    if (backend->arrears && recovery_catch_up(client->cluster, backend, err)) return shard_failure(err);
     return backend_take(backend, &client->user, out, err);
 }
 
@@ -120,7 +120,7 @@ static smew_status join(shard_client *client, unsigned backend, smew_error *err)
     bool may_span = client->cluster->backend_count > 1 && !client->user.is_read_only;
     if (may_span && !*client->id) name_transaction(client);
     shard_link *link;
-    if (take_from_pool(client, backend, &link, err)) return err->code;
+    if (take_from_pool(client, backend, &link, err)) return shard_failure(err);
     bool is_xa = may_span && is_mysql(client, backend);
     sqlbuf sql = {0};
     if (is_xa)
@@ -130,7 +130,7 @@ static smew_status join(shard_client *client, unsigned backend, smew_error *err)
     if (link_run_built(link, &sql, err)) {
         link_spoil(link);
         backend_give_back(link);
-        return err->code;
+        return shard_failure(err);
     }
     client->branches[backend] = (client_branch){.link = link};
     client->joined |= shard_only(backend);
@@ -154,17 +154,17 @@ static smew_status run_savepoint(shard_client *client, unsigned backend, const c
 static smew_status update_branch(shard_client *client, unsigned backend, smew_error *err) {
     client_branch *branch = &client->branches[backend];
     while (branch->savepoints < client->savepoints)
-        if (run_savepoint(client, backend, "SAVEPOINT", ++branch->savepoints, err)) return err->code;
+        if (run_savepoint(client, backend, "SAVEPOINT", ++branch->savepoints, err)) return shard_failure(err);
     bool needs_guard = client->survives_failure && !client->owns_transaction &&
                        (client->is_atomic || !is_mysql(client, backend));
     if (needs_guard && !(client->guarded & shard_only(backend))) {
-        if (run_savepoint(client, backend, "SAVEPOINT", 0, err)) return err->code;
+        if (run_savepoint(client, backend, "SAVEPOINT", 0, err)) return shard_failure(err);
         client->guarded |= shard_only(backend);
     }
     link_watch(branch->link, &client->user, 0);
     if (!link_follow_zone(branch->link, &client->user, err)) return SMEW_OK;
     shard_give_back(client, branch->link);
-    return err->code;
+    return shard_failure(err);
 }
 
 smew_status shard_take(shard_client *client, unsigned backend, shard_link **out, smew_error *err) {
@@ -181,7 +181,7 @@ static smew_status refuse_without_log(shard_client *client, smew_error *err) {
     if (!coordinator_open_log(client->cluster, DECISIONS_CREATE, err))
         err_fill(err, SMEW_BUSY, -1, "the decision log was not available when the transaction began");
     err_prefix(err, "cannot write to two backends at once: ");
-    return err->code;
+    return shard_failure(err);
 }
 
 smew_status shard_take_to_write(shard_client *client, unsigned backend, shard_link **out, smew_error *err) {
@@ -190,7 +190,7 @@ smew_status shard_take_to_write(shard_client *client, unsigned backend, shard_li
         return err_set(err, SMEW_INVALID, -1, "cannot write in a read-only transaction");
     if (shard_is_several(client->written | shard_only(backend)) && !client->has_log)
         return refuse_without_log(client, err);
-    if (shard_take(client, backend, out, err)) return err->code;
+    if (shard_take(client, backend, out, err)) return shard_failure(err);
     if (client->in_transaction) client->written |= shard_only(backend);
     return SMEW_OK;
 }
@@ -274,13 +274,13 @@ unsigned client_add_savepoint(shard_client *client) { return ++client->savepoint
 
 static smew_status leave_savepoints(shard_client *client, const char *verb, unsigned savepoint, unsigned kept,
                                     smew_error *err) {
-    if (check_doom(client, err)) return err->code;
+    if (check_doom(client, err)) return shard_failure(err);
     client->savepoints = kept;
     for (shard_set rest = client->joined; rest; rest &= rest - 1) {
         client_branch *branch = &client->branches[shard_first(rest)];
         if (branch->savepoints < savepoint) continue;
         branch->savepoints = kept;
-        if (run_savepoint(client, shard_first(rest), verb, savepoint, err)) return err->code;
+        if (run_savepoint(client, shard_first(rest), verb, savepoint, err)) return shard_failure(err);
     }
     return SMEW_OK;
 }

@@ -130,7 +130,7 @@ static smew_status finish(shard_link *link, PGresult *result, smew_error *err) {
             rc = read_failure(link, result, err);
         }
         PQclear(result);
-        if (link->is_spoiled || take_result(link, &result, err)) return err->code;
+        if (link->is_spoiled || take_result(link, &result, err)) return shard_failure(err);
     }
     link->is_busy = false;
     return rc;
@@ -148,11 +148,11 @@ static smew_status read_fields(shard_link *link, const PGresult *result, smew_er
 static smew_status receive(shard_link *link, smew_error *err) {
     postgres_link *p = link->handle;
     drop_row(p);
-    if (take_result(link, &p->row, err)) return err->code;
+    if (take_result(link, &p->row, err)) return shard_failure(err);
     ExecStatusType status = PQresultStatus(p->row);
     p->is_copying = status == PGRES_COPY_OUT;
     p->is_unread = status == PGRES_SINGLE_TUPLE;
-    if (read_fields(link, p->is_copying ? NULL : p->row, err)) return err->code;
+    if (read_fields(link, p->is_copying ? NULL : p->row, err)) return shard_failure(err);
     if (p->is_copying || p->is_unread) return SMEW_OK;
     PGresult *last = p->row;
     p->row = NULL;
@@ -178,7 +178,7 @@ static smew_status next_row(shard_link *link, const str **cells, smew_error *err
         drop_row(p);
         if (p->is_copying) return next_line(link, cells, err);
         PGresult *result;
-        if (take_result(link, &result, err)) return err->code;
+        if (take_result(link, &result, err)) return shard_failure(err);
         if (PQresultStatus(result) != PGRES_SINGLE_TUPLE) return finish(link, result, err);
         p->row = result;
     }
@@ -196,7 +196,7 @@ static smew_status next_row(shard_link *link, const str **cells, smew_error *err
 /* For what gives no rows. */
 static smew_status await(shard_link *link, bool was_queued, smew_error *err) {
     PGresult *result;
-    if (flush(link, was_queued, err) || take_result(link, &result, err)) return err->code;
+    if (flush(link, was_queued, err) || take_result(link, &result, err)) return shard_failure(err);
     return finish(link, result, err);
 }
 
@@ -217,12 +217,13 @@ static smew_status find_prepared(shard_link *link, str sql, const uint32_t *type
     if (p->key.failed) return link_lost(link, "out of memory", err);
     if ((*out = lookup_get(&p->prepared, NULL, buf_str(&p->key)))) return SMEW_OK;
     if (p->prepared.count == MOST_PREPARED || p->prepared_memory.used > MOST_PREPARED_BYTES) {
-        if (await(link, PQsendQuery(p->connection, "DEALLOCATE ALL"), err)) return err->code;
+        if (await(link, PQsendQuery(p->connection, "DEALLOCATE ALL"), err)) return shard_failure(err);
         forget_prepared(p);
     }
     char number[NUMBER_TEXT_MAX + 1] = "";
     size_t length = number_write_integer(number, p->prepared.count);
-    if (await(link, PQsendPrepare(p->connection, number, sql.ptr, (int)count, types), err)) return err->code;
+    if (await(link, PQsendPrepare(p->connection, number, sql.ptr, (int)count, types), err))
+        return shard_failure(err);
     str key = arena_copy(&p->prepared_memory, buf_str(&p->key));
     *out = arena_copy(&p->prepared_memory, (str){number, length}).ptr;
     if (p->prepared_memory.failed || !lookup_add(&p->prepared, NULL, key, (void *)*out))
@@ -234,7 +235,7 @@ smew_status link_send_bound(shard_link *link, str sql, const uint32_t *types, co
                             size_t count, smew_error *err) {
     const char *name = NULL;
     link_start_statement(link);
-    if (find_prepared(link, sql, types, count, &name, err)) return err->code;
+    if (find_prepared(link, sql, types, count, &name, err)) return shard_failure(err);
     link->is_busy = true;
     return stream(link, PQsendQueryPrepared(connection_of(link), name, (int)count, values, NULL, NULL, 0),
                   err);
@@ -245,7 +246,7 @@ static smew_status describe(shard_link *link, str sql, const uint32_t *types, si
     PGresult *result;
     if (await(link, PQsendPrepare(connection, "", sql.ptr, (int)count, types), err) ||
         flush(link, PQsendDescribePrepared(connection, ""), err) || take_result(link, &result, err))
-        return err->code;
+        return shard_failure(err);
     int parameters = PQnparams(result);
     uint32_t *inferred = arena_raw(&link->memory, (size_t)parameters, sizeof *inferred);
     for (int i = 0; inferred && i < parameters; i++) inferred[i] = PQparamtype(result, i);
@@ -253,7 +254,7 @@ static smew_status describe(shard_link *link, str sql, const uint32_t *types, si
     link->reply.parameter_count = (size_t)parameters;
     if (!read_fields(link, result, err)) return finish(link, result, err);
     PQclear(result);
-    return err->code;
+    return shard_failure(err);
 }
 
 /* As a string, an offset would count westwards. */

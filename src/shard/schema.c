@@ -105,7 +105,7 @@ static smew_status ask(const schema_reader *r, const char *query, str first, str
     sqlbuf_template(&sql, query, sqlbuf_part(&sql, &strings[0]), sqlbuf_part(&sql, &strings[1]));
     sqlbuf_free(&strings[0]);
     sqlbuf_free(&strings[1]);
-    if (link_fetch(r->link, &sql, r->memory, out, err)) return err->code;
+    if (link_fetch(r->link, &sql, r->memory, out, err)) return shard_failure(err);
     for (size_t i = 0; i < out->rows * out->columns; i++)
         r->table->serial =
             r->table->serial * 31 + smew_sql_hash(or_empty(out->cells[i]).ptr, out->cells[i].len);
@@ -129,7 +129,7 @@ static smew_status read_fields(const schema_reader *r, sqlbuf *sql, shard_column
 static smew_status read_columns(const schema_reader *r, smew_error *err) {
     shard_table *table = r->table;
     shard_rows found;
-    if (ask(r, r->queries->columns, table->name, STR(""), &found, err)) return err->code;
+    if (ask(r, r->queries->columns, table->name, STR(""), &found, err)) return shard_failure(err);
     shard_column *columns = arena_alloc(r->memory, found.rows, sizeof *columns);
     if (!columns) return err_no_memory(err);
     sqlbuf sql = {0};
@@ -152,7 +152,7 @@ static smew_status read_columns(const schema_reader *r, smew_error *err) {
     }
     sqlbuf_raw(&sql, " FROM ");
     shard_put_name(&sql, table->dialect, table->name);
-    if (read_fields(r, &sql, columns, found.rows, err)) return err->code;
+    if (read_fields(r, &sql, columns, found.rows, err)) return shard_failure(err);
     table->columns = columns;
     table->column_count = found.rows;
     return SMEW_OK;
@@ -169,7 +169,7 @@ static smew_status read_indexes(const schema_reader *r, smew_error *err) {
     shard_table *table = r->table;
     shard_rows found;
     if (ask(r, r->queries->indexes, table->key ? table->key->name : STR(""), table->name, &found, err))
-        return err->code;
+        return shard_failure(err);
     str *names = arena_alloc(r->memory, found.rows, sizeof *names);
     for (size_t i = 0; names && i < found.rows; i++) {
         const str *row = shard_row(&found, i);
@@ -195,21 +195,21 @@ smew_status schema_read(shard_cluster *cluster, shard_link *link, const shard_ma
     *table = (shard_table){.map = map, .dialect = address->dialect};
     schema_reader r = {link, table, table->dialect == SMEW_SQL_MYSQL ? &mysql_queries : &postgres_queries, a};
     shard_rows found;
-    if (ask(&r, r.queries->table, map->name, STR(""), &found, err)) return err->code;
+    if (ask(&r, r.queries->table, map->name, STR(""), &found, err)) return shard_failure(err);
     if (!found.rows)
         return err_set(err, SMEW_INVALID, -1,
                        "Catalog Error: Table with name %.*s does not exist on backend \"%s\"",
                        STR_ARG(map->name), address->name);
     table->name = found.cells[TABLE_NAME];
     table->has_dependents = is_true(found.cells[TABLE_HAS_DEPENDENTS]);
-    if (read_columns(&r, err)) return err->code;
+    if (read_columns(&r, err)) return shard_failure(err);
     if (map->method && !(table->key = shard_find_column(table, map->key)))
         return err_set(err, SMEW_INVALID, -1,
                        "the table %.*s on backend \"%s\" has no column %.*s, which --shard gives as its key",
                        STR_ARG(table->name), address->name, STR_ARG(map->key));
     if (!is_true(found.cells[TABLE_HAS_TRANSACTIONS]))
         note_fault(&r, "its storage engine has no XA transactions", STR(""), "");
-    if (read_indexes(&r, err)) return err->code;
+    if (read_indexes(&r, err)) return shard_failure(err);
     return table->key ? keys_prepare(cluster, link, table, a, err) : SMEW_OK;
 }
 
@@ -233,7 +233,7 @@ static smew_status read_version(shard_cluster *cluster, const shard_map *map, sc
     backend_give_back(link);
     if (rc || !is_second_best || version->table->key_kind == SHARD_KEY_INTEGER) return rc;
     *err = unreached;
-    return err->code;
+    return shard_failure(err);
 }
 
 static void free_version(schema_version *version) {

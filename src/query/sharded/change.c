@@ -254,7 +254,7 @@ static smew_status put_sources(const changer *c, sqlbuf *sql, smew_error *err) {
                                            : is_source ? part
                                                        : NULL;
              source; source = is_list ? source->next : NULL) {
-            if (put_typed(c, before, source, sql, err)) return err->code;
+            if (put_typed(c, before, source, sql, err)) return shard_failure(err);
             before = ", ";
         }
     }
@@ -284,7 +284,7 @@ static smew_status put_query(const changer *c, sqlbuf *sql, smew_error *err) {
 static smew_status note_stray(changer *c, const job_value *row, unsigned backend, smew_error *err) {
     const job_value *key = &row[c->identity_count + c->new_key_place];
     unsigned home;
-    if (shard_place(c->table, key->text, &home, err)) return err->code;
+    if (shard_place(c->table, key->text, &home, err)) return shard_failure(err);
     if (home != backend) buf_write(&c->strays[backend], key, sizeof *key);
     if (home != backend && c->table->has_dependents)
         return job_refuse(err,
@@ -307,11 +307,12 @@ static smew_status keep_found(void *context, const job_value *row, size_t column
     for (size_t i = 0; i < c->identity_count; i++) {
         size_t length = row[i].text.ptr ? row[i].text.len : SIZE_MAX;
         buf_write(&c->identity, &length, sizeof length);
-        buf_append(&c->identity, row[i].text);
+        if (row[i].text.ptr) buf_append(&c->identity, row[i].text);
     }
     if (lookup_get(&c->seen, NULL, buf_str(&c->identity))) return SMEW_OK;
     job_value *kept = arena_raw(a, columns, sizeof *kept);
-    for (size_t i = 0; kept && i < columns; i++) {
+    if (!kept) return err_no_memory(err);
+    for (size_t i = 0; i < columns; i++) {
         kept[i] = row[i];
         if (row[i].text.ptr) kept[i].text = arena_copy(a, row[i].text);
     }
@@ -322,9 +323,9 @@ static smew_status keep_found(void *context, const job_value *row, size_t column
         return err_set(err, SMEW_LIMIT, -1, "the rows that this statement must find first take over 1 GiB");
     unsigned backend;
     if (shard_place(c->table, c->table->key ? kept[c->key_place].text : (str){0}, &backend, err))
-        return err->code;
+        return shard_failure(err);
     buf_write(&c->rows[backend], (const void *)&kept, sizeof kept);
-    if (c->new_key && note_stray(c, kept, backend, err)) return err->code;
+    if (c->new_key && note_stray(c, kept, backend, err)) return shard_failure(err);
     return buf_status(&c->rows[backend], err);
 }
 
@@ -362,7 +363,7 @@ static str spell_computed(const changer *c, const row_batch *batch, size_t index
     bool is_constant = true;
     for (size_t i = 1; i < batch->count; i++) {
         str text = batch->rows[i][place].text;
-        is_constant &= !text.ptr == !first.text.ptr && str_equal(text, first.text);
+        is_constant &= text.ptr && first.text.ptr ? str_equal(text, first.text) : text.ptr == first.text.ptr;
     }
     sqlbuf sql = {0};
     if (is_constant) job_put_value(&sql, batch->how.dialect, first, true);
@@ -422,7 +423,7 @@ static smew_status change_rows(changer *c, unsigned backend, smew_error *err) {
         row_batch batch = {BUF_ITEMS(c->rows[backend], const job_value *) + done,
                            count - done < most ? count - done : most,
                            {job_dialect_of(c->job, backend), .sole = c->table}};
-        if (change_batch(c, backend, &batch, err)) return err->code;
+        if (change_batch(c, backend, &batch, err)) return shard_failure(err);
     }
     return SMEW_OK;
 }
@@ -464,9 +465,9 @@ static smew_status change_in_steps(changer *c, smew_error *err) {
     bool has_failed = check_parts(c, err) || plan_values(c, err) || plan_identity(c, err) ||
                       put_query(c, &sql, err) || job_select(job, &sql, keep_found, c, err);
     sqlbuf_free(&sql);
-    if (has_failed) return err->code;
+    if (has_failed) return shard_failure(err);
     for (unsigned backend = 0; backend < cluster_size(job->cluster); backend++)
-        if (change_rows(c, backend, err)) return err->code;
+        if (change_rows(c, backend, err)) return shard_failure(err);
     if (!c->seen.count && smew_sql_child(c->tree, SMEW_SQL_NODE_RETURNING)) { /* for its columns */
         job_value *nulls = arena_alloc(
             &job->s->memory, c->identity_count + BUF_COUNT(c->computed, computed_value), sizeof *nulls);
@@ -474,7 +475,7 @@ static smew_status change_in_steps(changer *c, smew_error *err) {
         return nulls ? change_batch(c, shard_first(c->target->shards), &none, err) : err_no_memory(err);
     }
     if (job->explanation) return SMEW_OK;
-    if (check_count(c, err)) return err->code;
+    if (check_count(c, err)) return shard_failure(err);
     return c->new_key ? job_move_rows(job, c->table, c->strays, err) : SMEW_OK;
 }
 
@@ -489,7 +490,7 @@ static bool has_one_source(const changer *c) {
 static smew_status run(changer *c, smew_error *err) {
     sharded_job *job = c->job;
     const shard_routing *route = &job->route;
-    if (read_assignments(c, err)) return err->code;
+    if (read_assignments(c, err)) return shard_failure(err);
     shard_set each = route->is_confined ? route->backends : route->is_local_to_each ? route->each : 0;
     bool is_native = cluster_speaking(job->cluster, each, job->dialect) == each;
     bool goes_whole = each && !c->new_key && !route->names_other_tables && job_can_send(job, c->tree, each) &&

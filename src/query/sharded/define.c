@@ -147,6 +147,7 @@ static smew_status check_part(const definer *d, const smew_sql_node *part, smew_
     bool is_column = part->kind == SMEW_SQL_NODE_COLUMN_DEFINITION, is_sharded = d->map->method;
     if (!is_column && part->kind != SMEW_SQL_NODE_CONSTRAINT)
         return refuse(err, d, "%.*s cannot be used", STR_ARG(text_of(part)));
+    assert(part->child || !is_column);
     bool is_unique = says(part, "UNIQUE") || says(part, "PRIMARY"), is_exclusive = says(part, "EXCLUDE");
     for (const smew_sql_node *child = part->child; child; child = child->next) {
         bool is_clause = child->kind == SMEW_SQL_NODE_CLAUSE;
@@ -156,8 +157,9 @@ static smew_status check_part(const definer *d, const smew_sql_node *part, smew_
         if (is_sharded && (is_serial || (is_clause && (says(child, "AUTO_INCREMENT") ||
                                                        says(child, "IDENTITY") || says(child, "SERIAL")))))
             return refuse_counter(d, err);
-        if (is_clause && says(child, "REFERENCES") && check_reference(d, part, child, err)) return err->code;
-        if (!is_serial && check_expression(d, child, err)) return err->code;
+        if (is_clause && says(child, "REFERENCES") && check_reference(d, part, child, err))
+            return shard_failure(err);
+        if (!is_serial && check_expression(d, child, err)) return shard_failure(err);
         is_unique |= is_clause && (says(child, "UNIQUE") || says(child, "PRIMARY") ||
                                    (is_column && smew_sql_node_is(child, "KEY")));
         is_exclusive |= is_clause && says(child, "EXCLUDE");
@@ -187,7 +189,7 @@ static smew_status check_table(const definer *d, const smew_sql_node *tree, bool
             return refuse(err, d, "the option \"%.*s\" cannot be used", STR_ARG(text_of(option)));
     bool has_key = !d->map->method || !is_whole;
     for (const smew_sql_node *part = parts ? parts->child : NULL; part; part = part->next) {
-        if (check_part(d, part, err)) return err->code;
+        if (check_part(d, part, err)) return shard_failure(err);
         has_key |= part->kind == SMEW_SQL_NODE_COLUMN_DEFINITION && is_key(d, text_of(part->child));
     }
     if (has_key) return SMEW_OK;
@@ -263,9 +265,9 @@ static smew_status check_column_change(definer *d, smew_error *err) {
     if (!accept(lexer, "TYPE")) return SMEW_OK;
     smew_sql_lexer at_type = *lexer;
     *lexer = at_name;
-    if (spare_key(d, true, err)) return err->code;
+    if (spare_key(d, true, err)) return shard_failure(err);
     *lexer = at_type;
-    if (check_as_part(d, "smew_column", take_until(d, "USING"), "", err)) return err->code;
+    if (check_as_part(d, "smew_column", take_until(d, "USING"), "", err)) return shard_failure(err);
     return accept(lexer, "USING") ? check_as_part(d, "CHECK (", take_until(d, ""), ")", err) : SMEW_OK;
 }
 
@@ -290,7 +292,7 @@ static smew_status check_action(definer *d, smew_error *err) {
         if (accept(lexer, "CONSTRAINT INDEX KEY"))
             smew_sql_next_token(lexer);
         else if (spare_key(d, true, err))
-            return err->code;
+            return shard_failure(err);
         if (accept(lexer, "TO"))
             smew_sql_next_token(lexer);
         else
@@ -339,7 +341,7 @@ static smew_status find_index(definer *d, query_statement *s, smew_error *err) {
     size_t count;
     const shard_map *maps = cluster_maps(d->cluster, &count);
     if (!query_may_change(s->session->rights)) return SMEW_OK;
-    if (job_open(&d->job, s, err)) return err->code;
+    if (job_open(&d->job, s, err)) return shard_failure(err);
     for (size_t i = 0; i < count && !d->map; i++) {
         const shard_table *table;
         smew_status rc = shard_describe(d->job.client, &maps[i], &table, err);
@@ -480,7 +482,7 @@ static smew_status check_rest(definer *d, checked_rest rest, smew_error *err) {
                             : refuse(err, d, "%s cannot be used", "this form of CREATE TABLE");
     if (rest == OF_INDEX || rest == OF_UNIQUE_INDEX) return check_index(d, rest == OF_UNIQUE_INDEX, err);
     for (bool more = rest == OF_ACTIONS; more; more = accept(&d->lexer, ","))
-        if (check_action(d, err)) return err->code;
+        if (check_action(d, err)) return shard_failure(err);
     while (accept(&d->lexer, "RESTRICT RESTART CONTINUE IDENTITY")) continue;
     return is_at_end(d->lexer) ? SMEW_OK
                                : refuse(err, d, "\"%.*s\" cannot be used",
@@ -492,11 +494,11 @@ static smew_status define(definer *d, checked_rest rest, smew_error *err) {
     shard_set backends = d->map->backends;
     for (size_t i = 0; i < BUF_COUNT(d->mentions, mention); i++)
         backends |= BUF_ITEMS(d->mentions, mention)[i].map->backends;
-    if (job_check_writing(job, err) || check_rest(d, rest, err)) return err->code;
+    if (job_check_writing(job, err) || check_rest(d, rest, err)) return shard_failure(err);
     if (job->s->session->in_transaction && cluster_speaking(job->cluster, backends, SMEW_SQL_MYSQL))
         return job_refuse(err, "MySQL cannot change the definition of %.*s inside a transaction",
                           STR_ARG(d->map->name));
-    if (send_to_each(d, backends, err)) return err->code;
+    if (send_to_each(d, backends, err)) return shard_failure(err);
     job->s->head.kind = SMEW_SQL_DESCRIBE; /* to the session: none of its own tables was written */
     return query_give_nothing(job->s, err);
 }

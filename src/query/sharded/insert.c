@@ -35,7 +35,7 @@ smew_status batches_add(row_batches *batches, unsigned backend, sqlbuf **out, sm
     sqlbuf *list = *out = &batches->lists[backend];
     if (list->text.len >= BATCH_BYTES) {
         client_make_atomic(batches->job->client);
-        if (send_batch(batches, backend, err)) return err->code;
+        if (send_batch(batches, backend, err)) return shard_failure(err);
     }
     sqlbuf_trusted(list, list->text.len ? STR(", ") : STR("VALUES "));
     return SMEW_OK;
@@ -182,15 +182,16 @@ static smew_status settle_row(inserter *in, const smew_sql_node *row, unsigned *
     bool is_known;
     job_value value;
     in->replacements.len = 0;
-    if (place_constant(in, row, backend, &is_known, err)) return err->code;
+    if (place_constant(in, row, backend, &is_known, err)) return shard_failure(err);
     if (!is_known &&
         (compute(in, computed = key_of(in, row), &value, err) ||
          shard_place(in->table, value.text, backend, err) || replace(in, computed, value, *backend, err)))
-        return err->code;
+        return shard_failure(err);
     for (const smew_sql_node *member = row->child; member; member = member->next) {
         const smew_sql_node *node = value_of(member);
         if (node == computed || is_plain(in, node, shard_only(*backend))) continue;
-        if (compute(in, node, &value, err) || replace(in, node, value, *backend, err)) return err->code;
+        if (compute(in, node, &value, err) || replace(in, node, value, *backend, err))
+            return shard_failure(err);
     }
     return SMEW_OK;
 }
@@ -204,9 +205,10 @@ static smew_status split_rows(inserter *in, const smew_sql_node *first, smew_err
     for (const smew_sql_node *row = first; row; row = row->next) {
         unsigned backend;
         sqlbuf *list;
-        if (settle_row(in, row, &backend, err) || start_row(in, backend, &list, err)) return err->code;
+        if (settle_row(in, row, &backend, err) || start_row(in, backend, &list, err))
+            return shard_failure(err);
         job_spelling how = spelling_of_row(in, backend);
-        if (job_spell(in->job, row, &how, list, err)) return err->code;
+        if (job_spell(in->job, row, &how, list, err)) return shard_failure(err);
     }
     return SMEW_OK;
 }
@@ -218,7 +220,7 @@ static smew_status add_selected(void *context, const job_value *row, size_t colu
     sqlbuf *list;
     if (shard_place(in->table, in->table->key ? row[in->key_place].text : (str){0}, &backend, err) ||
         start_row(in, backend, &list, err))
-        return err->code;
+        return shard_failure(err);
     for (size_t i = 0; i < columns; i++) {
         sqlbuf_trusted(list, i ? STR(", ") : STR("("));
         job_put_value(list, job_dialect_of(in->job, backend), row[i], true);
@@ -317,7 +319,7 @@ static smew_status find_sole_backend(inserter *in, const smew_sql_node *first, b
     for (const smew_sql_node *row = first; row; row = is_list ? row->next : NULL) {
         unsigned backend = 0;
         bool is_known;
-        if (place_constant(in, row, &backend, &is_known, err)) return err->code;
+        if (place_constant(in, row, &backend, &is_known, err)) return shard_failure(err);
         found |= shard_only(backend);
         if (!is_known || shard_is_several(found) || !is_plain(in, row, found)) return SMEW_OK;
     }
@@ -334,21 +336,21 @@ static smew_status run(inserter *in, smew_error *err) {
                                                                                              : NULL;
     if (job_check_keys(in->table, err) || check_frame(in, err) ||
         find_key(in, set ? set : smew_sql_child(in->tree, SMEW_SQL_NODE_LIST), err))
-        return err->code;
+        return shard_failure(err);
     if (!first && !body)
         return in->table->key ? refuse_keyless(in->table, err) : job_refuse(err, "this INSERT has no values");
     shard_set sole;
-    if (find_sole_backend(in, first, !set, &sole, err)) return err->code;
+    if (find_sole_backend(in, first, !set, &sole, err)) return shard_failure(err);
     if (sole) return job_forward(job, shard_first(sole), true, err);
     if (job->parsed->parameter_count) return job_decline(job);
     if (set) {
         unsigned backend;
-        if (settle_row(in, set, &backend, err)) return err->code;
+        if (settle_row(in, set, &backend, err)) return shard_failure(err);
         job_spelling how = spelling_of_row(in, backend);
         return job_write_whole(job, shard_only(backend), &how, err);
     }
     if (batches_finish(&in->batches, first ? split_rows(in, first, err) : split_query(in, err), err))
-        return err->code;
+        return shard_failure(err);
     if (!in->is_returning) return SMEW_OK;
     return in->order.len ? restore_order(in, err) : insert_nothing(in, err);
 }

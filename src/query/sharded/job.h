@@ -96,8 +96,7 @@ typedef struct {
 SMEW_CHECKED smew_status job_spell(const sharded_job *job, const smew_sql_node *node, const job_spelling *how,
                                    sqlbuf *sql, smew_error *err);
 
-void job_put_column(sqlbuf *sql, smew_sql_dialect dialect, const shard_table *table,
-                    const shard_column *col);
+void job_put_column(sqlbuf *sql, smew_sql_dialect dialect, const shard_table *table, const shard_column *col);
 
 /* A value as one dialect spelt it. Its text has no ptr for NULL. */
 typedef struct {

@@ -94,13 +94,19 @@ static smew_status put_with_tables(query_statement *s, str text, sqlbuf *sql, sm
     for (smew_sql_token token, before = {0}; (token = smew_sql_next_token(&lexer)).kind != SMEW_SQL_TOKEN_END;
          before = token)
         for (size_t i = 0; i < COUNT_OF(functions); i++) {
-            if (!smew_sql_token_is(token, functions[i].function) || smew_sql_token_is(before, ".")) continue;
+            if (!smew_sql_token_is(token, functions[i].function)) continue;
+            str head = str_between(copied, token.text), schema = STR("system.main.");
+            if (head.len >= schema.len && str_equal(str_skip(head, head.len - schema.len), schema))
+                head.len -= schema.len;
+            else if (smew_sql_token_is(before, "."))
+                continue;
             smew_sql_lexer ahead = lexer;
             if (!smew_sql_token_is(smew_sql_next_token(&ahead), "(") ||
                 !smew_sql_token_is(smew_sql_next_token(&ahead), ")"))
                 continue;
-            sqlbuf_trusted(sql, str_between(copied, token.text));
-            if ((!job.s && job_open(&job, s, err)) || put_function(&job, i, sql, err)) return err->code;
+            sqlbuf_trusted(sql, head);
+            if ((!job.s && job_open(&job, s, err)) || put_function(&job, i, sql, err))
+                return shard_failure(err);
             copied = (lexer = ahead).next;
         }
     sqlbuf_trusted(sql, str_between(copied, text.ptr + text.len));

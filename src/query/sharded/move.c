@@ -46,7 +46,7 @@ static smew_status take_rows(mover *m, unsigned backend, const job_value *keys, 
     sharded_job *job = m->job;
     moved_rows taken = {.dialect = job_dialect_of(job, backend)};
     shard_link *link;
-    if (shard_take_to_write(job->client, backend, &link, err)) return err->code;
+    if (shard_take_to_write(job->client, backend, &link, err)) return shard_failure(err);
     sqlbuf sql = {0};
     sqlbuf_raw(&sql, "SELECT ");
     put_columns(m->table, taken.dialect, true, &sql);
@@ -83,7 +83,7 @@ static smew_status place_rows(const mover *m, const moved_rows *taken, row_batch
         sqlbuf *list;
         if (shard_place(m->table, cells[key_place], &backend, err) ||
             batches_add(batches, backend, &list, err))
-            return err->code;
+            return shard_failure(err);
         for (size_t i = 0; i < taken->rows.columns; i++) {
             job_value value = {cells[i], sharded_type_of(&taken->rows.fields[i], taken->dialect),
                                taken->dialect};

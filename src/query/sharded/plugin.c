@@ -44,7 +44,7 @@ static smew_status open_state(sharded_state *state, query_session *session, smew
 
 smew_status job_open(sharded_job *job, query_statement *s, smew_error *err) {
     sharded_state *state = state_of(s->session);
-    if (open_state(state, s->session, err)) return err->code;
+    if (open_state(state, s->session, err)) return shard_failure(err);
     *job = (sharded_job){s, state, state->client, client_cluster(state->client),
                          .dialect = query_dialect(s->session)};
     return SMEW_OK;
@@ -57,7 +57,7 @@ smew_status job_start(sharded_job *job, query_statement *s, const smew_sql_state
     if (!query_may_read(session->rights))
         return err_set(err, SMEW_DENIED, -1, "a token with the rights \"%s\" cannot use tables on backends",
                        query_rights_name(session->rights));
-    if (transaction_admit(s, err) || job_open(job, s, err)) return err->code;
+    if (transaction_admit(s, err) || job_open(job, s, err)) return shard_failure(err);
     job->parsed = parsed;
     if (s->binding)
         job->constants = (shard_constants){.values = s->binding->values, .count = s->binding->count};
@@ -146,14 +146,14 @@ static smew_status merge(sharded_job *job, smew_error *err) {
 
 static smew_status write_mapped(sharded_job *job, const shard_routed_table *target, smew_error *err) {
     smew_sql_node_kind kind = job->parsed->tree->kind;
-    if (job_check_writing(job, err)) return err->code;
+    if (job_check_writing(job, err)) return shard_failure(err);
     if (is_unsharded(job) && can_forward(job))
         return job_forward(job, shard_first(job->route.backends), true, err);
     if (!target || job->route.has_nested_change || kind == SMEW_SQL_NODE_MERGE)
         return job_refuse(err, "MERGE, a change inside WITH and a change to several tables need unsharded "
                                "tables on one backend");
     if (target->table->key && kind == SMEW_SQL_NODE_UPDATE && job_check_keys(target->table, err))
-        return err->code;
+        return shard_failure(err);
     return kind == SMEW_SQL_NODE_INSERT ? job_insert(job, target->table, err) : job_change(job, target, err);
 }
 
@@ -234,7 +234,7 @@ static smew_status take_statement(query_statement *s, const smew_sql_statement *
     if (is_explained) inner.tree = job_last_child(parsed->tree);
     sharded_job job;
     if ((is_explained && check_explain(parsed->tree, err)) || job_start(&job, s, &inner, err))
-        return err->code;
+        return shard_failure(err);
     if (is_explained) job.explanation = &explanation;
     if (s->binding) job.declared = s->binding->declared, job.declared_count = s->binding->declared_count;
 
@@ -297,7 +297,7 @@ smew_status sharded_describe(query_statement *s, const smew_sql_statement *parse
     if (!*is_described) return SMEW_OK;
     sharded_job job;
     s->head.kind = parsed->about.kind;
-    if (job_start(&job, s, parsed, err)) return err->code;
+    if (job_start(&job, s, parsed, err)) return shard_failure(err);
     if (parsed->tree->kind == SMEW_SQL_NODE_EXPLAIN) {
         out->columns = plan;
         out->column_count = COUNT_OF(plan);
@@ -305,7 +305,7 @@ smew_status sharded_describe(query_statement *s, const smew_sql_statement *parse
     }
     job.declared = declared;
     job.declared_count = count;
-    if (shard_route(job.client, parsed, NULL, &s->memory, &job.route, err)) return err->code;
+    if (shard_route(job.client, parsed, NULL, &s->memory, &job.route, err)) return shard_failure(err);
     shard_set able = job.route.table_count && !job.route.names_other_tables ? ~(shard_set)0 : 0;
     for (size_t i = 0; i < job.route.table_count; i++) able &= job.route.tables[i].table->map->backends;
     able = cluster_speaking(job.cluster, able, job.dialect);
@@ -398,7 +398,7 @@ void sharded_roll_back(query_session *session) {
 
 smew_status sharded_add_savepoint(query_session *session, unsigned *out, smew_error *err) {
     sharded_state *state = state_of(session);
-    if (state && open_state(state, session, err)) return err->code;
+    if (state && open_state(state, session, err)) return shard_failure(err);
     *out = state ? client_add_savepoint(state->client) : 0;
     return SMEW_OK;
 }

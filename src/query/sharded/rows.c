@@ -205,7 +205,7 @@ smew_status job_give_outcome(sharded_job *job, smew_error *err) {
     row_stream *stream;
     if (job->fields ? open_stream(job, job->fields, job->field_count, &stream, err)
                     : query_give_count(s, changed, err))
-        return err->code;
+        return shard_failure(err);
     if (job->fields) {
         stream->rows = job->returned;
         job->returned = (buf){0};
@@ -268,7 +268,7 @@ static smew_status send_bound(sharded_job *job, shard_link *link, sqlbuf *sql, s
     sqlbuf_format(sql, " /* $d */", (int64_t)serial);
     const char *text;
     if (a->failed) return err_no_memory(err);
-    if (sqlbuf_finish(sql, &text, err)) return err->code;
+    if (sqlbuf_finish(sql, &text, err)) return shard_failure(err);
     return link_send_bound(link, buf_str(&sql->text), types, values, count, err);
 }
 
