@@ -138,7 +138,8 @@ def run(bench: Bench) -> None:
     if not exports.exists():
         generate(bench.scratch / "exports")
         (bench.scratch / "exports").rename(exports)
-    con = duckdb.connect(config={"parquet_metadata_cache": True})
+    con = duckdb.connect()
+    con.execute("SET parquet_metadata_cache = true; SET enable_progress_bar = false")
     for table in "transactions", "tags":
         con.read_parquet(f"{exports}/{table}/data/*/*.parquet", hive_partitioning=False).create_view(table)
     rng = random.Random(1)
