@@ -91,7 +91,9 @@ static const error_row rows[] = {
     {SMEW_BUSY, "TransactionContext Error", "no transaction is active", {"25P01", 1105, "25000"}},
     {SMEW_BUSY, "TransactionContext Error", "within a transaction", {"25001", 1568, "25001"}},
     {SMEW_BUSY, "TransactionContext Error", "is aborted", {"25P02", 1180, "25000"}},
+    {SMEW_BUSY, "backend ", "connections in use", {"55P03", 1205, "HY000"}},
     {SMEW_BUSY, "", "", {"40001", 1213, "40001"}},
+    {SMEW_BUSY, "backend ", "deadlock", {"40P01", 1213, "40001"}}, /* only for a backend's own code */
     {SMEW_CANCELLED, "", "time limit", {"57014", 3024, "HY000"}},
     {SMEW_CANCELLED, "", "", {"57014", 1317, "70100"}},
     {SMEW_LIMIT, "", "emory", {"53200", 1041, "HY000"}},

@@ -6,8 +6,6 @@
 #include "shard/client_internal.h"
 #include "shard/driver.h"
 
-enum { MYSQL_DEADLOCK = 1213 };
-
 smew_status shard_client_open(shard_cluster *cluster, shard_client **out, smew_error *err) {
     shard_client *client = *out = calloc(1, sizeof *client + cluster->backend_count * sizeof(client_branch));
     if (!client) return err_no_memory(err);
@@ -209,9 +207,7 @@ void shard_give_back(shard_client *client, shard_link *link) {
     smew_error err;
     /* Stopping the statement could abort the branch, so its rows are read. */
     if (link_skip_rows(link, &err) == SMEW_LIMIT) link_spoil(link);
-    bool is_victim = link->error_number == MYSQL_DEADLOCK;
-    client->was_victim |= is_victim;
-    if (is_victim) doom(client, backend, "found a deadlock");
+    if (link->error_number == SHARD_MYSQL_DEADLOCK) doom(client, backend, "found a deadlock");
     if (link->is_spoiled) doom(client, backend, "lost its connection");
 }
 
@@ -257,7 +253,6 @@ smew_status client_end_statement(shard_client *client, smew_status rc, smew_erro
 void client_begin(shard_client *client) { client->in_transaction = true; }
 bool client_is_in_transaction(const shard_client *client) { return client->in_transaction; }
 bool client_has_written(const shard_client *client) { return client->written; }
-bool client_was_victim(const shard_client *client) { return client->was_victim; }
 
 void client_end_transaction(shard_client *client) {
     for (; client->joined; client->joined &= client->joined - 1) {

@@ -23,7 +23,7 @@ struct shard_client {
     char id[DECISIONS_ID_SIZE];
     bool has_log; /* and the id is that log's */
     unsigned savepoints;
-    bool is_doomed, was_victim;
+    bool is_doomed;
     smew_error doom;
     bool has_defined;
     const shard_table **own_tables; /* one for each map, or NULL: as it has redefined them */

@@ -243,6 +243,7 @@ static void free_version(schema_version *version) {
 
 /* Under the lock. Takes over `fresh`. */
 static const shard_table *keep_version(schema_slot *slot, schema_version *fresh) {
+    assert(fresh->table);
     for (const schema_version *known = slot->versions; known; known = known->older) {
         if (known->table->serial != fresh->table->serial) continue;
         free_version(fresh);

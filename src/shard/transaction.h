@@ -32,12 +32,12 @@ void client_note_definition(shard_client *client);
 
 /* ---- A transaction ---- */
 
+/* With this error MySQL has rolled back all of its own part. */
+enum { SHARD_MYSQL_DEADLOCK = 1213 };
+
 void client_begin(shard_client *client); /* does nothing inside one */
 bool client_is_in_transaction(const shard_client *client);
 bool client_has_written(const shard_client *client);
-
-/* Whether a backend chose it as a deadlock's victim, and rolled all of its own part back. */
-bool client_was_victim(const shard_client *client);
 
 /* Ends the transaction, whatever the outcome. Success means that the commit is durable, though recovery may
  * have to finish it. A failure means that it was rolled back, unless the message says that the outcome is

@@ -189,8 +189,9 @@ def test_deadlocks_end_within_a_server_and_across_two(bank):
                 run(connection, "ROLLBACK")
 
     barrier = threading.Barrier(2)
-    with bank.serve([url + "?lock_timeout=2" for url in bank.urls]) as front, ThreadPoolExecutor(2) as pool:
+    with bank.serve([url + "?lock_timeout=4" for url in bank.urls]) as front, ThreadPoolExecutor(2) as pool:
         assert set(pool.map(cross, [(11, 12), (12, 11)])) == {None, 1213}
+        assert set(pool.map(cross, [(1, 2), (2, 1)])) == {None, 1213}
         assert 1205 in set(pool.map(cross, [(1, 11), (11, 1)]))
     assert bank.check() == 0
 

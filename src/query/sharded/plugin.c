@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "query/dialect/state.h"
+#include "query/error_kinds.h"
 #include "query/merge/merge.h"
 #include "query/postgres/types.h"
 #include "query/session_internal.h"
@@ -85,8 +86,9 @@ smew_status job_end(sharded_job *job, smew_status rc, smew_error *err) {
     rc = client_end_statement(job->client, rc, err);
     if (!rc && !s->result && !job->has_declined) rc = job_give_outcome(job, err);
     buf_free(&job->returned);
-    /* A MySQL client expects a deadlock to have ended its transaction. */
-    if (rc && job->dialect == SMEW_SQL_MYSQL && client_was_victim(job->client))
+    /* A MySQL client that hears of a deadlock takes its transaction for over, and its next BEGIN would
+     * commit. */
+    if (rc && job->dialect == SMEW_SQL_MYSQL && query_error_kind_of(err).mysql_number == SHARD_MYSQL_DEADLOCK)
         transaction_abandon(s->session);
     return rc;
 }
