@@ -1,6 +1,7 @@
 #include "graphql/lexer.h"
 
 #include "base/buf.h"
+#include "base/codes.h"
 
 static void fail(graphql_lexer *l, size_t pos, const char *message) {
     if (!l->failed) err_fill(l->err, SMEW_INVALID, (int64_t)pos, "Syntax error: %s.", message);
@@ -77,9 +78,9 @@ static uint32_t read_code(graphql_lexer *l, bool *is_braced) {
     l->end += *is_braced;
     uint32_t code = 0, digits = 0;
     for (; digits < (*is_braced ? 8 : 4); digits++, l->end++) {
-        char c = ascii_lower(peek(l, l->end));
-        if (!ascii_is_digit(c) && (c < 'a' || c > 'f')) break;
-        code = code << 4 | (uint32_t)(ascii_is_digit(c) ? c - '0' : c - 'a' + 10);
+        int digit = hex_value(peek(l, l->end));
+        if (digit < 0) break;
+        code = code << 4 | (uint32_t)digit;
     }
     if (!*is_braced) return digits == 4 ? code : NO_CODE;
     return digits && peek(l, l->end++) == '}' ? code : NO_CODE;
@@ -94,10 +95,7 @@ static bool read_unicode_escape(graphql_lexer *l, buf *out) {
         code = is_braced || low >= 0x400 ? NO_CODE : 0x10000 + ((code - 0xd800) << 10) + low;
     }
     if (code >= NO_CODE || (code >= 0xd800 && code < 0xe000)) return false;
-    static const uint8_t leads[] = {0, 0xc0, 0xe0, 0xf0};
-    unsigned more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    buf_put(out, (char)(leads[more] | code >> 6 * more));
-    while (more--) buf_put(out, (char)(0x80 | (code >> 6 * more & 0x3f)));
+    utf8_put(out, code);
     return true;
 }
 

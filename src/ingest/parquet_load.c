@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/codes.h"
 #include "base/file.h"
 #include "base/json_text.h"
 #include "ingest/ingest.h"
@@ -41,10 +42,7 @@ static smew_status put_reject(void *context, const rows_reject *reject, smew_err
         json_put_string(out, reject->record);
     } else {
         buf_append(out, STR("\"record_hex\":\""));
-        for (size_t i = 0; i < reject->record.len; i++) {
-            uint8_t byte = (uint8_t)reject->record.ptr[i];
-            buf_write(out, (char[]){"0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15]}, 2);
-        }
+        hex_put(out, reject->record);
         buf_put(out, '"');
     }
     buf_append(out, STR("}\n"));

@@ -39,5 +39,3 @@ static inline void bits_put(bits_writer *w, uint64_t value, unsigned width) {
     *w = (bits_writer){out + used / 8, word >> (used & ~7U), used % 8};
     memcpy(out, &word, sizeof word);
 }
-
-static inline char *bits_end(const bits_writer *w) { return w->out + (w->used != 0); }

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "base/codes.h"
+
 static bounds_limit limit_of(const void *bytes, size_t len, bool exact) {
     bounds_limit limit = {.len = (uint8_t)len, .exact = exact};
     memcpy(limit.bytes, bytes, len);
@@ -77,10 +79,7 @@ static bool raise_last_character(bounds_limit *limit, size_t start) {
     for (size_t i = 1; i < size; i++) code = code << 6 | (bytes[i] & 0x3f);
     code = code == 0xd7ff ? 0xe000 : code + 1; /* past the surrogates */
     if (code > 0x10ffff) return false;
-    size = 1U + (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    for (size_t i = size - 1; i > 0; i--, code >>= 6) bytes[i] = 0x80 | (code & 0x3f);
-    bytes[0] = (uint8_t)(lead_marks[size] | code);
-    limit->len = (uint8_t)(start + size);
+    limit->len = (uint8_t)(utf8_write(limit->bytes + start, code) - limit->bytes);
     return true;
 }
 

@@ -10,21 +10,19 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/codes.h"
 #include "base/file.h"
 
 #define HEADING "smew-tokens 1 "
 
 enum { SCRAM_ITERATIONS = 4096, MOST_ITERATIONS = 1000000, MOST_FILE_BYTES = 1 << 20 };
 
-static void put_hex(buf *out, const void *bytes, size_t len) {
-    for (size_t i = 0; i < len; i++) buf_printf(out, "%02x", ((const uint8_t *)bytes)[i]);
-}
+static void put_hex(buf *out, const void *bytes, size_t len) { hex_put(out, (str){bytes, len}); }
 
 static bool read_hex(str text, void *out, size_t len) {
     if (text.len != 2 * len) return false;
     for (size_t i = 0; i < len; i++) {
-        int high = OPENSSL_hexchar2int((uint8_t)text.ptr[2 * i]),
-            low = OPENSSL_hexchar2int((uint8_t)text.ptr[2 * i + 1]);
+        int high = hex_value(text.ptr[2 * i]), low = hex_value(text.ptr[2 * i + 1]);
         if (high < 0 || low < 0) return false;
         ((uint8_t *)out)[i] = (uint8_t)(high << 4 | low);
     }

@@ -38,9 +38,7 @@ static smew_status set_own(token_store *t, str token, const char *where, smew_er
 /* As an editor or `echo` leaves it. */
 static str trim(str text) {
     if (str_starts_with(text, STR("\xef\xbb\xbf"))) text = str_skip(text, 3);
-    while (text.len && strchr(" \t\r\n", text.ptr[0])) text = str_skip(text, 1);
-    while (text.len && strchr(" \t\r\n", text.ptr[text.len - 1])) text.len--;
-    return text;
+    return str_trim(text);
 }
 
 static smew_status read_or_generate_own(token_store *t, smew_error *err) {

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "base/codes.h"
 #include "shard/driver.h"
 
 enum { TICK_MILLISECONDS = 50 };
@@ -39,7 +40,6 @@ void link_watch(shard_link *link, const shard_user *user, unsigned patience) {
 shard_backend *link_backend(const shard_link *link) { return link->backend; }
 const shard_reply *link_reply(const shard_link *link) { return &link->reply; }
 const char *link_error_state(const shard_link *link) { return link->error_state; }
-unsigned link_error_number(const shard_link *link) { return link->error_number; }
 void link_spoil(shard_link *link) { link->is_spoiled = true; }
 bool link_is_spoiled(const shard_link *link) { return link->is_spoiled; }
 
@@ -259,9 +259,6 @@ void shard_put_string(sqlbuf *sql, smew_sql_dialect dialect, str text) {
 
 void shard_put_bytes(sqlbuf *sql, smew_sql_dialect dialect, str bytes) {
     sqlbuf_trusted(sql, dialect == SMEW_SQL_MYSQL ? STR("X'") : STR("'\\x"));
-    for (size_t i = 0; i < bytes.len; i++) {
-        buf_put(&sql->text, "0123456789abcdef"[(uint8_t)bytes.ptr[i] >> 4]);
-        buf_put(&sql->text, "0123456789abcdef"[bytes.ptr[i] & 15]);
-    }
+    hex_put(&sql->text, bytes);
     sqlbuf_trusted(sql, dialect == SMEW_SQL_MYSQL ? STR("'") : STR("'::bytea"));
 }

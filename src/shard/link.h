@@ -77,9 +77,8 @@ SMEW_CHECKED smew_status link_collect(shard_link *link, arena *a, shard_rows *ou
 SMEW_CHECKED smew_status link_describe(shard_link *link, str sql, const uint32_t *types, size_t count,
                                        smew_error *err);
 
-/* Of the last failure, if the backend reported it: its SQLSTATE, else ""; and MySQL's number, else 0. */
+/* Of the last failure, if the backend reported it: its SQLSTATE, else "". */
 const char *link_error_state(const shard_link *link);
-unsigned link_error_number(const shard_link *link);
 
 void link_spoil(shard_link *link);
 bool link_is_spoiled(const shard_link *link);

@@ -1,5 +1,6 @@
 #include "shred/json.h"
 
+#include "base/codes.h"
 #include "base/json_text.h"
 #include "shred/numeral.h"
 
@@ -37,20 +38,11 @@ static int32_t read_code_unit(const char *p) {
     if (p[0] != '\\' || p[1] != 'u') return -1;
     int32_t unit = 0;
     for (int i = 2; i < 6; i++) {
-        char c = ascii_lower(p[i]);
-        if (!ascii_is_digit(c) && (c < 'a' || c > 'f')) return -1;
-        unit = unit << 4 | (ascii_is_digit(c) ? c - '0' : c - 'a' + 10);
+        int digit = hex_value(p[i]);
+        if (digit < 0) return -1;
+        unit = unit << 4 | digit;
     }
     return unit;
-}
-
-static void append_character(buf *out, uint32_t code) {
-    static const uint8_t lead[] = {0, 0, 0xc0, 0xe0, 0xf0};
-    size_t len = code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
-    uint8_t bytes[4];
-    for (size_t i = len - 1; i > 0; i--, code >>= 6) bytes[i] = 0x80 | (code & 0x3f);
-    bytes[0] = (uint8_t)(lead[len] | code);
-    buf_write(out, bytes, len);
 }
 
 static const char *read_escape(json_reader *r, const char *p) {
@@ -73,7 +65,7 @@ static const char *read_escape(json_reader *r, const char *p) {
             r->repair = "a string has half a surrogate pair";
         }
     }
-    append_character(&r->string, (uint32_t)code);
+    utf8_put(&r->string, (uint32_t)code);
     return p;
 }
 

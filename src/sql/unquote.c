@@ -1,5 +1,6 @@
 /* unquote.c: the value of a string or a quoted name. No escape is shorter than what it stands for, so the
  * value fits in the room that its spelling takes. */
+#include "base/codes.h"
 #include "sql/token.h"
 
 /* Reads up to `most` digits, and returns how many there were. */
@@ -27,9 +28,7 @@ static void put_code_point(value_writer *w, uint32_t code) {
     if (code >= 0xdc00 && code < 0xe000 && w->high_surrogate)
         code = 0x10000 + ((w->high_surrogate - 0xd800) << 10) + (code - 0xdc00);
     w->high_surrogate = 0;
-    int trailing = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-    *w->out++ = (char)(trailing ? 0xff80u >> trailing | code >> 6 * trailing : code);
-    while (trailing--) *w->out++ = (char)(0x80 | (code >> 6 * trailing & 0x3f));
+    w->out = utf8_write(w->out, code);
 }
 
 static char control_character(char letter, const char *letters, const char *characters) {

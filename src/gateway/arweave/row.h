@@ -62,7 +62,7 @@ static inline void row_copy_block(arweave_row *row, const arweave_row *block) {
 int row_compare_bytes(str a, str b);
 
 /* In the order of HEIGHT_ASC. For qsort. */
-int row_compare(const void *a, const void *b);
+int row_compare(const void *left, const void *right);
 
 typedef struct {
     bool is_given;

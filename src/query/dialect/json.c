@@ -3,6 +3,7 @@
  * inside it. */
 #include <stdlib.h>
 
+#include "base/codes.h"
 #include "base/json_text.h"
 #include "query/dialect/helpers.h"
 
@@ -61,12 +62,6 @@ static unsigned read_hex(const char *p) {
     return (unsigned)strtoul(digits, NULL, 16) & 0xFFFF;
 }
 
-static void put_character(buf *out, unsigned code) {
-    int more = (code > 0x7F) + (code > 0x7FF) + (code > 0xFFFF);
-    buf_put(out, (char)((more ? 0xFF80U >> more : 0) | code >> 6 * more));
-    while (more--) buf_put(out, (char)(0x80 | (code >> 6 * more & 0x3F)));
-}
-
 /* A string's text, which may be put in *scratch. Any other value is given as it is. */
 static str text_of(str value, buf *scratch) {
     if (!starts(value, '"') || value.len < 2) return value;
@@ -87,7 +82,7 @@ static str text_of(str value, buf *scratch) {
             code = 0x10000 + ((code & 0x3FF) << 10 | (read_hex(p + 3) & 0x3FF));
             p += 6;
         }
-        put_character(scratch, code >> 11 == 0x1B ? 0xFFFD : code);
+        utf8_put(scratch, code >> 11 == 0x1B ? 0xFFFD : code);
     }
     return buf_str(scratch);
 }

@@ -1,4 +1,5 @@
 /* labels.c: a result's names, types and text as the dialect has them. */
+#include "base/codes.h"
 #include "query/dialect/helpers.h"
 #include "query/dialect/state.h"
 #include "query/session_internal.h"
@@ -34,11 +35,7 @@ static void write_bytea(buf *out, const query_values *values, size_t row) {
     size_t count = out->len - start;
     if (!buf_reserve(out, count + 2)) return;
     char *text = out->ptr + start;
-    for (size_t i = count; i-- > 0;) {
-        unsigned char byte = (unsigned char)text[i];
-        text[2 * i + 2] = "0123456789abcdef"[byte >> 4];
-        text[2 * i + 3] = "0123456789abcdef"[byte & 15];
-    }
+    for (size_t i = count; i-- > 0;) hex_write(text + 2 * i + 2, text[i]);
     text[0] = '\\';
     text[1] = 'x';
     out->len += count + 2;

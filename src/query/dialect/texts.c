@@ -9,14 +9,6 @@
 #include "base/number.h"
 #include "query/dialect/helpers.h"
 
-static bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
-
-static str trimmed(str text) {
-    while (text.len && is_space(*text.ptr)) text = str_skip(text, 1);
-    while (text.len && is_space(text.ptr[text.len - 1])) text.len--;
-    return text;
-}
-
 static size_t skip_digits(str text, size_t at) {
     while (at < text.len && ascii_is_digit(text.ptr[at])) at++;
     return at;
@@ -77,7 +69,7 @@ void texts_real(helper_call *call) {
 
 /* MySQL reads as much of a text as is a number. */
 void texts_leading_number(helper_call *call) {
-    str text = trimmed(call->args[0]);
+    str text = str_trim(call->args[0]);
     size_t start = skip_sign(text, 0), end = skip_digits(text, start);
     bool has_point = end < text.len && text.ptr[end] == '.';
     if (has_point) end = skip_digits(text, end + 1);
@@ -92,14 +84,14 @@ void texts_leading_number(helper_call *call) {
 }
 
 void texts_leading_integer(helper_call *call) {
-    str text = trimmed(call->args[0]);
+    str text = str_trim(call->args[0]);
     size_t start = skip_sign(text, 0), end = skip_digits(text, start);
     buf_append(call->out, end > start ? (str){text.ptr, end} : STR("0"));
 }
 
 /* DuckDB would also take 2.5, 1e3 and 0x10. */
 void texts_integer(helper_call *call) {
-    str text = trimmed(call->args[0]);
+    str text = str_trim(call->args[0]);
     size_t start = skip_sign(text, 0);
     if (start == text.len || skip_digits(text, start) < text.len)
         helper_fail(call, "invalid input syntax for type integer: \"%.*s\"", STR_ARG(call->args[0]));
@@ -108,7 +100,7 @@ void texts_integer(helper_call *call) {
 
 void texts_boolean(helper_call *call) {
     static const char *const words[] = {"0false", "1true", "0no", "1yes", "0off", "1on", "00", "11"};
-    str text = trimmed(call->args[0]);
+    str text = str_trim(call->args[0]);
     for (size_t i = 0; i < COUNT_OF(words); i++)
         if (text.len > (words[i][1] == 'o') && text.len < strlen(words[i]) &&
             str_equal_fold(text, (str){words[i] + 1, text.len}))
@@ -225,7 +217,7 @@ static int days_in_year(int64_t year) { return 365 + (year % 4 == 0 && (year % 1
 /* MySQL's many spellings of a date, with or without a time, as ISO's. NULL if it is none. */
 void texts_datetime(helper_call *call) {
     static const int month_days[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
-    str text = trimmed(call->args[0]);
+    str text = str_trim(call->args[0]);
     size_t run = skip_digits(text, 0), at = 0, count = 0;
     bool is_packed = run > 4;
     size_t year_digits = !is_packed ? run : run == 8 || run >= 14 ? 4 : 2;
@@ -277,7 +269,7 @@ void texts_week(helper_call *call) {
 void texts_put_element(buf *out, str text) {
     bool needs_quotes = !text.len || str_equal_fold(text, STR("NULL"));
     for (size_t i = 0; i < text.len; i++)
-        needs_quotes |= is_space(text.ptr[i]) || strchr("{},\"\\", text.ptr[i]);
+        needs_quotes |= ascii_is_space(text.ptr[i]) || strchr("{},\"\\", text.ptr[i]);
     if (!needs_quotes) return buf_append(out, text);
     buf_put(out, '"');
     for (size_t i = 0; i < text.len; i++) {
@@ -297,7 +289,7 @@ static size_t read_element(helper_call *call, str text, size_t at, buf *element)
         in_quotes ^= c == '"';
         is_bare &= c != '"' && !is_escape;
         if (c != '"') buf_put(element, text.ptr[at += is_escape]);
-        if (in_quotes || !is_space(c)) kept = element->len;
+        if (in_quotes || !ascii_is_space(c)) kept = element->len;
     }
     element->len = kept;
     if (is_bare && str_equal_fold(buf_str(element), STR("NULL")))
@@ -309,7 +301,7 @@ static size_t read_element(helper_call *call, str text, size_t at, buf *element)
 
 /* {1,"a b"} as JSON, whose elements are strings. */
 void texts_array_in(helper_call *call) {
-    str text = trimmed(call->args[0]);
+    str text = str_trim(call->args[0]);
     buf element = {0};
     int64_t depth = 0;
     size_t at = 0;
@@ -317,8 +309,8 @@ void texts_array_in(helper_call *call) {
         char c = text.ptr[at];
         depth += (c == '{') - (c == '}');
         if (c == '{' || c == '}' || c == ',') buf_put(call->out, (char)(c == '{' ? '[' : c == '}' ? ']' : c));
-        at =
-            c == '{' || c == '}' || c == ',' || is_space(c) ? at + 1 : read_element(call, text, at, &element);
+        at = c == '{' || c == '}' || c == ',' || ascii_is_space(c) ? at + 1
+                                                                   : read_element(call, text, at, &element);
     }
     if (!at || depth || at < text.len) helper_fail(call, "malformed array literal: \"%.*s\"", STR_ARG(text));
     call->out->failed |= element.failed;

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "base/codes.h"
 #include "base/suggest.h"
 #include "query/mysql/state.h"
 #include "query/session_internal.h"
@@ -134,10 +135,7 @@ static dialect_expr as_literal(dialect_translator *t, str text, dialect_type typ
     str sql = dialect_sql(t, "CAST($s AS $q)", text, dialect_type_sql(type, a));
     if (type.kind == DIALECT_BLOB || memchr(text.ptr, '\0', text.len)) {
         buf hex = {0};
-        for (size_t i = 0; i < text.len; i++) {
-            buf_put(&hex, "0123456789ABCDEF"[(uint8_t)text.ptr[i] >> 4]);
-            buf_put(&hex, "0123456789ABCDEF"[text.ptr[i] & 15]);
-        }
+        hex_put(&hex, text);
         sql = dialect_sql(t, "$q(unhex($s))", type.kind == DIALECT_BLOB ? STR("") : STR("decode"),
                           buf_keep(&hex, a));
     }

@@ -2,6 +2,7 @@
  * A query holds its link only until its last row has been read ahead; a write is read to its end at once. */
 #include <stdlib.h>
 
+#include "base/codes.h"
 #include "base/number.h"
 #include "query/dialect/state.h"
 #include "query/guard/guard.h"
@@ -234,10 +235,7 @@ static const char *spell_parameter(const smew_sql_value *value, arena *a) {
         return arena_copy(a, (str){digits, number_write_double(digits, value->real)}).ptr;
     case SMEW_SQL_VALUE_BLOB:
         buf_append(&hexadecimal, STR("\\x"));
-        for (size_t i = 0; i < text.len; i++) {
-            buf_put(&hexadecimal, "0123456789abcdef"[(uint8_t)text.ptr[i] >> 4]);
-            buf_put(&hexadecimal, "0123456789abcdef"[text.ptr[i] & 15]);
-        }
+        hex_put(&hexadecimal, text);
         return buf_keep(&hexadecimal, a).ptr;
     default: return arena_copy(a, text).ptr;
     }

@@ -32,10 +32,7 @@ smew_status http_read_flag(const char *name, str text, bool *out, smew_error *er
 
 static str take_trimmed(str *rest, char separator) {
     bool found;
-    str item = str_take_until(rest, separator, &found);
-    while (item.len && (*item.ptr == ' ' || *item.ptr == '\t')) item = str_skip(item, 1);
-    while (item.len && (item.ptr[item.len - 1] == ' ' || item.ptr[item.len - 1] == '\t')) item.len--;
-    return item;
+    return str_trim(str_take_until(rest, separator, &found));
 }
 
 int http_weight(str header, str item) {

@@ -5,6 +5,7 @@
 #include <openssl/crypto.h>
 #include <stdlib.h>
 
+#include "base/codes.h"
 #include "base/number.h"
 #include "query/spell.h"
 
@@ -52,15 +53,14 @@ static void decode_hex(buf *out, const pg_base_type *type, pg_reader *r) {
     if (!is_uuid) buf_append(out, STR("\\x"));
     for (size_t i = 0; i < bytes.len; i++) {
         if (is_uuid && i >= 4 && i <= 10 && i % 2 == 0) buf_put(out, '-');
-        buf_put(out, "0123456789abcdef"[(uint8_t)bytes.ptr[i] >> 4]);
-        buf_put(out, "0123456789abcdef"[bytes.ptr[i] & 15]);
+        hex_put(out, (str){bytes.ptr + i, 1});
     }
 }
 
 static bool encode_hex(buf *out, const pg_base_type *type, str text) {
     if (type->oid == PG_BYTEA && !pg_accept(&text, STR("\\x"))) return false;
     for (; text.len >= 2; pg_accept(&text, STR("-"))) {
-        int high = OPENSSL_hexchar2int((uint8_t)text.ptr[0]), low = OPENSSL_hexchar2int((uint8_t)text.ptr[1]);
+        int high = hex_value(text.ptr[0]), low = hex_value(text.ptr[1]);
         if (high < 0 || low < 0) return false;
         buf_put(out, (char)(high << 4 | low));
         text = str_skip(text, 2);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/codes.h"
 #include "base/json_text.h"
 
 enum {
@@ -103,16 +104,8 @@ static void put_mysql_collation(sqlbuf *sql, const plan_collation *about) {
     shard_put_name(sql, SMEW_SQL_MYSQL, about->name);
 }
 
-/* ---- Weights ---- */
-
-/* UTF-8 keeps the order of numbers, and keeps keys of plain text short. */
-static inline char *put_code(char *at, uint32_t code) {
-    if (code < 0x80) return *at = (char)code, at + 1;
-    int following = code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-    *at++ = (char)(0xff80 >> following | code >> 6 * following);
-    while (following--) *at++ = (char)(0x80 | (code >> 6 * following & 0x3f));
-    return at;
-}
+/* ---- Weights. They are written as UTF-8, which keeps their order and keeps keys of plain text short. ----
+ */
 
 /* DuckDB's text is valid UTF-8. */
 static inline uint32_t take_code(const char **at) {
@@ -131,7 +124,7 @@ static void put_weights_query(sqlbuf *sql, const plan_collation *about) {
     buf_put(&all, '\t');
     for (uint32_t code = 0; code < CHARACTERS && buf_reserve(&all, 5); code++) {
         if (code != '\t' && !is_surrogate(code))
-            all.len = (size_t)(put_code(all.ptr + all.len, code) - all.ptr);
+            all.len = (size_t)(utf8_write(all.ptr + all.len, code) - all.ptr);
         buf_put(&all, '\t');
     }
     str texts[] = {buf_str(&all), STR(" ")};
@@ -263,10 +256,10 @@ static inline void put_unit(key_writer *k, uint32_t unit, bool is_end) {
     if (!buf_reserve(k->out, 4 + 5 * k->spaces)) return;
     char *at = k->out->ptr + k->out->len;
     for (; k->spaces; k->spaces--) {
-        at = put_code(at, space);
+        at = utf8_write(at, space);
         *at++ = (char)(is_end ? 1 : unit < space ? 0 : 2);
     }
-    k->out->len = (size_t)((is_end ? at : put_code(at, unit)) - k->out->ptr);
+    k->out->len = (size_t)((is_end ? at : utf8_write(at, unit)) - k->out->ptr);
 }
 
 static void put_weights(const collation_weights *w, str text, buf *out) {
@@ -287,8 +280,9 @@ static void put_weights(const collation_weights *w, str text, buf *out) {
 static void put_twins(const collation_weights *w, str text, buf *out) {
     for (const char *at = text.ptr, *end = at + text.len; at < end && buf_reserve(out, 4);) {
         uint32_t code = take_code(&at);
-        out->len = (size_t)(put_code(out->ptr + out->len, code < BEYOND ? w->twins[code] : w->twins[0xfffd]) -
-                            out->ptr);
+        out->len =
+            (size_t)(utf8_write(out->ptr + out->len, code < BEYOND ? w->twins[code] : w->twins[0xfffd]) -
+                     out->ptr);
     }
 }
 
