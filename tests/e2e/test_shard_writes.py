@@ -124,6 +124,8 @@ CHANGES = [
     "UPDATE orders SET amount = CASE WHEN amount IN (SELECT n FROM notes) THEN -1 ELSE amount + 1 END",
     "UPDATE notes SET body = 'x' WHERE n IN (SELECT id FROM users WHERE id < 12)",
     "UPDATE countries SET user_id = (SELECT count(*) FROM users) WHERE code <> 'de'",
+    "UPDATE orders SET item = 'done', amount = (SELECT max(id) FROM users WHERE id = line) WHERE item = 'item 2'",
+    "UPDATE orders SET line = line + 100, amount = (SELECT max(id) FROM users WHERE id = amount) WHERE user_id > 6",
     "UPDATE users SET id = 500 WHERE id = 5",
     "UPDATE users SET id = 501, balance = balance + 1 WHERE id = 6",
     "UPDATE users SET id = id + 5000 WHERE id BETWEEN 10 AND 25",
@@ -164,6 +166,8 @@ OWN_CHANGES = {
         "UPDATE users SET balance = 1, name = balance WHERE id > 25",
         "UPDATE users SET balance = 7 ORDER BY balance DESC, id LIMIT 4",
         "UPDATE users u JOIN countries c ON c.user_id = u.id SET u.name = c.code",
+        "UPDATE users u JOIN orders o ON o.line = u.id SET u.name = 'j', u.balance = o.amount WHERE u.name <> 'j'",
+        "UPDATE users SET id = id + 1 ORDER BY id DESC",
         "UPDATE users u JOIN orders o ON o.user_id = u.id SET o.item = u.name",
         "UPDATE notes SET body = 'upper' WHERE BINARY body = 'A' AND n IN (SELECT id FROM users)",
         "DELETE FROM orders ORDER BY amount, line LIMIT 7",
@@ -213,6 +217,14 @@ def test_seeded_changes_equal_one_servers(pair):
                 ]
             )
         )
+
+
+def test_rows_without_a_key_are_not_found_by_what_was_just_assigned(pair):
+    text = "body = 'x'"
+    number = "n = (SELECT max(line) FROM orders WHERE amount = n)"
+    if pair.dialect == "mysql":
+        pair.refused(f"UPDATE notes SET {text}, {number} WHERE body <> 'x'", "needs a primary key")
+    assert pair.both(f"UPDATE notes SET {number}, {text} WHERE body <> 'x'") == 7
 
 
 def test_a_large_insert_goes_in_batches_and_fails_whole(pair):

@@ -9,7 +9,8 @@ enum { BATCH_ROWS = 250, MOST_ROWS_WITHOUT_KEY = 5000, MOST_FOUND_BYTES = 1 << 3
 
 typedef struct {
     const smew_sql_node *node;
-    const smew_sql_node *assigned; /* the column, if the node is all of its new value */
+    const smew_sql_node *assigned;   /* the column, if the node is all of its new value */
+    const smew_sql_node *assignment; /* that it lies in */
 } computed_value;
 
 typedef struct {
@@ -179,7 +180,7 @@ static bool find_computed(changer *c, const smew_sql_node *node) {
             c->computed.len = before;
             return false;
         }
-        buf_write(&c->computed, &(computed_value){child, NULL}, sizeof(computed_value));
+        buf_write(&c->computed, &(computed_value){.node = child}, sizeof(computed_value));
     }
     return true;
 }
@@ -193,7 +194,9 @@ static smew_status plan_values(changer *c, smew_error *err) {
                               STR_ARG(c->table->name));
         if (value == c->new_key) c->new_key_place = first;
         if (value == c->new_key || !find_computed(c, value))
-            buf_write(&c->computed, &(computed_value){value, a->child}, sizeof(computed_value));
+            buf_write(&c->computed, &(computed_value){value, .assigned = a->child}, sizeof(computed_value));
+        for (size_t i = first; i < BUF_COUNT(c->computed, computed_value); i++)
+            BUF_ITEMS(c->computed, computed_value)[i].assignment = a;
         for (size_t i = first;
              c->job->dialect == SMEW_SQL_MYSQL && i < BUF_COUNT(c->computed, computed_value); i++)
             if (reads_assigned(c, a, BUF_ITEMS(c->computed, computed_value)[i].node))
@@ -337,16 +340,23 @@ typedef struct {
     job_spelling how;
 } row_batch;
 
-static void put_identity(const changer *c, const job_value *row, smew_sql_dialect dialect, sqlbuf *sql) {
+/* Whether the column is one of those that tell the found rows from each other. */
+static bool tells_apart(const changer *c, const shard_column *col) {
+    return c->has_primary_key ? col->is_primary : c->identifies[col - c->table->columns];
+}
+
+static void put_identity(const changer *c, const job_value *row, bool is_whole, smew_sql_dialect dialect,
+                         sqlbuf *sql) {
     sqlbuf_trusted(sql, c->identity_count ? STR("(") : STR("(TRUE"));
-    for (size_t i = 0, place = 0; i < c->table->column_count; i++) {
+    for (size_t i = 0, place = 0, written = 0; i < c->table->column_count; i++) {
         if (!c->identifies[i]) continue;
         const shard_column *col = &c->table->columns[i];
-        job_value value = row[place];
+        job_value value = row[place++];
+        if (!is_whole && !tells_apart(c, col)) continue;
         /* Without a key, texts that only the collation holds equal are different rows. */
         bool is_exact =
             dialect == SMEW_SQL_MYSQL && col->collation.len && !c->has_primary_key && value.text.ptr;
-        if (place++) sqlbuf_raw(sql, " AND ");
+        if (written++) sqlbuf_raw(sql, " AND ");
         if (is_exact) sqlbuf_raw(sql, "CAST(CONVERT(");
         job_put_column(sql, dialect, c->table, col);
         if (is_exact) sqlbuf_raw(sql, " USING utf8mb4) AS BINARY)");
@@ -356,20 +366,26 @@ static void put_identity(const changer *c, const job_value *row, smew_sql_dialec
     sqlbuf_raw(sql, ")");
 }
 
+static bool varies(const changer *c, const row_batch *batch, size_t index) {
+    size_t place = c->identity_count + index;
+    str first = batch->rows[0][place].text;
+    for (size_t i = 1; i < batch->count; i++) {
+        str text = batch->rows[i][place].text;
+        if (text.ptr && first.ptr ? !str_equal(text, first) : text.ptr != first.ptr) return true;
+    }
+    return false;
+}
+
 static str spell_computed(const changer *c, const row_batch *batch, size_t index) {
     const computed_value *computed = &BUF_ITEMS(c->computed, computed_value)[index];
     size_t place = c->identity_count + index;
     job_value first = batch->rows[0][place];
-    bool is_constant = true;
-    for (size_t i = 1; i < batch->count; i++) {
-        str text = batch->rows[i][place].text;
-        is_constant &= text.ptr && first.text.ptr ? str_equal(text, first.text) : text.ptr == first.text.ptr;
-    }
+    bool is_constant = !varies(c, batch, index);
     sqlbuf sql = {0};
     if (is_constant) job_put_value(&sql, batch->how.dialect, first, true);
     for (size_t i = 0; !is_constant && i < batch->count; i++) {
         sqlbuf_trusted(&sql, i ? STR(" WHEN ") : STR("CASE WHEN "));
-        put_identity(c, batch->rows[i], batch->how.dialect, &sql);
+        put_identity(c, batch->rows[i], false, batch->how.dialect, &sql);
         sqlbuf_raw(&sql, " THEN ");
         job_put_value(&sql, batch->how.dialect, batch->rows[i][place], true);
     }
@@ -401,7 +417,7 @@ static smew_status change_batch(changer *c, unsigned backend, row_batch *batch, 
     smew_status rc = c->set ? job_spell(job, c->set, &batch->how, &sql, err) : SMEW_OK;
     for (size_t i = 0; i < batch->count; i++) {
         sqlbuf_trusted(&sql, i ? STR(" OR ") : STR(" WHERE "));
-        put_identity(c, batch->rows[i], batch->how.dialect, &sql);
+        put_identity(c, batch->rows[i], true, batch->how.dialect, &sql);
     }
     sqlbuf_trusted(&sql, batch->count ? STR(" ") : STR(" WHERE FALSE "));
     const smew_sql_node *returning = smew_sql_child(c->tree, SMEW_SQL_NODE_RETURNING);
@@ -411,10 +427,41 @@ static smew_status change_batch(changer *c, unsigned backend, row_batch *batch, 
     return rc;
 }
 
+/* `end` is an assignment, or NULL for all of them. */
+static bool assigns_identity_before(const changer *c, const smew_sql_node *end) {
+    for (const smew_sql_node *a = c->set ? c->set->child : NULL; a != end; a = a->next)
+        if (tells_apart(c, column_of(c, a->child))) return true;
+    return false;
+}
+
+/* MySQL assigns from left to right, so a CASE cannot find a row by a column that has its new value. And it
+ * checks a key row by row, so an ORDER BY decides whether new keys meet old ones. */
+static bool goes_row_by_row(const changer *c, unsigned backend) {
+    row_batch all = {BUF_ITEMS(c->rows[backend], const job_value *),
+                     .count = BUF_COUNT(c->rows[backend], job_value *)};
+    if (!all.count) return false;
+    if (c->has_primary_key && smew_sql_child(c->tree, SMEW_SQL_NODE_ORDER_BY) &&
+        assigns_identity_before(c, NULL))
+        return true;
+    if (job_dialect_of(c->job, backend) != SMEW_SQL_MYSQL) return false;
+    for (size_t i = 0; i < BUF_COUNT(c->computed, computed_value); i++)
+        if (assigns_identity_before(c, BUF_ITEMS(c->computed, computed_value)[i].assignment) &&
+            varies(c, &all, i))
+            return true;
+    return false;
+}
+
 static smew_status change_rows(changer *c, unsigned backend, smew_error *err) {
     size_t count = BUF_COUNT(c->rows[backend], job_value *);
+    bool is_single = goes_row_by_row(c, backend);
+    if (is_single && !c->has_primary_key) {
+        smew_status rc = job_refuse(err, "for this UPDATE to tell its rows apart, %.*s needs a primary key",
+                                    STR_ARG(c->table->name));
+        err_hint(err, "Or assign last to the columns that its conditions read.");
+        return rc;
+    }
     /* With no key, a later batch could match a row that an earlier one has changed. */
-    size_t most = c->has_primary_key || !c->set ? BATCH_ROWS : MOST_ROWS_WITHOUT_KEY;
+    size_t most = is_single ? 1 : c->has_primary_key || !c->set ? BATCH_ROWS : MOST_ROWS_WITHOUT_KEY;
     if (most == MOST_ROWS_WITHOUT_KEY && count > most)
         return err_set(err, SMEW_LIMIT, -1,
                        "to update over %zu rows of a shard in this way, %.*s needs a primary key", most,
