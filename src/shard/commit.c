@@ -1,5 +1,6 @@
-/* commit.c: ending a transaction. Backends that were only read commit first. One that was written commits
- * plainly; several prepare, the decision is synced, and then they commit. Each step runs on all at once.
+/* commit.c: ending a transaction. One backend that was written commits plainly; several prepare, the
+ * decision is synced, and then they commit. Those that were only read commit last, since their locks may
+ * guard the writes. Each step runs on all at once.
  * Invariant: once a commit record may be on disk, no branch is rolled back and no rollback is reported. */
 #include "shard/client_internal.h"
 #include "shard/driver.h"
@@ -11,7 +12,8 @@ typedef struct {
 } commit_step;
 
 static const commit_step end_work = {"XA END", "", "", false},
-                         commit_plainly = {"XA COMMIT", " ONE PHASE", "COMMIT", false},
+                         end_reading = {"XA END", "", "SELECT 1", false}, /* fails if its locks are lost */
+    commit_plainly = {"XA COMMIT", " ONE PHASE", "COMMIT", false},
                          roll_back = {"XA ROLLBACK", "", "ROLLBACK", false},
                          prepare = {"XA PREPARE", "", "PREPARE TRANSACTION", true},
                          commit_prepared = {"XA COMMIT", "", "COMMIT PREPARED", true},
@@ -141,17 +143,29 @@ static smew_status commit_in_two_phases(shard_client *client, shard_set *left, s
     return rc;
 }
 
+static smew_status commit_writes(shard_client *client, shard_set *left, smew_error *err) {
+    shard_set readers = client->joined & ~client->written;
+    if (run_step(client, readers, &end_reading, err)) {
+        abort_branches(client, client->joined);
+        return err->code;
+    }
+    smew_status rc = shard_is_several(client->written) ? commit_in_two_phases(client, left, err)
+                                                       : commit_in_one_phase(client, client->written, err);
+    smew_error ignored;
+    spoil(client, run_step(client, readers, rc ? &roll_back : &commit_plainly, &ignored));
+    return rc;
+}
+
 smew_status client_commit(shard_client *client, smew_error *err) {
-    if (client->is_doomed) *err = client->doom;
-    smew_status rc =
-        client->is_doomed ? err->code : commit_in_one_phase(client, client->joined & ~client->written, err);
     shard_set left = 0;
-    if (rc)
-        abort_branches(client, client->is_doomed ? client->joined : client->written);
-    else if (shard_is_several(client->written))
-        rc = commit_in_two_phases(client, &left, err);
-    else
-        rc = commit_in_one_phase(client, client->written, err);
+    smew_status rc;
+    if (client->is_doomed) {
+        rc = (*err = client->doom).code;
+        abort_branches(client, client->joined);
+    } else {
+        rc = client->written ? commit_writes(client, &left, err)
+                             : commit_in_one_phase(client, client->joined, err);
+    }
     client_end_transaction(client);
     if (left) coordinator_hand_off(client->cluster, left);
     return rc;

@@ -196,6 +196,33 @@ def test_deadlocks_end_within_a_server_and_across_two(bank):
     assert bank.check() == 0
 
 
+@pytest.mark.parametrize("locked", [0, 1])
+def test_a_lock_on_one_shard_lasts_until_a_write_to_another_commits(bank, relays, locked):
+    lock = f"SELECT balance FROM accounts WHERE id = {locked * 10} FOR UPDATE"
+    written = relays[1 - locked]
+    with bank.serve([relay.url for relay in relays]) as front, front.log_in("postgresql") as connection:
+        for loses_lock in False, True:
+            for sql in "BEGIN", lock, f"UPDATE accounts SET balance = balance + 1 WHERE id = {10 - locked * 10}":
+                run(connection, sql)
+            if loses_lock:
+                relays[locked].cut()
+                with pytest.raises(FAILURES, match=f'"s{locked + 1}"'):
+                    run(connection, "COMMIT")
+                continue
+            written.hold("COMMIT")
+            with ThreadPoolExecutor(1) as pool:
+                commit = pool.submit(run, connection, "COMMIT")
+                written.wait()
+                try:
+                    with pytest.raises(FAILURES, match="[Ll]ock"):
+                        bank.shards[locked].run(f"{lock} NOWAIT")
+                finally:
+                    written.release()
+                commit.result()
+            assert bank.shards[locked].run(f"{lock} NOWAIT") == [(100,)]
+    assert bank.shards[1 - locked].run("SELECT sum(balance) FROM accounts") == [(1001,)]
+
+
 def test_a_transaction_that_lost_a_backend_cannot_commit(bank, relays):
     with bank.serve([relay.url for relay in relays]) as front, front.log_in("mysql") as connection:
         run(connection, "BEGIN")
