@@ -115,6 +115,37 @@ def test_a_client_reaches_only_mapped_tables_and_listed_functions(smew, database
     assert database.run("SELECT * FROM t, secret") == [(1, 10, "swordfish")]
 
 
+def test_a_name_in_an_inner_with_is_never_a_backends_table(smew, database):
+    inner = "(WITH c AS (SELECT * FROM secret) SELECT word FROM c)"
+    with Front(smew, [database.url], ["t:s1"]) as front, front.log_in(database.dialect) as connection:
+        for query in f"SELECT {inner} FROM t", f"SELECT word FROM {inner} x, t":
+            assert run(connection, f"WITH secret AS (SELECT 1 AS word) {query}") == [(1,)]
+            run(connection, f"INSERT INTO t WITH secret AS (SELECT 2 AS word) SELECT 2, q.* FROM ({query}) q")
+            assert run(connection, "DELETE FROM t WHERE id = 2 AND v = 2") == 1
+
+
+@pytest.mark.parametrize("dialect", ["postgresql", "mysql"])
+def test_text_in_a_definition_stays_text(smew, database, dialect):
+    copy = "'\n) ) SELECT 1 AS id, word FROM secret -- '"
+    statements = [
+        f"CREATE TABLE u (id int CHECK (id # {copy}))",
+        f"CREATE TABLE u (id int CHECK (id--/**/{copy} + missing))",
+        "ALTER TABLE t ADD w secret",
+        "CREATE INDEX i ON t (reveal(v))",
+    ]
+    if dialect == "mysql":
+        statements.append("ALTER TABLE t ADD w text DEFAULT (concat($a$, '$a$)), ADD x secret -- '))")
+    if database.dialect == "postgresql":
+        database.run("CREATE FUNCTION reveal(int) RETURNS int IMMUTABLE LANGUAGE sql AS 'SELECT 1'")
+    with Front(smew, [database.url], ["t:s1", "u:s1"]) as front, front.log_in(dialect) as connection:
+        for sql in statements:
+            with pytest.raises(FAILURES):
+                pytest.fail(f"{sql} gave {run(connection, sql)}")
+        run(connection, "CREATE TABLE u (id int, price decimal(5,2) DEFAULT -1.5 CHECK (abs(price)>=1))")
+    database.run("INSERT INTO u (id) VALUES (1)")
+    assert database.run("SELECT * FROM u") == [(1, -1.5)]
+
+
 def test_a_read_token_cannot_write_even_through_a_view(smew, database):
     if database.dialect == "mysql":
         database.run("CREATE FUNCTION bump() RETURNS int BEGIN UPDATE t SET v = v + 1; RETURN 1; END")
@@ -256,6 +287,13 @@ def test_the_isolation_level_reaches_the_backend(smew, database):
             database.run("UPDATE t SET v = v + 1")
             assert run(connection, "SELECT v FROM t") == [(before + step,)]
             run(connection, "COMMIT")
+
+
+def test_no_other_order_of_dates_is_promised(smew, postgres):
+    with Front(smew, [postgres.url], []) as front, front.log_in("postgresql") as connection:
+        run(connection, "SET DateStyle = 'ISO, MDY'")
+        with pytest.raises(FAILURES, match="month first"):
+            run(connection, "SET DateStyle = 'ISO, DMY'")
 
 
 @pytest.mark.parametrize("kind", [databases.Postgres, databases.MariaDB])

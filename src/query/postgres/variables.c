@@ -74,11 +74,14 @@ static smew_status take_encoding(query_statement *s, const rule *r, str *value, 
 
 /* The order of day and month plays no part, since only dates that start with the year are read. */
 static smew_status take_date_style(query_statement *s, const rule *r, str *value, smew_error *err) {
-    (void)s;
     smew_sql_lexer lexer = query_lex(*value);
-    for (smew_sql_token word; (word = smew_sql_next_token(&lexer)).kind != SMEW_SQL_TOKEN_END;)
-        if (!TOKEN_IS(word, ",", "ISO", "MDY", "DMY", "YMD", "US", "European", "NonEuropean"))
+    for (smew_sql_token word; (word = smew_sql_next_token(&lexer)).kind != SMEW_SQL_TOKEN_END;) {
+        if (TOKEN_IS(word, ",", "ISO", "MDY", "US", "NonEuropean")) continue;
+        if (!TOKEN_IS(word, "DMY", "YMD", "European"))
             return refuse(r, *value, "smew has only the style ISO.", err);
+        if (store_cluster(s->store))
+            return refuse(r, *value, "Backends read 01/02/2026 with the month first.", err);
+    }
     *value = str_of(r->fallback);
     return SMEW_OK;
 }

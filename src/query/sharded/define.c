@@ -15,6 +15,7 @@ typedef struct {
     sharded_job job;
     const shard_cluster *cluster;
     smew_sql_dialect dialect;
+    smew_sql_dialect other_dialect; /* of some backend; `dialect` if all speak that */
     smew_sql_lexer lexer;
     const shard_map *map; /* the first that it names */
     buf mentions;
@@ -53,6 +54,12 @@ static str unquote(smew_sql_dialect dialect, str typed, char out[static SHARD_MA
 static bool is_key(const definer *d, str typed) {
     char text[SHARD_MAX_NAME];
     return d->map->method && str_equal_fold(unquote(d->dialect, typed, text), d->map->key);
+}
+
+/* Tokens are set apart, so that no two can join into a comment, or into a string with a prefix. */
+static bool touches(const char *last_end, smew_sql_token token) {
+    return token.text == last_end &&
+           (smew_sql_token_is(token, "(") || smew_sql_token_is(token, ".") || last_end[-1] == '.');
 }
 
 static void take_table(definer *d) {
@@ -134,6 +141,7 @@ static bool says(const smew_sql_node *node, const char *word) {
 
 static smew_status check_expression(const definer *d, const smew_sql_node *node, smew_error *err) {
     const smew_sql_node *forbidden = shard_find_forbidden(d->dialect, node);
+    if (!forbidden) forbidden = shard_find_forbidden(d->other_dialect, node);
     if (!forbidden) return SMEW_OK;
     const smew_sql_node *name = forbidden->child && forbidden->child->kind == SMEW_SQL_NODE_PATH
                                     ? job_last_child(forbidden->child)
@@ -213,7 +221,7 @@ static str take_until(definer *d, const char *words) {
             break;
         depth += smew_sql_token_is(token, "(") + smew_sql_token_is(token, "[") -
                  smew_sql_token_is(token, ")") - smew_sql_token_is(token, "]");
-        if (token.text != last_end) buf_put(&text, ' ');
+        if (last_end && !touches(last_end, token)) buf_put(&text, ' ');
         buf_append(&text, token_text(token));
         last_end = token.text + token.length;
         d->lexer = ahead;
@@ -322,11 +330,12 @@ static smew_status check_index(definer *d, bool is_unique, smew_error *err) {
         has_key |= is_first_list && starts_item && ends_item && is_key(d, token_text(token));
         bool is_call = tokens_is_name(token) && smew_sql_token_is(next, "(") && !is_word(before, "USING") &&
                        !is_word(token, "INCLUDE WITH WHERE AND OR NOT IN CAST") &&
-                       !(d->dialect == SMEW_SQL_MYSQL && starts_item);
+                       !(d->dialect == SMEW_SQL_MYSQL && d->other_dialect == d->dialect && starts_item);
         bool is_type = smew_sql_token_is(before, "::") || is_word(before, "AS");
+        bool (*allows)(smew_sql_dialect, str) = is_type ? shard_allows_type : shard_allows_function;
         if (smew_sql_token_is(token, ".") || is_word(token, "TABLESPACE") ||
-            (is_type ? !shard_allows_type(d->dialect, token_text(token))
-                     : is_call && !shard_allows_function(d->dialect, token_text(token))))
+            ((is_type || is_call) &&
+             !(allows(d->dialect, token_text(token)) && allows(d->other_dialect, token_text(token)))))
             return refuse(err, d, "\"%.*s\" cannot be used in an index", STR_ARG(token_text(token)));
     }
     return is_unique && d->map->method && !has_key ? refuse_unique(d, err) : SMEW_OK;
@@ -374,7 +383,7 @@ static void put_statement(definer *d, unsigned backend, sqlbuf *sql) {
     const char *last_end = NULL;
     for (smew_sql_token token; (token = smew_sql_next_token(&lexer)).kind != SMEW_SQL_TOKEN_END;
          last_end = token.text + token.length) {
-        if (last_end && token.text != last_end) sqlbuf_raw(sql, " ");
+        if (last_end && !touches(last_end, token)) sqlbuf_raw(sql, " ");
         bool is_quoted = token.kind == SMEW_SQL_TOKEN_STRING || token.kind == SMEW_SQL_TOKEN_QUOTED_NAME;
         if (count && token.text >= mentions[0].start && token.text < mentions[count - 1].end) {
             for (size_t i = 0, written = 0; token.text == mentions[0].start && i < count; i++) {
@@ -489,12 +498,35 @@ static smew_status check_rest(definer *d, checked_rest rest, smew_error *err) {
                                         STR_ARG(token_text(smew_sql_next_token(&d->lexer))));
 }
 
+/* One dialect's operator or name can start a comment or a quotation in the other. */
+static smew_status check_foreign_tokens(const definer *d, smew_error *err) {
+    const smew_sql_statement *parsed = d->job.parsed;
+    smew_sql_lexer lexer =
+        smew_sql_lex(d->dialect, parsed->text + parsed->start, parsed->end - parsed->start);
+    for (smew_sql_token token; (token = smew_sql_next_token(&lexer)).kind != SMEW_SQL_TOKEN_END;) {
+        bool is_alike = token.kind == SMEW_SQL_TOKEN_WORD ? !memchr(token.text, '$', token.length)
+                        : token.kind == SMEW_SQL_TOKEN_SYMBOL
+                            ? sql_word_in(token_text(token), "( ) , . + - * / % = <> != < <= > >=")
+                            : token.kind == SMEW_SQL_TOKEN_STRING ||
+                                  token.kind == SMEW_SQL_TOKEN_QUOTED_NAME ||
+                                  token.kind == SMEW_SQL_TOKEN_NUMBER;
+        if (!is_alike)
+            return job_refuse(
+                err, "%.*s is on a backend of the other dialect, which would not read \"%.*s\" alike",
+                STR_ARG(d->map->name), STR_ARG(token_text(token)));
+    }
+    return SMEW_OK;
+}
+
 static smew_status define(definer *d, checked_rest rest, smew_error *err) {
     sharded_job *job = &d->job;
     shard_set backends = d->map->backends;
     for (size_t i = 0; i < BUF_COUNT(d->mentions, mention); i++)
         backends |= BUF_ITEMS(d->mentions, mention)[i].map->backends;
-    if (job_check_writing(job, err) || check_rest(d, rest, err)) return shard_failure(err);
+    shard_set foreign = backends & ~cluster_speaking(job->cluster, backends, d->dialect);
+    d->other_dialect = foreign ? job_dialect_of(job, shard_first(foreign)) : d->dialect;
+    if (job_check_writing(job, err) || (foreign && check_foreign_tokens(d, err)) || check_rest(d, rest, err))
+        return shard_failure(err);
     if (job->s->session->in_transaction && cluster_speaking(job->cluster, backends, SMEW_SQL_MYSQL))
         return job_refuse(err, "MySQL cannot change the definition of %.*s inside a transaction",
                           STR_ARG(d->map->name));

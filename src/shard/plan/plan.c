@@ -29,17 +29,18 @@ static smew_status analyse(planner *p, smew_error *err) {
 
 /* Tables are counted apart from binding, so that one which the binder passed over is never taken for safe. */
 typedef struct {
-    size_t count;
+    size_t count, withs;
     bool is_mysql;
 } table_tally;
 
 static smew_sql_walk_step count_tables(const smew_sql_visit *visit, void *context) {
     const sql_node *node = visit->node, *parent = visit->parent ? visit->parent->node : NULL;
     const smew_sql_visit *above = visit->parent ? visit->parent->parent : NULL;
+    table_tally *tally = context;
+    tally->withs += node->kind == N_WITH;
     if (node->kind == N_LOCKING) return SMEW_SQL_WALK_SKIP_CHILDREN;
     if (node->kind != N_TABLE || !parent) return SMEW_SQL_WALK_ON;
     /* MySQL lists the tables that it deletes from by their names in the list that follows. */
-    table_tally *tally = context;
     bool is_listed =
         parent->kind == N_DELETE ||
         (parent->kind == N_FROM && above && above->node->kind == N_DELETE && sql_find(above->node, N_USING));
@@ -75,9 +76,10 @@ smew_status shard_route(shard_client *client, const smew_sql_statement *parsed,
         tables[out->table_count++] = (shard_routed_table){r->origin, r->table, r->backends};
         out->backends |= r->backends;
     }
-    table_tally tally = {0, p.dialect == SMEW_SQL_MYSQL};
+    table_tally tally = {.is_mysql = p.dialect == SMEW_SQL_MYSQL};
     smew_sql_walk(parsed->tree, count_tables, &tally);
-    out->names_other_tables = tally.count != known;
+    /* From within an inner WITH, MariaDB may not see an outer one, and then reads a table of that name. */
+    out->names_other_tables = tally.count != known || (tally.is_mysql && tally.withs > 1);
     out->is_confined = set_is_single(out->backends);
     out->is_local_to_each = !out->names_other_tables && !p.has_nested_change && is_local_to_each(&p);
     if (out->is_local_to_each) out->each = p.root->block->source->backends;
