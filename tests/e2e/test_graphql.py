@@ -113,7 +113,7 @@ def test_any_column_gets_a_name_that_lasts(server):
     ]
     quoted = ['"' + name.replace('"', '""') + '"' for name in names]
     server.rows(
-        f'CREATE TABLE query AS SELECT 0 AS {quoted[0]}; CREATE TABLE _tables AS SELECT 1;'
+        f"CREATE TABLE query AS SELECT 0 AS {quoted[0]}; CREATE TABLE _tables AS SELECT 1;"
         'CREATE TABLE "_" AS SELECT 1 AS "a.b"'
     )
 
@@ -227,6 +227,57 @@ def test_a_cursor_outlasts_loads_and_expires_with_a_rewrite(smew, serve, engine)
     )
     answer = server.graphql(PAGE, order=order, after=place)
     assert (answer["data"], answer["errors"][0]["extensions"]["code"]) == ({"events": None}, "CURSOR_EXPIRED")
+
+
+@pytest.mark.parametrize("extra", ["plain", "file_index", "file_row_number"])
+def test_paging_crosses_many_parts_and_opens_only_those_near_the_page(smew, serve, extra):
+    def rows(ids, **more):
+        return lines({"id": i, "at": f"2026-01-{i // 24 + 1:02}T{i % 24 // 2:02}:00:00Z", **more} for i in ids)
+
+    options = "ingest", "-", "--table", "events", "--engine", "parquet", "--partition-by", "at:hour"
+    for text in rows(range(24)), rows(range(24, 40), **{extra: 7}):
+        smew.run(*options, stdin=text)
+        smew.run("maintain")
+    server = serve()
+    server.insert("events", rows([40, 41]))
+    everything = list(range(42))
+    for order, test, expected in (
+        (None, None, everything),
+        (None, {"id": {"in": [1, 2, 23, 24, 41]}}, [1, 2, 23, 24, 41]),
+        ([{"at": "DESC"}], None, sorted(everything, key=lambda i: -(i // 2))),
+    ):
+        for size, cursor, edge in ("first", "after", "endCursor"), ("last", "before", "startCursor"):
+            seen, place = [], None
+            while len(seen) < len(expected):
+                page = server.data(PAGE, order=order, filter=test, **{size: len(expected) // 2, cursor: place})[
+                    "events"
+                ]
+                seen = seen + ids(page) if size == "first" else ids(page) + seen
+                place = page["pageInfo"][edge]
+                assert place
+            assert seen == expected
+    sorted(smew.folder.rglob("*.parquet"))[10].unlink()
+    ends = server.data("{ a: events(first: 1) { nodes { id } } z: events(last: 1) { nodes { id } } }")
+    assert ends == {"a": {"nodes": [{"id": "0"}]}, "z": {"nodes": [{"id": "41"}]}}
+
+
+def test_any_time_compares_with_nanoseconds_and_a_response_is_always_json(server):
+    server.rows("""CREATE TABLE t AS SELECT '2026-01-01 00:00:00.000000001'::TIMESTAMP_NS AS plain,
+        '2026-01-01 00:00:00.000000001Z'::TIMESTAMPTZ_NS AS zoned, 0.25::DECIMAL(2, 2) AS share,
+        [1, 'nan'::DOUBLE] AS list, {x: '-inf'::DOUBLE} AS struct, '{"N\\"I": "NaN"}'::JSON AS fine""")
+    count = "query ($f: TFilter) { t(filter: $f) { totalCount } }"
+    for column in "plain", "zoned":
+        for test, expected in (
+            ({"gt": "0001-01-01", "lt": "9999-12-31T23:59:59Z", "eq": "2026-01-01T01:00:00.000000001+01:00"}, 1),
+            ({"gte": "9999-01-01"}, 0),
+            ({"lte": "2026-01-01"}, 0),
+        ):
+            assert server.data(count, f={column: test}) == {"t": {"totalCount": expected}}
+    answer = server.graphql("{ t { nodes { share list struct fine } } }")
+    [row] = answer["data"]["t"]["nodes"]
+    assert (row["list"], row["struct"], row["fine"]) == (None, None, {'N"I': "NaN"})
+    assert [e["message"] for e in answer["errors"]] == ["A Float cannot hold NaN.", "A JSON cannot hold -Infinity."]
+    assert server.data(count, f={"share": {"eq": row["share"]}}) == {"t": {"totalCount": 1}}
 
 
 def test_aggregates_cover_all_matching_rows(server):

@@ -17,12 +17,20 @@ typedef struct {
 
 static uint32_t hash_more(uint32_t hash, str text) { return XXH32(text.ptr, text.len, hash); }
 
-/* The last row shifts when any row before it goes. The others show a new order. */
-static void put_sample(sqlbuf *sql, int64_t rows) {
-    enum { EVEN_STEPS = 4 };
-    sqlbuf_format(sql, " WHERE $i IN ($d, $d, $d", READ_POSITION, rows - 1, rows - 2, rows - 7);
-    for (int64_t i = 0; i < EVEN_STEPS; i++) sqlbuf_format(sql, ", $d", rows / EVEN_STEPS * i);
+/* Ends the query. The last row shifts when any row before it goes. The others show a new order. */
+static smew_status put_sample(read_query *q, int64_t rows, smew_error *err) {
+    int64_t positions[] = {rows - 1, rows - 2, rows - 7, 0, rows / 4, rows / 4 * 2, rows / 4 * 3};
+    numbered_span spans[COUNT_OF(positions)];
+    sqlbuf *sql = &q->query.sql;
+    smew_status rc = read_open_parts(q->read, err);
+    for (size_t i = 0; q->read->parts && i < COUNT_OF(positions); i++)
+        spans[i].first = spans[i].last = numbered_part_of(q->read->parts, positions[i]);
+    if (!rc) rc = read_put_source(&(read_query){q->read, .spans = spans, COUNT_OF(spans)}, sql, true, err);
+    sqlbuf_format(sql, " WHERE $i IN (", READ_POSITION);
+    for (size_t i = 0; i < COUNT_OF(positions); i++)
+        sqlbuf_format(sql, "$q$d", i ? STR(", ") : STR(""), positions[i]);
     sqlbuf_format(sql, ") ORDER BY $i", READ_POSITION);
+    return rc;
 }
 
 static smew_status hash_layout(table_read *r, arena *a, table_print *print, smew_error *err) {
@@ -50,8 +58,7 @@ smew_status cursor_take_print(table_read *r, int64_t rows, arena *a, table_print
         out->types[i] = (uint8_t)(1 + hash_more(0, c->type) % UINT8_MAX);
     }
     db_rows sample;
-    smew_status rc = read_put_source(r, &q.query.sql, true, err);
-    put_sample(&q.query.sql, rows);
+    smew_status rc = put_sample(&q, rows, err);
     if (!rc) rc = read_fetch(&q, a, &sample, err);
     bound_free(&q.query);
     for (size_t i = 0; !rc && i < sample.rows * count; i++)

@@ -55,7 +55,7 @@ static smew_status put_matching(read_query *q, smew_error *err) {
     sqlbuf head = q->query.sql;
     q->query.sql = (sqlbuf){0};
     smew_status rc = filter_put(q->read, &q->query, err);
-    if (!rc) rc = read_put_source(q->read, &head, true, err);
+    if (!rc) rc = read_put_source(q, &head, true, err);
     sqlbuf_format(&head, " WHERE $q", sqlbuf_part(&head, &q->query.sql));
     sqlbuf_free(&q->query.sql);
     q->query.sql = head;
@@ -73,9 +73,9 @@ static void put_order(sqlbuf *sql, const table_read *r, const sort_order *order,
     sqlbuf_format(sql, "$i $q", READ_POSITION, is_backward ? STR("DESC") : STR("ASC"));
 }
 
-static smew_status fetch_rows(graphql_call *call, table_page *page, int64_t limit, bool is_backward,
-                              db_rows *out, smew_error *err) {
-    read_query q = {.read = call->context};
+static smew_status fetch_span(graphql_call *call, table_page *page, const numbered_span *span, size_t limit,
+                              bool is_backward, db_rows *out, smew_error *err) {
+    read_query q = {.read = call->context, .spans = span, .span_count = span != NULL};
     sqlbuf *sql = &q.query.sql;
     sqlbuf_raw(sql, "SELECT ");
     GRAPHQL_EACH_STEP (below, call->step)
@@ -92,10 +92,31 @@ static smew_status fetch_rows(graphql_call *call, table_page *page, int64_t limi
         if (cursor->is_given) cursor_put_condition(&q.query, &page->order, cursor, is_before);
     }
     put_order(sql, q.read, &page->order, is_backward);
-    sqlbuf_format(sql, " LIMIT $d", limit);
+    sqlbuf_format(sql, " LIMIT $d", (int64_t)limit);
     if (!rc) rc = read_fetch(&q, call->memory, out, err);
     bound_free(&q.query);
     return rc;
+}
+
+/* In the table's own order, the parts next to the cursor usually fill the page, so those are tried first. */
+static smew_status fetch_rows(graphql_call *call, table_page *page, size_t limit, bool is_backward,
+                              db_rows *out, smew_error *err) {
+    table_read *r = call->context;
+    smew_status rc = read_open_parts(r, err);
+    if (rc) return rc;
+    if (!r->parts || page->order.count) return fetch_span(call, page, NULL, limit, is_backward, out, err);
+    size_t first = numbered_part_of(r->parts, page->after.is_given ? page->after.position : 0),
+           last = numbered_part_of(r->parts, page->before.is_given ? page->before.position : INT64_MAX);
+    if (last < first) last = first;
+    for (size_t reach = 3;; reach *= 8) {
+        bool is_all = reach >= last - first;
+        numbered_span span = {is_all || !is_backward ? first : last - reach,
+                              is_all || is_backward ? last : first + reach};
+        lookup_free(&r->cells);
+        r->cells = (lookup){0};
+        rc = fetch_span(call, page, &span, limit, is_backward, out, err);
+        if (rc || is_all || out->rows == limit) return rc;
+    }
 }
 
 /* Whether the cursor leaves out a row that matches. */
@@ -156,7 +177,7 @@ smew_status page_read(graphql_call *call, const table_page **out, smew_error *er
     bool is_backward = first < 0 && (last >= 0 || (page->before.is_given && !page->after.is_given));
     size_t size = (size_t)(first >= 0 ? first : last >= 0 ? last : READ_DEFAULT_PAGE);
     db_rows rows;
-    if ((rc = fetch_rows(call, page, (int64_t)size + 1, is_backward, &rows, err))) return rc;
+    if ((rc = fetch_rows(call, page, size + 1, is_backward, &rows, err))) return rc;
     *(is_backward ? &page->has_previous : &page->has_next) = rows.rows > size;
     size_t end = rows.rows < size ? rows.rows : size,
            skipped = last >= 0 && end > (size_t)last ? end - (size_t)last : 0;

@@ -50,16 +50,20 @@ void read_add_columns(read_query *q, const graphql_step *step, str aggregate) {
     }
 }
 
-smew_status read_put_source(table_read *r, sqlbuf *sql, bool has_positions, smew_error *err) {
+smew_status read_open_parts(table_read *r, smew_error *err) {
+    if (!r->table->is_parquet || r->parts) return SMEW_OK;
+    return numbered_open(query_store(r->session), query_connection(r->session), r->table->name, &r->parts,
+                         err);
+}
+
+smew_status read_put_source(const read_query *q, sqlbuf *sql, bool has_positions, smew_error *err) {
+    table_read *r = q->read;
     const served_table *t = r->table;
-    if (has_positions && t->is_parquet && !r->parts) {
-        smew_status rc =
-            numbered_open(query_store(r->session), query_connection(r->session), t->name, &r->parts, err);
-        if (rc) return rc;
-    }
+    smew_status rc = has_positions ? read_open_parts(r, err) : SMEW_OK;
+    if (rc) return rc;
     sqlbuf_trusted(sql, has_positions ? STR(" FROM (") : STR(" FROM "));
     if (has_positions && t->is_parquet) {
-        numbered_put_rows(sql, r->parts, &r->wanted, READ_POSITION);
+        numbered_put_rows(sql, r->parts, q->spans, q->span_count, &r->wanted, READ_POSITION);
     } else if (has_positions) {
         bool hides_rowid = false;
         sqlbuf_raw(sql, "SELECT ");
@@ -115,6 +119,8 @@ smew_status read_fetch(read_query *q, arena *a, db_rows *out, smew_error *err) {
     query_result_free(result);
     out->cells = (str *)(void *)buf_keep(&cells, a).ptr;
     if (rc) q->read->failure = *err;
+    char *excerpt = rc ? strstr(err->message, "\n\nLINE ") : NULL; /* of SQL that the client never wrote */
+    if (excerpt) *excerpt = '\0';
     /* The failure has aborted the transaction, and other fields have yet to be read. */
     if (rc) duckdb_query(query_connection(q->read->session), "ROLLBACK; BEGIN TRANSACTION READ ONLY", NULL);
     return rc || !a->failed ? rc : err_no_memory(err);
@@ -138,11 +144,24 @@ static str in_iso_form(str json, arena *a) {
         if (str_starts_with(json, STR("+00\""))) json = str_skip(json, STR("+00").len);
         char c = *json.ptr;
         if (c == '"' && is_time) buf_put(&out, 'Z');
-        bool is_gap = c == ' ' && out.len && ascii_is_digit(out.ptr[out.len - 1]);
+        bool is_gap = c == ' ' && json.len > 1 && ascii_is_digit(json.ptr[1]) && out.len &&
+                      ascii_is_digit(out.ptr[out.len - 1]);
         is_time = is_gap || (is_time && c != '"');
         buf_put(&out, is_gap ? 'T' : c);
     }
     return buf_keep(&out, a);
+}
+
+/* DuckDB's JSON can hold NaN and Infinity, which no client could parse. Gives the first, or NULL. */
+static const char *find_non_number(str json) {
+    bool in_string = false;
+    for (size_t i = 0; i < json.len && *json.ptr != '"'; i++) {
+        if (json.ptr[i] == '"') in_string = !in_string;
+        if (!in_string && json.ptr[i] == 'N') return "NaN";
+        if (!in_string && json.ptr[i] == 'I') return i && json.ptr[i - 1] == '-' ? "-Infinity" : "Infinity";
+        i += json.ptr[i] == '\\';
+    }
+    return NULL;
 }
 
 smew_status resolve_record(graphql_call *call, smew_error *err) {
@@ -152,8 +171,7 @@ smew_status resolve_record(graphql_call *call, smew_error *err) {
     str cell = ((table_record)call->object)[place - 1];
     str scalar = type_named(call->step->field->type)->name;
     if (cell.ptr && str_equal(scalar, STR("DateTime"))) cell = in_iso_form(cell, call->memory);
-    bool is_float = str_equal(scalar, STR("Float")) && !call->step->field->type->of;
-    if (is_float && cell.ptr && !ascii_is_digit(cell.ptr[cell.len - 1]))
-        return err_set(err, SMEW_INVALID, -1, "A Float cannot hold %.*s.", STR_ARG(cell));
+    const char *odd = find_non_number(cell);
+    if (odd) return err_set(err, SMEW_INVALID, -1, "A %.*s cannot hold %s.", STR_ARG(scalar), odd);
     return graphql_give_json(call, cell);
 }

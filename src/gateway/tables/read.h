@@ -31,6 +31,8 @@ typedef struct {
     table_read *read;
     bound_sql query;
     size_t step_cells;
+    const numbered_span *spans; /* if there are any, the only parts of a Parquet table that matter */
+    size_t span_count;
 } read_query;
 
 /* ---- read.c ---- */
@@ -49,8 +51,12 @@ void read_add_cell(read_query *q, const graphql_step *step);
 /* Adds a cell for each column below the step: its value, or else this aggregate of it. */
 void read_add_columns(read_query *q, const graphql_step *step, str aggregate);
 
+/* Sets r->parts, if it is a Parquet table. */
+SMEW_CHECKED smew_status read_open_parts(table_read *r, smew_error *err);
+
 /* Appends " FROM" and the table. With positions, it has only the wanted columns, and READ_POSITION. */
-SMEW_CHECKED smew_status read_put_source(table_read *r, sqlbuf *sql, bool has_positions, smew_error *err);
+SMEW_CHECKED smew_status read_put_source(const read_query *q, sqlbuf *sql, bool has_positions,
+                                         smew_error *err);
 
 /* Runs the query and frees it. Each row of *out is a table_record. */
 SMEW_CHECKED smew_status read_fetch(read_query *q, arena *a, db_rows *out, smew_error *err);

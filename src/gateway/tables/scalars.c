@@ -67,7 +67,8 @@ static numeral numeral_of(const graphql_value *v) {
     n.digits = strspn(digits, "0123456789");
     if (digits[n.digits] == '.') n.places = strspn(digits + n.digits + 1, "0123456789");
     const char *end = digits + n.digits + (n.places ? n.places + 1 : 0);
-    n.is_valid = n.digits && n.digits + n.places <= MAX_DIGITS && end == v->text.ptr + v->text.len;
+    n.is_valid =
+        (n.digits || n.places) && n.digits + n.places <= MAX_DIGITS && end == v->text.ptr + v->text.len;
     return n;
 }
 
@@ -113,18 +114,22 @@ void scalars_put_column(sqlbuf *sql, const table_column *c) {
     if (c->scalar == SCALAR_STRING && !str_equal(c->type, STR("VARCHAR"))) sqlbuf_raw(sql, "::VARCHAR");
 }
 
-/* In UTC, and in a type that holds all its digits, so that no cast rounds it. */
+/* In UTC, and in a type that holds all its digits, so that no cast rounds it. For a column of nanoseconds, a
+ * time outside their years becomes one just beyond any that it holds. */
 static void put_time(bound_sql *b, const table_column *c, const graphql_value *value) {
     shred_value time = {0};
     if (!read_time(value, &time)) return;
-    bool is_day = time.kind == KIND_DATE;
-    uint32_t nanos = is_day ? 0 : (uint32_t)instant_nanos(&time);
-    sqlbuf_trusted(&b->sql, nanos ? STR("(make_timestamp_ns(") : STR("(make_timestamp("));
-    bound_put_int(b, is_day  ? time.integer * INSTANT_MICROS_PER_DAY
-                     : nanos ? time.integer * 1000 + nanos
-                             : time.integer);
-    bool has_zone = !nanos && str_equal(c->type, STR("TIMESTAMP WITH TIME ZONE"));
-    sqlbuf_trusted(&b->sql, has_zone ? STR("::BIGINT)::TIMESTAMPTZ)") : STR("::BIGINT))"));
+    bool is_day = time.kind == KIND_DATE, is_fine = strstr(c->type.ptr, "_NS");
+    int64_t micros = is_day ? time.integer * INSTANT_MICROS_PER_DAY : time.integer;
+    int64_t nanos = is_day ? 0 : instant_nanos(&time);
+    sqlbuf_trusted(&b->sql, nanos || is_fine ? STR("make_timestamp_ns(") : STR("make_timestamp("));
+    bound_put_int(b, !nanos && !is_fine        ? micros
+                     : instant_fits_ns(micros) ? micros * 1000 + nanos
+                     : micros > 0              ? INT64_MAX - 1
+                                               : INSTANT_NS_FIRST * 1000 - 1);
+    sqlbuf_raw(&b->sql, "::BIGINT)");
+    if (is_fine || (!nanos && str_equal(c->type, STR("TIMESTAMP WITH TIME ZONE"))))
+        sqlbuf_format(&b->sql, "::$q", c->type);
 }
 
 void scalars_put_value(bound_sql *b, const table_column *c, const graphql_value *value) {

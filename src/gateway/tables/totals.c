@@ -47,7 +47,7 @@ smew_status totals_resolve(graphql_call *call, smew_error *err) {
         sqlbuf_raw(sql, "count(*), ");
     }
     sqlbuf_raw(sql, "count(*)");
-    smew_status rc = read_put_source(q.read, sql, false, err);
+    smew_status rc = read_put_source(&q, sql, false, err);
     sqlbuf_raw(sql, " WHERE ");
     if (!rc) rc = filter_put(q.read, &q.query, err);
     if (!rc && graphql_is(call, "groups")) rc = put_grouping(sql, call->step, err);
