@@ -237,6 +237,7 @@ static smew_status report_alone(const cli_context *cli, const logs_request *requ
 
 static smew_status run_logs(cli_context *cli, void *given, smew_error *err) {
     logs_settings *settings = given;
+    if (!settings->from && strcmp(cli->store.path, ":memory:") == 0) return logs_refuse_database(err);
     if (is_ingest(cli)) return ingest(cli, settings, err);
     logs_request request;
     local_client *client = NULL;

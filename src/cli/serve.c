@@ -76,8 +76,7 @@ static smew_status check_settings(cli_context *cli, const server_config *config,
         return cli_usage_error(cli, err, "give both --tls-cert and --tls-key");
     if (config->no_auth && config->token)
         return cli_usage_error(cli, err, "give --token or --no-auth, not both");
-    if (config->has_log_lake && strcmp(cli->store.path, ":memory:") == 0)
-        return cli_usage_error(cli, err, "--log-lake needs a database file, to keep its own files beside");
+    if (config->has_log_lake && strcmp(cli->store.path, ":memory:") == 0) return logs_refuse_database(err);
     if (logs_check_tuning(&config->log_tuning, err)) {
         cli->misused = true;
         return err->code;

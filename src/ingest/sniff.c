@@ -5,24 +5,45 @@
 #define MAGIC(offset, bytes)                                                                                 \
     offset, { bytes, sizeof(bytes) - 1 }
 
-static const struct {
+typedef struct {
     size_t offset;
     str magic;
-    const char *what, *hint;
-} formats[] = {
-    {MAGIC(0, "\xff\xfe\0\0"), "UTF-32 text", "Load it with --encoding UTF-32."},
-    {MAGIC(0, "\0\0\xfe\xff"), "UTF-32 text", "Load it with --encoding UTF-32."},
-    {MAGIC(0, "\xff\xfe"), "UTF-16 text", "Load it with --encoding UTF-16."},
-    {MAGIC(0, "\xfe\xff"), "UTF-16 text", "Load it with --encoding UTF-16."},
-    {MAGIC(0, "PAR1\x15"), "a Parquet file", "Query it where it is: smew sql \"FROM 'file.parquet'\"."},
-    {MAGIC(0, "PK\3\4"), "a ZIP archive or a spreadsheet", "Unpack it first: unzip -p FILE | smew ingest -"},
-    {MAGIC(4, "1AY&SY"), "compressed with bzip2", "Unpack it first: bzcat FILE | smew ingest -"},
-    {MAGIC(1, "7zXZ\0"), "compressed with xz", "Unpack it first: xzcat FILE | smew ingest -"},
-    {MAGIC(0, "\x1f\x8b"), "compressed twice", "Unpack it once first: zcat FILE | smew ingest -"},
-    {MAGIC(257, "ustar\0"), "a tar archive", "Unpack it first: tar -xOf FILE | smew ingest -"},
-    {MAGIC(257, "ustar  \0"), "a tar archive", "Unpack it first: tar -xOf FILE | smew ingest -"},
-    {MAGIC(8, "DUCK"), "a DuckDB database", "Name a database with --db."},
+    const char *what, *hint, *unpacker;
+} file_format;
+
+static const file_format formats[] = {
+    {MAGIC(0, "\xff\xfe\0\0"), "UTF-32 text", .hint = "Load it with --encoding UTF-32."},
+    {MAGIC(0, "\0\0\xfe\xff"), "UTF-32 text", .hint = "Load it with --encoding UTF-32."},
+    {MAGIC(0, "\xff\xfe"), "UTF-16 text", .hint = "Load it with --encoding UTF-16."},
+    {MAGIC(0, "\xfe\xff"), "UTF-16 text", .hint = "Load it with --encoding UTF-16."},
+    {MAGIC(0, "PAR1\x15"), "a Parquet file",
+     .hint = "Query it where it is: smew sql \"FROM 'file.parquet'\"."},
+    {MAGIC(0, "PK\3\4"), "a ZIP archive or a spreadsheet", .unpacker = "unzip -p"},
+    {MAGIC(4, "1AY&SY"), "compressed with bzip2", .unpacker = "bzcat"},
+    {MAGIC(1, "7zXZ\0"), "compressed with xz", .unpacker = "xzcat"},
+    {MAGIC(0, "\x1f\x8b"), "compressed twice", .unpacker = "zcat"},
+    {MAGIC(257, "ustar\0"), "a tar archive", .unpacker = "tar -xOf"},
+    {MAGIC(257, "ustar  \0"), "a tar archive", .unpacker = "tar -xOf"},
+    {MAGIC(8, "DUCK"), "a DuckDB database", .hint = "Name a database with --db."},
 };
+
+static const file_format *format_of(str head) {
+    for (const file_format *f = formats; f < formats + COUNT_OF(formats); f++)
+        if (head.len > f->offset && str_starts_with(str_skip(head, f->offset), f->magic)) return f;
+    return NULL;
+}
+
+static void hint_to_unpack(const file_format *f, const char *command, smew_error *err) {
+    err_hint(err, "Unpack it first: %s FILE | smew %s -", f->unpacker, command);
+}
+
+smew_status sniff_refuse_packed(const char *name, str head, const char *command, smew_error *err) {
+    const file_format *f = format_of(head);
+    if (!f || !f->unpacker) return SMEW_OK;
+    err_fill(err, SMEW_INVALID, -1, "\"%s\" is not text: it is %s", name, f->what);
+    hint_to_unpack(f, command, err);
+    return SMEW_INVALID;
+}
 
 static smew_status refuse(const char *name, const char *what, const char *hint, smew_error *err) {
     err_fill(err, SMEW_INVALID, -1, "\"%s\" is not JSON in UTF-8: it is %s", name, what);
@@ -43,10 +64,12 @@ smew_status sniff_refuse_binary(const char *name, str head, bool *is_unknown, sm
     if (alternates_with_nul(head, 0))
         return refuse(name, "UTF-16 text", "Load it with --encoding UTF-16BE.", err);
     if (!head.len || head.ptr[0] == '{' || head.ptr[0] == '[') return SMEW_OK;
-    for (size_t i = 0; i < COUNT_OF(formats); i++)
-        if (head.len > formats[i].offset &&
-            str_starts_with(str_skip(head, formats[i].offset), formats[i].magic))
-            return refuse(name, formats[i].what, formats[i].hint, err);
+    const file_format *f = format_of(head);
+    if (f) {
+        smew_status rc = refuse(name, f->what, f->hint ? f->hint : "", err);
+        if (f->unpacker) hint_to_unpack(f, "ingest", err);
+        return rc;
+    }
 
     /* Text has hardly any control characters, but a log may begin with a little damage. */
     size_t controls = 0, objects = 0;

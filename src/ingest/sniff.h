@@ -9,6 +9,10 @@ enum { SNIFF_BYTES = 64 << 10 };
 /* Fails if the input is UTF-16 or a binary file. *is_unknown says that the file is of no kind named here. */
 SMEW_CHECKED smew_status sniff_refuse_binary(const char *name, str head, bool *is_unknown, smew_error *err);
 
+/* Fails only for an archive, or a compression that smew does not read. `command` is for the hint. */
+SMEW_CHECKED smew_status sniff_refuse_packed(const char *name, str head, const char *command,
+                                             smew_error *err);
+
 /* '\r' for a file that has no other line end. */
 char sniff_line_end(str head);
 

@@ -4,12 +4,14 @@
 #include <unistd.h>
 
 #include "logs/tuning.h"
+#include "store/catalog.h"
 
 enum { MOST_TENANTS = 10000 };
 
 typedef struct desk_waiter {
     str tenant;
     log_batch *batch;
+    const store_rows *rejects;
     bool is_done; /* under the commit lock */
     smew_status rc;
     smew_error *err;
@@ -70,12 +72,16 @@ smew_status logs_exist(duckdb_connection con, bool *out, smew_error *err) {
     return rc;
 }
 
+smew_status logs_refuse_database(smew_error *err) {
+    return err_set(err, SMEW_INVALID, -1,
+                   "the log lake keeps its files beside a database file, so it works "
+                   "neither with --lake nor in memory");
+}
+
 static smew_status read_counters(logs_desk *desk, smew_error *err) {
     bool has_notes = false;
     smew_status rc = store_check_writable(desk->store, err);
-    if (!rc && !store_path(desk->store))
-        rc = err_set(err, SMEW_INVALID, -1,
-                     "the log lake keeps its files beside the database's, which is not a file");
+    if (!rc && !store_path(desk->store)) rc = logs_refuse_database(err);
     if (!rc && !desk->writer) rc = store_connect(desk->store, &desk->writer, err);
     if (!rc && !desk->reader) rc = store_connect(desk->store, &desk->reader, err);
     if (!rc) rc = logs_exist(desk->reader, &has_notes, err);
@@ -192,6 +198,7 @@ typedef struct {
     uint64_t next_template_id, next_load_number;
     int rows_fd;                /* a Parquet file of the rows to stage, or -1 */
     const logs_target *retuned; /* whose settings to store, or NULL */
+    const desk_waiter *waiters;
 } commit;
 
 /* Also needs the desk's lock. */
@@ -221,6 +228,9 @@ static smew_status store_step(const table_job *job, void *context, smew_error *e
     const commit *c = context;
     smew_status rc = c->desk->has_notes ? SMEW_OK : notes_create(c->desk, job, err);
     if (!rc) rc = news_store(&c->desk->unstored, job->con, err);
+    store_name name = desk_rejects_name(c->desk);
+    for (const desk_waiter *w = c->waiters; w && !rc; w = w->next)
+        if (w->rejects) rc = catalog_write_rejects(job->con, &name, w->rejects, err);
     if (rc) return rc;
     sqlbuf sql = {0};
     sqlbuf_format(&sql, "UPDATE _smew.log_counters SET next_template_id = $d, next_load_number = $d;",
@@ -248,11 +258,11 @@ static smew_status store_commit(commit *c, smew_error *err) {
 }
 
 /* DuckDB reads nested lists from a Parquet file far faster than its appender takes them. */
-static smew_status encode_waiting(commit *c, const desk_waiter *waiters, smew_error *err) {
+static smew_status encode_waiting(commit *c, smew_error *err) {
     logs_desk *desk = c->desk;
     parquet_writer *writer = NULL;
     smew_status rc = SMEW_OK;
-    for (const desk_waiter *w = waiters; w && !rc; w = w->next) {
+    for (const desk_waiter *w = c->waiters; w && !rc; w = w->next) {
         if (!w->batch || !w->batch->rows) continue;
         if (!desk->encoder) rc = parquet_encoder_new(&series_data.schema, &desk->encoder, err);
         if (!rc && !writer) rc = file_open_scratch(store_spill_folder(desk->store), &c->rows_fd, err);
@@ -277,7 +287,8 @@ static void commit_waiting(logs_desk *desk) {
     desk->last_waiter = &desk->waiters;
     smew_status rc = gather(desk, &c, &err);
     desk_unlock(desk);
-    if (!rc) rc = encode_waiting(&c, waiters, &err);
+    c.waiters = waiters;
+    if (!rc) rc = encode_waiting(&c, &err);
     if (!rc) rc = store_commit(&c, &err);
     if (c.rows_fd >= 0) close(c.rows_fd);
     for (desk_waiter *w = waiters; w; w = w->next) {
@@ -288,8 +299,9 @@ static void commit_waiting(logs_desk *desk) {
     }
 }
 
-smew_status desk_commit(logs_desk *desk, str tenant, log_batch *batch, smew_error *err) {
-    desk_waiter self = {tenant, batch, .err = err};
+smew_status desk_commit(logs_desk *desk, str tenant, log_batch *batch, const store_rows *rejects,
+                        smew_error *err) {
+    desk_waiter self = {tenant, batch, rejects, .err = err};
     pthread_mutex_lock(&desk->lock);
     *desk->last_waiter = &self;
     desk->last_waiter = &self.next;

@@ -66,9 +66,15 @@ SMEW_CHECKED smew_status desk_begin_load(logs_desk *desk, const logs_target *tar
 SMEW_CHECKED smew_status desk_lock_tenant(logs_desk *desk, str name, log_tenant **out, smew_error *err);
 static inline void desk_unlock(logs_desk *desk) { pthread_mutex_unlock(&desk->lock); }
 
-/* Commits all that the miners have learnt, and with it stages the batch, which may be NULL. Callers who wait
- * share one commit. */
-SMEW_CHECKED smew_status desk_commit(logs_desk *desk, str tenant, log_batch *batch, smew_error *err);
+/* Commits all that the miners have learnt, and with it stages the batch and stores the rejects. Either may be
+ * NULL. Callers who wait share one commit. */
+SMEW_CHECKED smew_status desk_commit(logs_desk *desk, str tenant, log_batch *batch, const store_rows *rejects,
+                                     smew_error *err);
+
+/* Whose rows in _smew.rejects are the log lake's. */
+static inline store_name desk_rejects_name(const logs_desk *desk) {
+    return (store_name){desk->catalog, STR("_smew"), STR("logs")};
+}
 
 /* ---- news.c ---- */
 

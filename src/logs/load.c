@@ -12,6 +12,7 @@ smew_status load_begin(const logs_target *target, logs_receipt *receipt, log_loa
     l->receipt = receipt;
     l->con = target->con;
     l->batch = l->batches;
+    l->rejects.spool = (spool){.folder = store_spill_folder(target->store), .budget = MOST_STAGED_WEIGHT};
     smew_status rc = logs_check_tenant(target->tenant, err);
     if (!rc) rc = desk_of(target->store, &l->desk, err);
     return rc ? rc : desk_begin_load(l->desk, target, &l->number, err);
@@ -48,7 +49,7 @@ static smew_status await_writing(log_load *l, smew_status rc, smew_error *err) {
 static smew_status write_files(log_load *l, bool is_last, smew_error *err) {
     const logs_target *target = l->target;
     load_pause(l);
-    smew_status rc = desk_commit(l->desk, target->tenant, NULL, err);
+    smew_status rc = desk_commit(l->desk, target->tenant, NULL, is_last ? &l->rejects : NULL, err);
     if (!rc) rc = begin_visit(l, err);
     if (!rc) rc = upkeep_seal(l->desk, l->con, target->run, NULL, err);
     rc = await_writing(l, rc, err);
@@ -127,7 +128,7 @@ smew_status load_add(log_load *l, log_record *record, smew_error *err) {
 }
 
 static smew_status stage(log_load *l, smew_error *err) {
-    smew_status rc = desk_commit(l->desk, l->target->tenant, l->batch, err);
+    smew_status rc = desk_commit(l->desk, l->target->tenant, l->batch, &l->rejects, err);
     smew_error ignored; /* the rows are stored, and maintenance reports what keeps them from their files */
     if (!rc && l->desk->staged_bytes >= FULL_STAGING_BYTES && !begin_visit(l, &ignored))
         ignored.code = upkeep_seal(l->desk, l->con, l->target->run, &(uint64_t){0}, &ignored);
@@ -156,6 +157,7 @@ smew_status load_end(log_load *l, smew_status rc, smew_error *err) {
     if (l->visit.number) lake_end_visit(target->store, l->con, &l->visit);
     if (!target->con) duckdb_disconnect(&l->con);
     for (size_t i = 0; i < COUNT_OF(l->batches); i++) batch_free(&l->batches[i]);
+    rows_free(&l->rejects);
     free(l);
     return rc;
 }

@@ -12,6 +12,7 @@ typedef struct {
     uint64_t number;
     int64_t latest_hour;
     log_batch *batch, batches[2]; /* one fills while the other is written */
+    store_rows rejects;
 
     /* From the first file on. */
     duckdb_connection con;

@@ -88,6 +88,11 @@ smew_status logs_load_otlp(const logs_target *target, otlp_encoding encoding, st
     if (!rc && count) rc = load_begin(target, out, &l, err);
     for (size_t i = 0; i < count && !rc; i++) {
         if (!logs[i].is_rejected) rc = add_record(l, &logs[i], err);
+        if (!rc && logs[i].fault)
+            rc = rows_add_reject(&l->rejects,
+                                 &(rows_reject){target->tenant, str_of(logs[i].fault), logs[i].original,
+                                                i + 1, !logs[i].is_rejected},
+                                 err);
         if ((i + 1) % RECORDS_AT_A_TURN == 0) load_pause(l);
     }
     if (l) load_pause(l);

@@ -1,6 +1,7 @@
 /* load_text.c: text as records, one to a line. Every byte lands in a line or in its ending. */
 #include <inttypes.h>
 
+#include "ingest/sniff.h"
 #include "logs/load.h"
 #include "logs/trace_id.h"
 #include "mine/head.h"
@@ -104,6 +105,7 @@ static smew_status read_source(text_reader *t, input *in, smew_error *err) {
         l->receipt->bytes += t->text.len - kept;
         if (!buf_reserve(&t->text, SCAN_PADDING)) return err_no_memory(err);
         memset(t->text.ptr + t->text.len, 0, SCAN_PADDING);
+        if (!t->line_end && (rc = sniff_refuse_packed(t->name, buf_str(&t->text), "logs ingest", err))) break;
         /* A lone CR ends lines only in a source that starts with no LF, as from an old Mac. */
         if (!t->line_end)
             t->line_end = memchr(t->text.ptr, '\n', t->text.len) || !memchr(t->text.ptr, '\r', t->text.len)

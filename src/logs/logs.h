@@ -13,6 +13,9 @@
 #define LOGS_DEFAULT_TENANT "default"
 enum { LOGS_TENANT_MAX = 80, LOGS_LINE_MAX = 256 << 20 }; /* bytes */
 
+/* For a DuckLake, or a database in memory. */
+smew_status logs_refuse_database(smew_error *err);
+
 SMEW_CHECKED smew_status logs_check_tenant(str tenant, smew_error *err);
 
 typedef enum {

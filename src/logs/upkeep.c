@@ -150,6 +150,11 @@ static smew_status expire(logs_desk *desk, const table_job *job, upkeep *out, sm
         rc = expire_part(&t, &t.parts[i], cutoff, &count, err);
     if (!rc && count) rc = upkeep_publish(desk, &t, err);
     if (!rc) out->expired_rows = count;
+    store_name name = desk_rejects_name(desk);
+    int64_t rejects = 0;
+    if (!rc && out->kept_for.seconds)
+        rc = maintain_expire_rejects(job->con, &name, cutoff / 1000, &rejects, err);
+    out->expired_rejects = (uint64_t)rejects;
     lake_close(&t);
     return rc;
 }

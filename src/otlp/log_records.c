@@ -120,7 +120,7 @@ static void take_body(otlp_logs *logs, otlp_log *log, const otlp_message *any) {
     log->body = arena_copy(&logs->memory, text);
 }
 
-static void take_record(otlp_logs *logs, const otlp_message *m, const char *repair) {
+static void take_record(otlp_logs *logs, const otlp_message *m, str source, const char *repair) {
     otlp_log log = {.time = (int64_t)otlp_bits(m, LOG_TIME),
                     .observed_time = (int64_t)otlp_bits(m, LOG_OBSERVED_TIME),
                     .dropped_attributes = (uint32_t)otlp_bits(m, LOG_DROPPED),
@@ -128,8 +128,9 @@ static void take_record(otlp_logs *logs, const otlp_message *m, const char *repa
                     .fault = repair,
                     .severity_text = keep(logs, otlp_text(m, LOG_SEVERITY_TEXT)),
                     .event_name = keep(logs, otlp_text(m, LOG_EVENT_NAME))};
-    if (log.time < 0) return otlp_logs_reject(logs, "timeUnixNano is above 2^63 - 1");
-    if (log.observed_time < 0) return otlp_logs_reject(logs, "observedTimeUnixNano is above 2^63 - 1");
+    if (log.time < 0) return otlp_logs_reject(logs, "timeUnixNano is above 2^63 - 1", source);
+    if (log.observed_time < 0)
+        return otlp_logs_reject(logs, "observedTimeUnixNano is above 2^63 - 1", source);
     take_body(logs, &log, otlp_child(m, LOG_BODY));
     put_pairs(&logs->json, otlp_elements(m, LOG_ATTRIBUTES));
     log.trace_id = take_id(logs, &log, otlp_text(m, LOG_TRACE_ID), 16, "trace_id");
@@ -144,6 +145,7 @@ static void take_record(otlp_logs *logs, const otlp_message *m, const char *repa
         log.severity = (uint8_t)severity;
     }
     log.attributes = keep_json(logs);
+    if (log.fault) log.original = arena_copy(&logs->memory, source);
     buf_write(&logs->records, &log, sizeof log);
 }
 
@@ -179,25 +181,26 @@ static const char *take_envelope(otlp_logs *logs, bool is_scope, const otlp_mess
 }
 
 const char *otlp_logs_take(otlp_logs *logs, const otlp_schema *schema, const otlp_message *m, size_t first,
-                           size_t source_len, const char *repair) {
+                           str source, const char *repair) {
     size_t count = BUF_COUNT(logs->records, otlp_log);
     const char *fault = NULL;
     first += logs->settled;
     if (schema->part == PART_RECORD) {
-        take_record(logs, m, repair);
+        take_record(logs, m, source, repair);
         logs->mended.len = 0;
     } else if (first < count) {
         otlp_log *log = &BUF_ITEMS(logs->records, otlp_log)[first];
-        if (!log->fault) log->fault = repair;
-        fault = take_envelope(logs, schema->part == PART_SCOPE, m, first, source_len);
+        if (!log->fault && (log->fault = repair)) log->original = arena_copy(&logs->memory, source);
+        fault = take_envelope(logs, schema->part == PART_SCOPE, m, first, source.len);
     }
     return count >= MOST_RECORDS + (schema->part != PART_RECORD) ? "a request may have 2,000,000 log records"
                                                                  : fault;
 }
 
-void otlp_logs_reject(otlp_logs *logs, const char *reason) {
+void otlp_logs_reject(otlp_logs *logs, const char *reason, str source) {
     if (BUF_COUNT(logs->records, otlp_log) > MOST_RECORDS) return; /* its scope will be refused */
-    buf_write(&logs->records, &(otlp_log){.is_rejected = true, .fault = reason}, sizeof(otlp_log));
+    otlp_log log = {.is_rejected = true, .fault = reason, .original = arena_copy(&logs->memory, source)};
+    buf_write(&logs->records, &log, sizeof log);
 }
 
 void otlp_logs_settle(otlp_logs *logs, bool keeps) {

@@ -16,6 +16,7 @@ typedef struct {
     uint8_t severity;
     bool is_structured, is_rejected;
     const char *fault; /* why it was rejected, or what was mended; or NULL */
+    str original;      /* with a fault, the record or its envelope as it was sent */
     str severity_text, event_name, attributes, body;
     str trace_id, span_id; /* in hex */
     const otlp_envelope *scope, *resource;
@@ -40,8 +41,8 @@ void otlp_logs_free(otlp_logs *logs);
 
 /* Takes a record, or the scope or resource of the held records from `first` on. Gives a fault, or NULL. */
 const char *otlp_logs_take(otlp_logs *logs, const otlp_schema *schema, const otlp_message *m, size_t first,
-                           size_t source_len, const char *repair);
-void otlp_logs_reject(otlp_logs *logs, const char *reason);
+                           str source, const char *repair);
+void otlp_logs_reject(otlp_logs *logs, const char *reason, str source);
 void otlp_logs_settle(otlp_logs *logs, bool keep);
 
 /* A body is stored as it came, even if it is not UTF-8. */

@@ -53,7 +53,7 @@ const char *stage_close(otlp_stage *s, const otlp_schema *schema, stage_element 
     if (s->logs) {
         s->in_record = false;
         l->builder->failed |= s->bytes.failed;
-        return otlp_logs_take(s->logs, schema, element.message, element.rows_before, source.len, repair);
+        return otlp_logs_take(s->logs, schema, element.message, element.rows_before, source, repair);
     }
     if (repair)
         insert_reject(rejects, element.rejects_before,
@@ -83,7 +83,7 @@ const char *stage_close(otlp_stage *s, const otlp_schema *schema, stage_element 
 
 void stage_reject_record(otlp_stage *s, shred_reject reject, buf *rejects) {
     s->in_record = false;
-    if (s->logs) return otlp_logs_reject(s->logs, reject.reason);
+    if (s->logs) return otlp_logs_reject(s->logs, reject.reason, reject.record);
     reject.is_part = true;
     buf_write(rejects, &reject, sizeof reject);
 }

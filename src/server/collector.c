@@ -78,15 +78,15 @@ rpc_code collector_code_of(const smew_error *err) {
 
 /* Records that were mended and stored give a message with a count of 0, which OTLP calls a warning. */
 static void put_response(buf *out, otlp_signal signal, otlp_encoding encoding, uint64_t rejected,
-                         uint64_t mended, const char *place, const char *first_reason) {
+                         uint64_t mended, const char *first_reason) {
     if (!rejected && !mended) {
         /* RawDuck's reply, which OTLP reads as {} */
         if (encoding == OTLP_JSON) buf_append(out, STR("{\"partialSuccess\":{}}"));
         return;
     }
     smew_error why;
-    err_fill(&why, SMEW_INVALID, -1, "%" PRIu64 " %s%s; the first: %s", rejected ? rejected : mended,
-             rejected ? "rejected" : "mended and stored", place, first_reason);
+    err_fill(&why, SMEW_INVALID, -1, "%" PRIu64 " %s, as _smew.rejects shows; the first: %s",
+             rejected ? rejected : mended, rejected ? "rejected" : "mended and stored", first_reason);
     if (encoding == OTLP_JSON) {
         buf_printf(out, "{\"partialSuccess\":{\"%s\":\"%" PRIu64 "\",\"errorMessage\":",
                    signals[signal].rejected_key, rejected);
@@ -107,7 +107,7 @@ static smew_status export_to_log_lake(server *s, otlp_encoding encoding, str ten
     logs_receipt receipt = {0};
     smew_status rc = log_intake_store(s, tenant, encoding, body, &receipt, err);
     if (!rc)
-        put_response(response, OTLP_LOGS, encoding, receipt.rejected, receipt.mended, "",
+        put_response(response, OTLP_LOGS, encoding, receipt.rejected, receipt.mended,
                      receipt.first_fault.message);
     return rc;
 }
@@ -124,7 +124,7 @@ smew_status collector_export(server *s, otlp_signal signal, otlp_encoding encodi
     const ingest_faults *faults = receipt.rejected.count ? &receipt.rejected : &receipt.repaired;
     if (!rc)
         put_response(response, signal, encoding, receipt.rejected.count, receipt.repaired.count,
-                     ", as _smew.rejects shows", faults->first[0].reason);
+                     faults->first[0].reason);
     ingest_receipt_free(&receipt);
     return rc;
 }

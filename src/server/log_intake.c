@@ -2,6 +2,12 @@
 
 #include "server/log.h"
 
+smew_status log_intake_conceal(const char *verb, smew_error *err) {
+    log_event(LOG_ERROR, "log_lake_failed", {"error", .text = str_of(err->message)});
+    return err_set(err, SMEW_INTERNAL, -1, "the log lake could not be %s; the server's log has the cause",
+                   verb);
+}
+
 smew_status log_intake_store(server *s, str tenant, otlp_encoding encoding, str body, logs_receipt *receipt,
                              smew_error *err) {
     server_lease lease;
@@ -16,7 +22,7 @@ smew_status log_intake_store(server *s, str tenant, otlp_encoding encoding, str 
                               err)
              : logs_load_otlp(&target, encoding, body, receipt, err);
     lease_end(s, &lease, rc ? err : NULL);
-    if (rc) return rc;
+    if (rc) return rc == SMEW_IO ? log_intake_conceal("written", err) : rc;
     s->metrics.received_bytes += body.len;
     s->metrics.rejected_records += receipt->rejected;
     if (*receipt->overflowing_service)

@@ -367,3 +367,20 @@ smew_status catalog_drop_projection(duckdb_connection con, const store_name *nam
     arena_free(&scratch);
     return rc;
 }
+
+smew_status catalog_drop_alias(duckdb_connection con, const store_name *name, smew_error *err) {
+    if (!str_equal(name->schema, STR("main"))) return SMEW_OK;
+    sqlbuf sql = {0};
+    int64_t views = 0;
+    sqlbuf_format(
+        &sql,
+        "SELECT count(*) FROM duckdb_views() WHERE database_name = $s AND view_name = lower($s) AND "
+        "(schema_name = '_smew' OR schema_name = 'main' AND "
+        "ends_with(sql, ' AS SELECT * FROM _smew.' || view_name || ';'))",
+        name->catalog, name->name);
+    smew_status rc = db_number(con, &sql, &views, err);
+    if (rc || views < 2) return rc;
+    sqlbuf_raw(&sql, "DROP VIEW ");
+    table_put_name(&sql, name);
+    return db_run(con, &sql, err);
+}

@@ -68,6 +68,9 @@ SMEW_CHECKED smew_status catalog_forget(duckdb_connection con, const store_name 
 SMEW_CHECKED smew_status catalog_rename(duckdb_connection con, const store_name *name, str new_name,
                                         smew_error *err);
 
+/* Makes way for a table, if the name is only a short one for a view in _smew, as `logs` is. */
+SMEW_CHECKED smew_status catalog_drop_alias(duckdb_connection con, const store_name *name, smew_error *err);
+
 #define PROJECTION_SUFFIX "__proj"
 #define PROJECTION_COMMENT "smew projection by " /* and the group set */
 

@@ -203,6 +203,7 @@ static smew_status load_table(loader *l, const load_request *request, store_chan
                    changes_notes(&l->plan) || brings_first_wide_value(l);
     /* Another program may have dropped a table of this name. */
     if (!rc && !l->table.exists && l->table.has_own_schema) rc = catalog_forget(l->con, name, false, err);
+    if (!rc && !l->table.exists && l->table.has_lake) rc = catalog_drop_alias(l->con, name, err);
     if (!rc) rc = engine_of(&l->table)->write(l, err);
     if (!rc && revises) rc = catalog_write_options(l->con, name, options, !l->table.exists, err);
     if (!rc && revises) rc = catalog_write_columns(l->con, name, &l->plan, err);

@@ -114,7 +114,15 @@ typedef struct {
     int64_t rejects;
 } expiry;
 
-/* A reject has no time of its own, so its age is its load's. */
+smew_status maintain_expire_rejects(duckdb_connection con, const store_name *name, int64_t cutoff,
+                                    int64_t *count, smew_error *err) {
+    sqlbuf sql = {0};
+    sqlbuf_format(&sql, "DELETE FROM $i._smew.rejects", name->catalog);
+    table_put_key(&sql, name);
+    sqlbuf_format(&sql, " AND loaded_at < make_timestamp($d)", cutoff);
+    return db_number(con, &sql, count, err);
+}
+
 static smew_status expire(const table_job *job, void *context, smew_error *err) {
     expiry *e = context;
     str type;
@@ -137,11 +145,7 @@ static smew_status expire(const table_job *job, void *context, smew_error *err) 
     if (e->rows) watch_mark(store_watch(job->store), job->con, WATCH_CHANGE, job->table.name.name);
     if (!rc && e->rows) rc = catalog_drop_projection(job->con, &job->table.name, err);
     sqlbuf_free(&sql);
-    if (rc) return rc;
-    sqlbuf_format(&sql, "DELETE FROM $i._smew.rejects", job->table.name.catalog);
-    table_put_key(&sql, &job->table.name);
-    sqlbuf_format(&sql, " AND loaded_at < make_timestamp($d)", cutoff);
-    return db_number(job->con, &sql, &e->rejects, err);
+    return rc ? rc : maintain_expire_rejects(job->con, &job->table.name, cutoff, &e->rejects, err);
 }
 
 smew_status maintain_table(const table_job *job, arena *a, upkeep *out, smew_error *err) {

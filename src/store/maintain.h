@@ -25,6 +25,10 @@ SMEW_CHECKED smew_status maintain_set_retention(const table_job *job, retention 
 SMEW_CHECKED smew_status maintain_read_retention(const table_job *job, arena *a, retention *out,
                                                  smew_error *err);
 
+/* A reject has no time of its own, so its age is its load's. The cutoff is in microseconds. */
+SMEW_CHECKED smew_status maintain_expire_rejects(duckdb_connection con, const store_name *name,
+                                                 int64_t cutoff, int64_t *count, smew_error *err);
+
 /* The current database's tables that have a retention, or an engine that compacts. */
 SMEW_CHECKED smew_status maintain_list(duckdb_connection con, arena *a, store_name **out, size_t *count,
                                        smew_error *err);

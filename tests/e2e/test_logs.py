@@ -1,10 +1,12 @@
 """`smew logs`: text in, templates and the same bytes out."""
 
+import bz2
 import csv
 import datetime
 import gzip
 import hashlib
 import json
+import lzma
 import random
 import shutil
 import subprocess
@@ -340,6 +342,24 @@ def test_a_table_named_logs_keeps_its_name_and_folder(smew, logs):
     assert "Warning" not in smew.run("maintain").stderr
     assert (smew.rows("FROM logs"), smew.rows("SELECT line FROM _smew.logs")) == ([[1]], [["a line"]])
     assert "log lake" in smew.run("maintain", "_smew.logs").stderr
+
+
+@pytest.mark.parametrize("engine", ["duckdb", "parquet"])
+def test_a_later_table_takes_the_short_name_from_smews_view_alone(smew, logs, engine):
+    logs.ingest(["a line"])
+    smew.run("ingest", "-", "--table", "Logs", "--engine", engine, stdin='{"a": 1}')
+    logs.ingest(["another line"])
+    assert (smew.rows("FROM logs"), smew.rows("SELECT count(line) FROM _smew.logs")) == ([[1]], [[2]])
+    smew.run("sql", "CREATE OR REPLACE VIEW log_audit AS FROM _smew.log_audit WHERE event_kind = 6")
+    assert "already exists" in smew.run("ingest", "-", "--table", "log_audit", stdin='{"a": 1}', status=1).stderr
+
+
+def test_a_packed_file_or_a_database_in_memory_is_refused_with_the_cause(smew, logs):
+    for pack, tool in (lzma.compress, "xzcat"), (bz2.compress, "bzcat"):
+        (smew.folder / "packed").write_bytes(pack(b"a line\n"))
+        assert f"{tool} FILE | smew logs ingest -" in logs.failure("ingest", "packed")
+    assert not logs.files()
+    assert "nor in memory" in logs.failure("templates", "--db", ":memory:")
 
 
 def test_the_database_and_its_lake_can_move(smew, logs):

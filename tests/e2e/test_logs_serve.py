@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import grpc
 import otlp_model as model
+import psycopg
 import pymysql
 import pytest
 from log_lake import NOON, Logs, export, send, text_record
@@ -99,6 +100,20 @@ def test_a_time_past_the_limit_is_refused_by_record_and_field(server):
     assert partial["partialSuccess"]["rejectedLogRecords"] == "1"
     assert "log record 2: observedTimeUnixNano is above" in partial["partialSuccess"]["errorMessage"]
     assert [row["time_unix_nano"] for row in get(server, "search?since=2262-01-01")] == [2**63 - 1]
+
+
+def test_rejected_and_mended_records_are_kept_as_sent_until_they_expire(smew, server):
+    faulty = [{"flags": []}, text_record("late", timeUnixNano=str(2**63)), text_record("odd", severityNumber=99)]
+    assert server.post("/v1/logs", export(text_record("good"), *faulty), headers={"X-Scope-OrgID": "a"}).status == 200
+    assert send(server, export(text_record("good"), text_record("binary", timeUnixNano=2**63))).status == 200
+    kept = "SELECT source, line, stored, record FROM _smew.rejects WHERE table_name = 'logs' ORDER BY ALL"
+    *texts, binary = server.rows(kept)
+    assert texts == [["a", i + 2, i == 2, json.dumps(r).replace('"', "\\x22")] for i, r in enumerate(faulty)]
+    assert binary[:3] == ["default", 2, False] and "binary" in binary[3]
+    server.stop()
+    smew.run("sql", "UPDATE _smew.rejects SET loaded_at = '2020-01-01' WHERE source = 'a'")
+    smew.run("maintain", "logs", "--retain", "1d")
+    assert smew.rows("SELECT source FROM _smew.rejects") == [["default"]]
 
 
 def test_odd_records_lose_nothing_and_bad_requests_store_nothing(server):
@@ -196,11 +211,25 @@ def test_a_bound_token_reaches_only_its_tenants_logs(smew, server):
 
 def test_a_bound_token_cannot_write_tables_or_log_in_to_sql(smew, serve):
     bound = smew.run("token", "create", "bound", "--rights", "all", "--tenant", "acme").stdout.strip()
-    server = serve(listeners=("http", "mysql"))
+    server = serve(listeners=("http", "mysql", "postgres"))
     assert send(server, export(text_record("x")), token=bound).status == 403
     pymysql.connect(host="127.0.0.1", port=server.ports["mysql"], user="u", password=TOKEN).close()
     with pytest.raises(pymysql.OperationalError, match="1045"):
         pymysql.connect(host="127.0.0.1", port=server.ports["mysql"], user="u", password=bound)
+    postgres = {"host": "127.0.0.1", "port": server.ports["postgres"], "user": "u", "dbname": "test"}
+    psycopg.connect(**postgres, password=TOKEN).close()
+    with pytest.raises(psycopg.OperationalError, match="must be a token"):
+        psycopg.connect(**postgres, password=bound)
+
+
+def test_a_damaged_file_is_named_only_in_the_servers_log(logs, server):
+    logs.ingest(["a line"])
+    [file] = logs.files()
+    for damage in lambda: file.write_bytes(b"not Parquet at all"), file.unlink:
+        damage()
+        reply = server.get("/v1/logs/cat")
+        assert reply.status == 503 and "could not be read" in reply.json["error"] and b"/" not in reply.body
+        assert file.name in server.events("log_lake_failed")[-1]["error"]
 
 
 def test_a_service_that_overflows_is_warned_of_once(server):

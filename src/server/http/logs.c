@@ -67,8 +67,13 @@ static enum MHD_Result take_argument(void *context, enum MHD_ValueKind kind, con
     return r->rc ? MHD_NO : MHD_YES;
 }
 
+/* The request has been checked, so any fault but a limit is the lake's. */
+static smew_status conceal(smew_status rc, smew_error *err) {
+    return !rc || rc == SMEW_CANCELLED || rc == SMEW_LIMIT ? rc : log_intake_conceal("read", err);
+}
+
 static smew_status write_report(void *report, buf *out, size_t wanted, bool *is_done, smew_error *err) {
-    return logs_report_write(report, out, wanted, is_done, err);
+    return conceal(logs_report_write(report, out, wanted, is_done, err), err);
 }
 
 static void close_report(void *report) { logs_report_close(report); }
@@ -94,6 +99,6 @@ smew_status http_log_report(http_exchange *x, smew_error *err) {
     if ((rc = http_open_stream(x, QUERY_RIGHTS_OWNER, &lease, err))) return rc;
     logs_report *report;
     rc = logs_report_open(lease->store, query_bare_connection(lease->session), request, &report, err);
-    return http_stream_source(x, rc, types[request->format],
+    return http_stream_source(x, conceal(rc, err), types[request->format],
                               (http_source){write_report, close_report, report}, err);
 }
