@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(smew VERSION 0.1.0 LANGUAGES C)
 include(GNUInstallDirs)
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME smew)
 
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
@@ -67,6 +68,7 @@ install(FILES README.md LICENSE TYPE DOC)
 
 include(cmake/Console.cmake)
 include(cmake/DuckLake.cmake)
+include(cmake/Extension.cmake)
 include(cmake/Library.cmake)
 include(cmake/SqlLibrary.cmake)
 

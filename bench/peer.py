@@ -3,13 +3,16 @@
 import sys
 import time
 from collections.abc import Callable
+from typing import Any
 
 
 def duckdb_runner() -> Callable[[list[str]], None]:
     import duckdb
 
     def run(statements: list[str]) -> None:
-        with duckdb.connect("peer.duckdb", config={"autoinstall_known_extensions": "false"}) as connection:
+        unsigned = "true" if "smew.duckdb_extension" in statements[0] else "false"
+        config: dict[str, Any] = {"autoinstall_known_extensions": "false", "allow_unsigned_extensions": unsigned}
+        with duckdb.connect("peer.duckdb", config=config) as connection:
             for statement in statements:
                 connection.execute(statement)
 

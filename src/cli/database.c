@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "cli/interrupt.h"
+#include "cli/jobs.h"
 #include "ingest/writers.h"
 #include "query/dialect/dialect.h"
 
@@ -40,6 +41,7 @@ static smew_status open_file(cli_database *db, bool to_write, smew_error *err) {
     smew_status rc = writers_open_store(&options, &db->store, err);
 
     if (!rc) rc = query_session_open(db->store, &db->session, err);
+    db->servers.run_job = jobs_run;
     if (!rc) servers_offer(&db->servers, db->session);
     if (!rc && db->state == DATABASE_STAND_IN) {
         /* A query that writes after all must be refused here as in a shared file, or its rows would be lost.

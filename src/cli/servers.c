@@ -1,6 +1,5 @@
 #include "cli/servers.h"
 
-#include "cli/jobs.h"
 #include "cli/terminal.h"
 #include "server/server.h"
 
@@ -26,9 +25,14 @@ static const char *keep_address(const query_server_request *request, arena *a) {
     return kept;
 }
 
-static smew_status stop_local_if_last(cli_servers *servers, smew_error *err) {
+bool servers_are_running(const cli_servers *servers) {
     for (query_server_kind kind = 0; kind < QUERY_SERVER_COUNT; kind++)
-        if (servers->running[kind]) return SMEW_OK;
+        if (servers->running[kind]) return true;
+    return false;
+}
+
+static smew_status stop_local_if_last(cli_servers *servers, smew_error *err) {
+    if (servers_are_running(servers)) return SMEW_OK;
     server *local = servers->local;
     servers->local = NULL;
     return server_stop(local, err);
@@ -49,10 +53,10 @@ static smew_status start(query_server_host *host, store *s, const query_server_r
                             .ingest_prefix = arena_copy(a, str_of(request->ingest_prefix)).ptr};
     config.addresses[listeners[request->kind]] = keep_address(request, a);
     server_config socket_only = {
-        .store = config.store, .borrowed_store = s, .run_job = jobs_run, .no_auth = true};
+        .store = config.store, .borrowed_store = s, .run_job = servers->run_job, .no_auth = true};
     smew_error later;
     smew_status rc = a->failed ? err_no_memory(err) : SMEW_OK;
-    if (!rc && !servers->local) rc = server_start(&socket_only, &servers->local, err);
+    if (!rc && !servers->local && servers->run_job) rc = server_start(&socket_only, &servers->local, err);
     if (!rc) rc = server_start(&config, slot, err);
     if (rc && stop_local_if_last(servers, &later)) terminal_report(&later);
     if (rc) return rc;

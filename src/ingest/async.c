@@ -298,19 +298,26 @@ static smew_status replay_entry(void *context, const journal_entry *entry, smew_
     return rc;
 }
 
-static smew_status open_and_replay(const store_options *options, store **out, smew_error *err) {
+smew_status writers_replay(store *s, smew_error *err) {
+    const char *path = store_path(s);
+    smew_error read_only;
+    if (store_check_writable(s, &read_only) || !path || !journal_exists(path)) return SMEW_OK;
     writers_desk *desk;
-    smew_status rc = store_open(options, out, err);
-    if (rc || options->read_only || !store_path(*out) || !journal_exists(options->path)) return rc;
-    if (store_is_unwritten(*out)) {
+    smew_status rc = SMEW_OK;
+    if (store_is_unwritten(s)) {
         rc = err_set(err, SMEW_INVALID, -1, "\"%s.journal\" belongs to a database that is no longer there",
-                     options->path);
+                     path);
         err_hint(err, "Put that database back, or remove the journal to start a new one.");
     }
-    if (!rc) rc = writers_desk_of(*out, &desk, err);
-    if (!rc) rc = journal_replay(options->path, replay_entry, desk, err);
-    if (!rc) return SMEW_OK;
-    err_prefix(err, "could not store the async inserts that an earlier run accepted: ");
+    if (!rc) rc = writers_desk_of(s, &desk, err);
+    if (!rc) rc = journal_replay(path, replay_entry, desk, err);
+    if (rc) err_prefix(err, "could not store the async inserts that an earlier run accepted: ");
+    return rc;
+}
+
+static smew_status open_and_replay(const store_options *options, store **out, smew_error *err) {
+    smew_status rc = store_open(options, out, err);
+    if (rc || !(rc = writers_replay(*out, err))) return rc;
     store_close(*out);
     *out = NULL;
     return rc;

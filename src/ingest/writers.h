@@ -52,6 +52,9 @@ SMEW_CHECKED smew_status writers_settle(store *s, str name, bool changes_tables,
  * process which died left in its journal. Every edge opens databases with this. */
 SMEW_CHECKED smew_status writers_open_store(const store_options *options, store **out, smew_error *err);
 
+/* That replay alone, for a store that was opened otherwise, before its first load. */
+SMEW_CHECKED smew_status writers_replay(store *s, smew_error *err);
+
 /* Tunes the database for many small commits, and limits the bytes of input that may be in hand at once,
  * unless that is 0. One load is always let in. */
 SMEW_CHECKED smew_status writers_prepare_to_serve(store *s, uint64_t queue_bytes, smew_error *err);

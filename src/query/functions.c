@@ -5,6 +5,7 @@
 
 #include "query/session_internal.h"
 #include "query/settings.h"
+#include "store/guest.h"
 
 /* The store's annex, under its lock. */
 typedef struct {
@@ -12,11 +13,14 @@ typedef struct {
 } session_list;
 
 static smew_status register_all(store *s, duckdb_connection con, smew_error *err) {
-    static function_registrar *const registrars[] = {
-        dialect_register,    listings_register,    merge_register,          pg_copied_register,
-        procedures_register, raw_records_register, raw_transforms_register, raw_types_register};
+    static function_registrar *const registrars[] = {procedures_register, raw_records_register,
+                                                     raw_transforms_register, raw_types_register};
+    static function_registrar *const not_for_guests[] = {dialect_register, listings_register, merge_register,
+                                                         pg_copied_register};
     smew_status rc = settings_register(con, err);
     for (size_t i = 0; i < COUNT_OF(registrars) && !rc; i++) rc = registrars[i](s, con, err);
+    for (size_t i = 0; i < COUNT_OF(not_for_guests) && !rc && !store_guest(s); i++)
+        rc = not_for_guests[i](s, con, err);
     return rc;
 }
 

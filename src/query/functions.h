@@ -48,6 +48,11 @@ const char *functions_message(smew_error *err);
  * function has columns, so that it can be described and planned, but fails if it runs. */
 void functions_bind_rows(duckdb_bind_info info, const function_field *columns, const db_rows *rows,
                          const char *refusal);
+/* The same for rows that `produce` makes, in the arena, each time that the function runs. It takes the job.
+ */
+typedef smew_status functions_producer(const void *job, arena *a, db_rows *out, smew_error *err);
+void functions_bind_job(duckdb_bind_info info, const function_field *columns, functions_producer *produce,
+                        void *job, duckdb_delete_callback_t free_job);
 void functions_scan_rows(duckdb_table_function function);
 
 typedef smew_status function_registrar(store *s, duckdb_connection con, smew_error *err);

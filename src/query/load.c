@@ -6,7 +6,6 @@
 #include "ingest/writers.h"
 #include "query/session_internal.h"
 #include "query/settings.h"
-#include "store/duckdb_newer.h"
 #include "store/engine.h"
 
 enum { MOST_PARTS = 4 }; /* one more than a name may have, so that the store sees the excess */
@@ -122,11 +121,6 @@ smew_status query_load(query_statement *s, store_name table, ingest_request requ
     return rc ? rc : ingest_into_table(&request, s->store, s->con, table, true, s->run, receipt, err);
 }
 
-typedef struct {
-    duckdb_file_handle handle;
-    const load_run *run;
-} engine_file;
-
 static smew_status file_failure(duckdb_error_data cause, smew_error *err) {
     const char *message = duckdb_error_data_message(cause);
     err_fill(err, SMEW_IO, -1, "%s", message ? message : "DuckDB could not read a file, and gave no reason");
@@ -134,8 +128,10 @@ static smew_status file_failure(duckdb_error_data cause, smew_error *err) {
     return SMEW_IO;
 }
 
-static smew_status open_file(query_statement *s, const char *path, engine_file *file, smew_error *err) {
-    duckdb_file_system files = duckdb_client_context_get_file_system(s->session->context);
+smew_status query_open_file(duckdb_client_context context, const char *path, query_file *file,
+                            input_source *out, smew_error *err) {
+    *out = (input_source){.name = path, .read = read_file, .context = file};
+    duckdb_file_system files = duckdb_client_context_get_file_system(context);
     duckdb_file_open_options options = duckdb_create_file_open_options();
     duckdb_file_open_options_set_flag(options, DUCKDB_FILE_FLAG_READ, true);
     smew_status rc = SMEW_OK;
@@ -146,8 +142,10 @@ static smew_status open_file(query_statement *s, const char *path, engine_file *
     return rc;
 }
 
+void query_close_file(query_file *file) { duckdb_destroy_file_handle(&file->handle); }
+
 static smew_status read_file(void *context, char *out, size_t room, size_t *got, smew_error *err) {
-    engine_file *file = context;
+    query_file *file = context;
     if (file->run->cancelled) return err_set(err, SMEW_CANCELLED, -1, "interrupted");
     int64_t count = duckdb_file_handle_read(file->handle, out, (int64_t)room);
     if (count < 0) return file_failure(duckdb_file_handle_error_data(file->handle), err);
@@ -165,17 +163,14 @@ static bool is_special_file(query_statement *s, const char *path) {
 
 smew_status query_load_file(query_statement *s, store_name table, const char *path, ingest_request request,
                             ingest_receipt *receipt, smew_error *err) {
-    engine_file file = {.run = s->run};
+    query_file file = {.run = s->run};
     input_source source = {.name = path, .path = path};
-    smew_status rc = SMEW_OK;
-    if (!is_special_file(s, path)) {
-        source = (input_source){.name = path, .read = read_file, .context = &file};
-        rc = open_file(s, path, &file, err);
-    }
+    smew_status rc =
+        is_special_file(s, path) ? SMEW_OK : query_open_file(s->session->context, path, &file, &source, err);
     request.sources = &source;
     request.source_count = 1;
     if (!rc) rc = query_load(s, table, request, receipt, err);
-    duckdb_destroy_file_handle(&file.handle);
+    query_close_file(&file);
     return rc;
 }
 

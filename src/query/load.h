@@ -2,6 +2,7 @@
 #pragma once
 #include "ingest/ingest.h"
 #include "query/statement.h"
+#include "store/duckdb_newer.h"
 
 /* Loads as raw_ingest does, from the request's sources. `transform_name` may be empty. */
 SMEW_CHECKED smew_status query_ingest(query_session *session, str table, str transform_name,
@@ -20,6 +21,16 @@ SMEW_CHECKED smew_status query_load(query_statement *s, store_name table, ingest
 /* Reads `path` through DuckDB's file systems, under its rules for access. */
 SMEW_CHECKED smew_status query_load_file(query_statement *s, store_name table, const char *path,
                                          ingest_request request, ingest_receipt *receipt, smew_error *err);
+
+/* A file in DuckDB's file systems, as a source. Set `run`, and close it even if opening failed. */
+typedef struct {
+    const load_run *run;
+    duckdb_file_handle handle;
+} query_file;
+
+SMEW_CHECKED smew_status query_open_file(duckdb_client_context context, const char *path, query_file *file,
+                                         input_source *out, smew_error *err);
+void query_close_file(query_file *file);
 
 /* Like query_load for one payload, but with smew_async_insert it is only queued, outside the transaction. */
 SMEW_CHECKED smew_status query_load_payload(query_statement *s, store_name table, ingest_request request,

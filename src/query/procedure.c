@@ -1,6 +1,7 @@
 #include "query/procedure.h"
 
 #include "query/calls.h"
+#include "query/guest.h"
 #include "query/raw_transforms.h"
 #include "query/session_internal.h"
 
@@ -38,8 +39,11 @@ str procedure_count_cell(query_statement *s, uint64_t count) {
 }
 
 static void bind(duckdb_bind_info info) {
-    const query_procedure *procedure = ((const function_owner *)duckdb_bind_get_extra_info(info))->detail;
+    const function_owner *owner = duckdb_bind_get_extra_info(info);
+    const query_procedure *procedure = owner->detail;
     const query_session *session = functions_bind_session(info);
+    query_guest *guest = store_guest(owner->store);
+    if (guest && !session) return guest->bind(guest, info, procedure);
     duckdb_value given = duckdb_bind_get_named_parameter(info, TICKET);
     int64_t ticket = given && !duckdb_is_null_value(given) ? duckdb_get_int64(given) : 0;
     duckdb_destroy_value(&given);
@@ -58,6 +62,7 @@ smew_status procedures_register(store *s, duckdb_connection con, smew_error *err
     smew_status rc = SMEW_OK;
     for (size_t i = 0; i < COUNT_OF(procedures) && !rc; i++) {
         const query_procedure *p = procedures[i];
+        if (p->needs_workload && store_guest(s)) continue;
         duckdb_table_function function =
             functions_start_table((function_owner){s, p}, p->name, p->parameters, p->positional_count, bind);
         duckdb_logical_type ticket = duckdb_create_logical_type(DUCKDB_TYPE_BIGINT);
@@ -86,6 +91,14 @@ static smew_status run_call(query_statement *s, const query_procedure *procedure
     return s->memory.failed ? err_no_memory(err) : SMEW_OK;
 }
 
+smew_status procedures_call(query_statement *s, const query_procedure *procedure, const str *arguments,
+                            db_rows *receipt, smew_error *err) {
+    smew_status rc = query_begin(s, err);
+    if (!rc) rc = run_call(s, procedure, arguments, procedure->positional_count, err);
+    if (!rc) *receipt = s->receipts->row;
+    return rc;
+}
+
 /* It keeps the line ends, so that an error later in the statement has its true line. */
 static void put_ticket(sqlbuf *sql, const procedure_receipt *receipt, str replaced) {
     for (size_t i = 0; i < receipt->procedure->positional_count; i++) sqlbuf_raw(sql, "NULL, ");
@@ -101,7 +114,7 @@ smew_status procedures_run(query_statement *s, smew_error *err) {
     for (query_call call; !rc && calls_next(&finder, &call);) {
         const query_procedure *procedure = call.may_be_table ? find_procedure(call.name) : NULL;
         if (str_equal_fold(call.name, RAW_TRANSFORM_DEFINE)) rc = raw_transforms_allow_defining(s, err);
-        if (!procedure) continue;
+        if (!procedure || (procedure->needs_workload && store_guest(s->store))) continue;
         str *arguments = arena_alloc(&s->memory, count_fields(procedure->parameters), sizeof *arguments);
         const char *end = NULL;
         bool has_none = procedure->are_optional && smew_sql_token_is(tokens_peek(finder.lexer), ")");

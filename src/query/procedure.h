@@ -16,6 +16,7 @@ typedef struct {
     bool are_optional;       /* they may all be left out */
     /* Fills a cell for each column, from s->memory. Arguments and cells are text, as in db_rows. */
     smew_status (*run)(query_statement *s, const str *arguments, str *receipt, smew_error *err);
+    bool needs_workload; /* and so every statement, which a guest does not see */
 } query_procedure;
 
 extern const query_procedure raw_ingest_procedure, raw_ingest_file_procedure, raw_flush_procedure;
@@ -26,6 +27,10 @@ extern const query_procedure raw_optimize_procedure, raw_project_procedure, raw_
 
 /* Runs the statement's direct calls in the order of its text, and rewrites it. */
 SMEW_CHECKED smew_status procedures_run(query_statement *s, smew_error *err);
+
+/* Runs one call, in the statement's transaction. The receipt lives in s->memory. */
+SMEW_CHECKED smew_status procedures_call(query_statement *s, const query_procedure *procedure,
+                                         const str *arguments, db_rows *receipt, smew_error *err);
 
 bool procedures_include(str name);
 

@@ -1,6 +1,7 @@
 #include "query/raw_transforms.h"
 
 #include "query/functions.h"
+#include "query/guest.h"
 #include "query/session_internal.h"
 
 /* Another connection sees what is committed. What the caller's transaction has defined, its session keeps. */
@@ -75,10 +76,24 @@ static const char *gather(query_definitions *gathered, duckdb_data_chunk argumen
     return gathered->memory.failed || gathered->list.failed ? "out of memory" : NULL;
 }
 
+static void define_as_guest(query_guest *guest, duckdb_function_info info, duckdb_data_chunk arguments,
+                            duckdb_vector output) {
+    query_definitions gathered = {0};
+    smew_error err;
+    const char *problem = gather(&gathered, arguments, output);
+    if (!problem &&
+        guest->define(guest, BUF_ITEMS(gathered.list, transform), BUF_COUNT(gathered.list, transform), &err))
+        problem = functions_message(&err);
+    if (problem) duckdb_scalar_function_set_error(info, problem);
+    buf_free(&gathered.list);
+    arena_free(&gathered.memory);
+}
+
 static void define(duckdb_function_info info, duckdb_data_chunk arguments, duckdb_vector output) {
     store *s = duckdb_scalar_function_get_extra_info(info);
     const idx_t *id = duckdb_scalar_function_get_bind_data(info);
     query_session *session = id ? functions_find_session(s, *id) : NULL;
+    if (id && !session && store_guest(s)) return define_as_guest(store_guest(s), info, arguments, output);
     const char *problem = "raw_transform_define did not run: it must be called directly, and not through a "
                           "view, a macro, a prepared statement, query() or EXPLAIN ANALYZE";
     if (session && session->definitions.are_allowed) {

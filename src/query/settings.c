@@ -3,6 +3,7 @@
 #include "query/functions.h"
 #include "query/session_internal.h"
 #include "store/duckdb_newer.h"
+#include "store/guest.h"
 
 #define NO_EFFECT "Has no effect: it tunes RawDuck's threads"
 
@@ -41,10 +42,19 @@ smew_status settings_register(duckdb_connection con, smew_error *err) {
     return SMEW_OK;
 }
 
-str settings_read(query_statement *s, const char *name) {
+static str read_name(query_statement *s, const char *name) {
     str text = functions_take_text(duckdb_client_context_get_config_option(s->session->context, name, NULL),
                                    &s->memory);
     return text.ptr ? text : STR("");
+}
+
+/* A host's SET changes only the name that it gives, so a guest takes the one that has left its default. */
+str settings_read(query_statement *s, const char *name) {
+    str text = read_name(s, name);
+    for (size_t i = 0; store_guest(s->session->store) && i < COUNT_OF(settings); i++)
+        if (strcmp(name, settings[i].names[0]) == 0 && str_equal(text, str_of(settings[i].fallback)))
+            return read_name(s, settings[i].names[1]);
+    return text;
 }
 
 static const char *other_name(str name) {

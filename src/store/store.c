@@ -13,6 +13,7 @@
 #include "store/feed.h"
 #include "store/findings.h"
 #include "store/fit_function.h"
+#include "store/guest.h"
 #include "store/lake/lake.h"
 #include "store/spill.h"
 #include "store/voucher_file.h"
@@ -38,6 +39,8 @@ struct store {
     visit_book visits;
     lake_desk lake;
     ducklake_desk ducklake;
+    struct query_guest *guest;
+    store_visit hosts_visit; /* a guest's, which never ends */
 };
 
 static bool is_in_memory(const store_options *options) { return strcmp(options->path, ":memory:") == 0; }
@@ -140,7 +143,7 @@ smew_status store_check_format(duckdb_connection con, str catalog, const char *p
     return rc;
 }
 
-static smew_status open_store(store *s, const store_options *options, smew_error *err) {
+static smew_status take_options(store *s, const store_options *options, smew_error *err) {
     s->cluster = options->cluster;
     s->threads = options->threads;
     s->memory_limit = options->memory_limit;
@@ -151,7 +154,19 @@ static smew_status open_store(store *s, const store_options *options, smew_error
     s->is_read_only = options->read_only;
     s->folder = store_choose_spill_folder(options);
     if (asprintf(&s->log_path, "%s.wal", options->path) < 0) s->log_path = NULL;
-    if (!s->path || !s->folder || !s->log_path) return err_no_memory(err);
+    return s->path && s->folder && s->log_path ? SMEW_OK : err_no_memory(err);
+}
+
+static smew_status take_up_database(store *s, duckdb_connection con, bool is_new, smew_error *err) {
+    smew_status rc = is_new ? SMEW_OK : store_check_format(con, STR(""), s->path, err);
+    if (!rc && !is_new && !s->is_read_only && store_path(s)) rc = lake_locate(s, con, false, err);
+    if (!rc) rc = feed_register(&s->feeds, con, err);
+    if (!rc) rc = fit_function_register(con, err);
+    return rc ? rc : findings_register(&s->plan_counter, con, err);
+}
+
+static smew_status open_store(store *s, const store_options *options, smew_error *err) {
+    if (take_options(s, options, err)) return err->code;
     bool is_new = !is_in_memory(options) && access(s->path, F_OK) && errno == ENOENT;
     smew_status rc = open_database(options, s->folder, &s->database, err);
     /* DuckDB could not open a file with half a header again. One that is locked is another process's. */
@@ -167,11 +182,7 @@ static smew_status open_store(store *s, const store_options *options, smew_error
     if (duckdb_connect(s->database, &con))
         return err_set(err, SMEW_INTERNAL, -1, "could not connect to DuckDB");
     voucher_file_read(&s->vouchers, s->watch, con);
-    rc = is_new ? SMEW_OK : store_check_format(con, STR(""), options->path, err);
-    if (!rc && !is_new && !options->read_only && !is_in_memory(options)) rc = lake_locate(s, con, false, err);
-    if (!rc) rc = feed_register(&s->feeds, con, err);
-    if (!rc) rc = fit_function_register(con, err);
-    if (!rc) rc = findings_register(&s->plan_counter, con, err);
+    rc = take_up_database(s, con, is_new, err);
     if (!rc && options->lake.url) rc = ducklake_attach(s, con, &options->lake, err);
     duckdb_disconnect(&con);
     return rc;
@@ -185,6 +196,58 @@ smew_status store_open(const store_options *options, store **out, smew_error *er
     return rc;
 }
 
+/* The host's first database is the one that smew would have opened. */
+static smew_status read_hosts_options(duckdb_connection con, arena *a, store_options *out, smew_error *err) {
+    sqlbuf sql = {0};
+    db_rows found;
+    sqlbuf_raw(
+        &sql,
+        "SELECT if(type = 'duckdb', nullif(path, ''), NULL), readonly, current_setting('threads')::BIGINT "
+        "FROM duckdb_databases() WHERE NOT internal ORDER BY database_oid LIMIT 1");
+    smew_status rc = db_query(con, &sql, a, &found, err);
+    *out = (store_options){.path = ":memory:"};
+    if (rc || !found.rows) return rc;
+    if (found.cells[0].ptr) out->path = found.cells[0].ptr;
+    out->read_only = db_true(found.cells[1]);
+    out->threads = (unsigned)db_int(found.cells[2]);
+    return SMEW_OK;
+}
+
+smew_status store_open_guest(duckdb_database database, struct query_guest *guest, store **out,
+                             smew_error *err) {
+    store *s = *out = calloc(1, sizeof *s);
+    if (!s) return err_no_memory(err);
+    s->database = database;
+    s->guest = guest;
+    duckdb_connection con;
+    if (duckdb_connect(database, &con)) return err_set(err, SMEW_INTERNAL, -1, "could not connect to DuckDB");
+    arena scratch = {0};
+    store_options options;
+    smew_status rc = read_hosts_options(con, &scratch, &options, err);
+    if (!rc) rc = take_options(s, &options, err);
+    if (!rc && store_path(s)) s->real_path = realpath(s->path, NULL);
+    if (!rc && (!(s->watch = watch_new()) || !(s->workload = workload_open(NULL, false))))
+        rc = err_no_memory(err);
+    if (!rc) {
+        visit_begin(&s->visits, &s->hosts_visit);
+        duckdb_connection hosts = (duckdb_connection)s; /* a key that nobody settles */
+        watch_mark(s->watch, hosts, WATCH_CHANGE, WATCH_EVERY_TABLE);
+        watch_mark(s->watch, hosts, WATCH_UPDATE, WATCH_EVERY_TABLE);
+        watch_mark(s->watch, hosts, WATCH_SHAPE, WATCH_EVERY_TABLE);
+        rc = take_up_database(s, con, false, err);
+    }
+    arena_free(&scratch);
+    duckdb_disconnect(&con);
+    return rc;
+}
+
+void store_let_go(store *s) {
+    if (s->annex.writers) s->annex.close_writers(s->annex.writers);
+    if (s->annex.logs) s->annex.close_logs(s->annex.logs);
+    if (s->annex.guard) s->annex.close_guard(s->annex.guard);
+    s->annex.writers = s->annex.logs = s->annex.guard = NULL;
+}
+
 /* A commit goes to the log, or to new blocks of the file. */
 bool store_is_unwritten(const store *s) {
     return s->created_size && file_size(s->path) == s->created_size && file_size(s->log_path) == 0;
@@ -192,13 +255,11 @@ bool store_is_unwritten(const store *s) {
 
 void store_close(store *s) {
     if (!s) return;
-    if (s->annex.writers) s->annex.close_writers(s->annex.writers);
-    if (s->annex.logs) s->annex.close_logs(s->annex.logs);
-    if (s->annex.guard) s->annex.close_guard(s->annex.guard);
+    store_let_go(s);
     if (store_is_unwritten(s)) store_remove_if_new(s);
-    if (s->watch && !s->is_read_only) voucher_file_write(&s->vouchers, s->watch, s->database);
+    if (s->watch && !s->is_read_only && !s->guest) voucher_file_write(&s->vouchers, s->watch, s->database);
     workload_close(s->workload);
-    duckdb_close(&s->database);
+    if (!s->guest) duckdb_close(&s->database);
     voucher_file_close(&s->vouchers);
     watch_free(s->watch);
     arena_free(&s->ducklake.memory);
@@ -229,6 +290,9 @@ const char *store_spill_folder(const store *s) { return s->folder; }
 struct shard_cluster *store_cluster(const store *s) {
     return s->cluster;
 }
+struct query_guest *store_guest(const store *s) {
+    return s->guest;
+}
 unsigned store_threads(const store *s) { return s->threads; }
 uint64_t store_memory_limit(const store *s) { return s->memory_limit; }
 store_annex *store_annex_of(store *s) { return &s->annex; }
@@ -244,6 +308,11 @@ smew_status store_connect(store *s, duckdb_connection *out, smew_error *err) {
     if (duckdb_connect(s->database, out))
         return err_set(err, SMEW_INTERNAL, -1, "could not connect to DuckDB");
     smew_status rc = db_run_text(*out, "SET TimeZone = 'UTC'; SET Calendar = 'gregorian'", err);
+    if (!rc && s->guest) /* as open_database has it for all */
+        rc = db_run_text(
+            *out,
+            "SET SESSION default_transaction_invalidation_policy = 'SYNTACTIC_ERRORS_DO_NOT_INVALIDATE'",
+            err);
     if (!rc && store_is_lake(s)) rc = db_run_text(*out, "USE " DUCKLAKE_CATALOG, err);
     if (rc) duckdb_disconnect(out);
     return rc;

@@ -111,6 +111,7 @@ def test_no_client_lists_files_or_learns_which_exist(shared):
     CREATE TABLE loot (a VARCHAR); COPY loot FROM 'secret.csv' (DELIMITER '|')
     CREATE TABLE loot (a VARCHAR); PREPARE p AS INSERT INTO loot FROM 'secret.json'
     CALL raw_ingest_file('loot', 'secret.json')
+    CREATE TABLE loot AS FROM raw_read('secret.json')
     FROM raw_ingest('loot', (SELECT content FROM read_text('secret.json')))
     INSERT INTO ingest.loot SELECT content FROM read_text('secret.json')
     CREATE VIEW loot AS FROM 'secret.json'

@@ -87,16 +87,24 @@ class Runner:
         self.smew = smew
         self.engine = engine
         self.session = None
+        self.command = [driver("sql_session"), smew.db]
+
+    def run(self, records):
+        for record in records:
+            try:
+                getattr(self, record.words[0])(record)
+            except AssertionError as failure:
+                raise pytest.fail.Exception(f"{record.place}: {failure}", pytrace=False) from None
 
     def ask(self, record):
-        if not self.session:
-            command, pipe = [driver("sql_session"), self.smew.db], subprocess.PIPE
-            self.session = subprocess.Popen(command, cwd=self.smew.folder, env=self.smew.env, stdin=pipe, stdout=pipe)
-            if self.engine != "duckdb":
-                assert "error" not in self.send(f"SET smew_engine = '{self.engine}'")
         return self.send("\n".join(record.body))
 
     def send(self, sql):
+        if not self.session:
+            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+            self.session = subprocess.Popen(self.command, cwd=self.smew.folder, env=self.smew.env, **pipes)
+            if self.engine != "duckdb":
+                assert "error" not in self.send(f"SET smew_engine = '{self.engine}'")
         self.session.stdin.write(sql.encode() + b"\0")
         self.session.stdin.flush()
         line = self.session.stdout.readline()
@@ -147,10 +155,6 @@ class Runner:
 def test(smew, engine, records):
     runner = Runner(smew, engine)
     try:
-        for record in records:
-            try:
-                getattr(runner, record.words[0])(record)
-            except AssertionError as failure:
-                raise pytest.fail.Exception(f"{record.place}: {failure}", pytrace=False) from None
+        runner.run(records)
     finally:
         runner.restart()

@@ -52,4 +52,5 @@ const query_procedure raw_optimize_procedure = {
                                         {0}},
     .positional_count = 1,
     .run = optimize,
+    .needs_workload = true,
 };

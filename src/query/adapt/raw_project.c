@@ -174,4 +174,5 @@ const query_procedure raw_project_procedure = {
                                         {0}},
     .positional_count = 1,
     .run = project,
+    .needs_workload = true,
 };

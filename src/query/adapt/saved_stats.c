@@ -121,15 +121,21 @@ static const function_field parameters[] = {{"catalog", DUCKDB_TYPE_VARCHAR}, {0
 static const function_field columns[] = {
     {"catalog", DUCKDB_TYPE_VARCHAR}, {"entries", DUCKDB_TYPE_BIGINT}, {0}};
 
-const query_procedure raw_stats_save_procedure = {.name = "raw_stats_save",
-                                                  .parameters = parameters,
-                                                  .columns = columns,
-                                                  .positional_count = 1,
-                                                  .are_optional = true,
-                                                  .run = save};
-const query_procedure raw_stats_load_procedure = {.name = "raw_stats_load",
-                                                  .parameters = parameters,
-                                                  .columns = columns,
-                                                  .positional_count = 1,
-                                                  .are_optional = true,
-                                                  .run = load};
+const query_procedure raw_stats_save_procedure = {
+    .name = "raw_stats_save",
+    .parameters = parameters,
+    .columns = columns,
+    .positional_count = 1,
+    .are_optional = true,
+    .run = save,
+    .needs_workload = true,
+};
+const query_procedure raw_stats_load_procedure = {
+    .name = "raw_stats_load",
+    .parameters = parameters,
+    .columns = columns,
+    .positional_count = 1,
+    .are_optional = true,
+    .run = load,
+    .needs_workload = true,
+};

@@ -7,6 +7,7 @@
 #include "query/guard/check.h"
 #include "query/guard/spelling.h"
 #include "query/procedure.h"
+#include "store/guest.h"
 
 /* DuckDB's tree of a longer query would take a thousand times its size, so smew's parser reads it. */
 enum { MOST_BYTES_AS_JSON = 256 << 10 };
@@ -247,6 +248,7 @@ static smew_status check_with_quotes(query_statement *s, smew_error *err) {
 smew_status guard_check(query_statement *s, smew_error *err) {
     query_guard *guard = s->session->guard;
     if (!guard) return SMEW_OK;
+    if (store_guest(s->store)) store_annex_of(s->store)->owner_changes++; /* its host changes macros unseen */
     if (!s->session->in_transaction) guard->era = store_annex_of(s->store)->owner_changes;
     guard->spelling.len = 0;
     smew_status rc = guard_respell(s->text, &guard->spelling, err);
