@@ -71,6 +71,7 @@ include(cmake/DuckLake.cmake)
 include(cmake/Extension.cmake)
 include(cmake/Library.cmake)
 include(cmake/SqlLibrary.cmake)
+include(cmake/Package.cmake)
 
 add_executable(bench_http_load EXCLUDE_FROM_ALL bench/http_load.c)
 target_link_libraries(bench_http_load PRIVATE smew_cores)

@@ -6,7 +6,7 @@ export PYTHONDONTWRITEBYTECODE = 1
 # $(call compile,FOLDER,CMAKE OPTIONS,TARGETS)
 compile = cmake -S . -B $(1) -G Ninja --log-level=WARNING $(2) >/dev/null && cmake --build $(1) --target $(3)
 
-.PHONY: all ducklake demo test interop lint format sanitize bench fuzz clean
+.PHONY: all ducklake package demo test interop lint format sanitize bench fuzz clean
 
 all:
 	@scripts/deps.sh build duckdb
@@ -15,6 +15,11 @@ all:
 ducklake:
 	@scripts/deps.sh build duckdb ducklake
 	@$(call compile,build,,smew_ducklake)
+
+package: all ducklake
+	@scripts/deps.sh package
+	cpack --config build/CPackConfig.cmake
+	@rm -rf build/packages/_CPack_Packages
 
 demo: all
 	@examples/demo.sh build/smew
@@ -25,8 +30,8 @@ test:
 	ctest --test-dir build --output-on-failure --parallel 2
 	SMEW=build/smew $(PYTEST) tests/sql tests/e2e
 
-interop: ducklake
-	@scripts/deps.sh ducklake-reader seaweedfs spark kafka
+interop: package
+	@scripts/deps.sh ducklake-reader seaweedfs spark kafka package-checks
 	@scripts/deps.sh build duckdb test python node java browser
 	@$(call compile,build,,all tests)
 	SMEW=build/smew .deps/venv/bin/python -m pytest tests/interop

@@ -10,6 +10,7 @@ endif()
 set_target_properties(smew_sql PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
                                           PUBLIC_HEADER include/smew_sql.h)
 install(TARGETS smew_sql)
+smew_package(smew-sql "smew's SQL parser" "" "-I\${includedir}" "-L\${libdir} -Wl,-rpath,\${libdir} -lsmew_sql")
 
 # The peer is linked statically, which is the faster way for it.
 add_executable(bench_sql_parser EXCLUDE_FROM_ALL bench/sql_parser.c)

@@ -58,11 +58,13 @@ fetch_duckdb_library() {
     npm_extract "@duckdb/node-bindings-linux-$arch@$1-$2" "$sha256" package/libduckdb.so ".deps/duckdb-$1"
 }
 
+duckdb_source_sha256=5bb967dcbcd517670ba5f169f238fb9d6787e53752c60ebe24386169d76941ed
+
 # DuckDB's makers ship the 2.0 library without a header; it exports all that the 1.4.4 header declares.
 fetch_duckdb() {
     fetch_duckdb_library 2.0.0 r.1 2f9b6e86ad150db10be37ba9488840ef80d13e5bc19cc9c38a67f0969ef3e556 \
         7beb1a3497a24a5ae4de0fbd530d369ef32c557e64fef2ccf332ae4e1308a2d5
-    npm_extract duckdb@1.4.4 5bb967dcbcd517670ba5f169f238fb9d6787e53752c60ebe24386169d76941ed \
+    npm_extract duckdb@1.4.4 "$duckdb_source_sha256" \
         package/src/duckdb/src/include/duckdb.h .deps/duckdb-2.0.0
 }
 
@@ -175,6 +177,11 @@ for group in "$@"; do
         # The -core package has the server's program and no system service.
         apt_install libpg-query-dev mariadb-server-core mariadb-client-core python3-pymysql python3-psycopg
         ;;
+    package)
+        apt_install dpkg-dev file
+        npm_extract duckdb@1.4.4 "$duckdb_source_sha256" package/LICENSE .deps/duckdb-2.0.0
+        ;;
+    package-checks) apt_install fakeroot git man-db systemd ;;
     sysbench) apt_install sysbench ;;
     lint) apt_install clang-format clang-tidy shellcheck ;;
     fuzz) apt_install clang libclang-rt-dev ;;

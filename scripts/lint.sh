@@ -13,7 +13,7 @@ printf '%s\n' "${c_files[@]}" | grep '\.c$' |
 files '*.cjs' '*.ts' '*.tsx' | xargs .deps/node/node_modules/.bin/prettier --check --log-level warn
 .deps/node/node_modules/.bin/tsc --project web
 files '*.cjs' '*.ts' '*.tsx' | NODE_PATH=.deps/node/node_modules xargs .deps/node/node_modules/.bin/eslint --config tests/interop/node/eslint.config.cjs
-files '*.sh' .ci/run | xargs shellcheck
+files '*.sh' .ci/run packaging/postinst packaging/prerm | xargs shellcheck
 .deps/venv/bin/ruff check --quiet
 .deps/venv/bin/ruff format --check --quiet
 files 'bench/*.py' 'scripts/*.py' | xargs -r .deps/venv/bin/mypy

@@ -8,6 +8,7 @@
 
 #include "base/suggest.h"
 #include "cli/command.h"
+#include "cli/generate.h"
 #include "cli/terminal.h"
 #include "server/local/client.h"
 
@@ -42,10 +43,12 @@ static const cli_option global_options[] = {
     {0},
 };
 
+const cli_program cli_this_program = {"turns JSON events into typed tables, and queries them with SQL",
+                                      commands, COUNT_OF(commands), global_options};
+
 static void print_overview(FILE *out) {
-    fputs("smew turns JSON events into typed tables, and queries them with SQL.\n\n"
-          "Usage: smew [OPTIONS] COMMAND [ARGUMENTS]\n\nCommands:\n",
-          out);
+    fprintf(out, "smew %s.\n\nUsage: smew [OPTIONS] COMMAND [ARGUMENTS]\n\nCommands:\n",
+            cli_this_program.summary);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         fprintf(out, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
     fputs("\nOptions, before or after the command:\n", out);

@@ -3,7 +3,6 @@
 #include <limits.h>
 #include <stdlib.h>
 
-#include "base/buf.h"
 #include "base/suggest.h"
 
 enum { HELP_INDENT = 28, HELP_WIDTH = 100 };
@@ -153,17 +152,21 @@ static void print_wrapped(FILE *out, int column, const char *text) {
     fputc('\n', out);
 }
 
+void options_describe(buf *out, const cli_option *row) {
+    buf_append(out, str_of(row->help));
+    if (row->choices) {
+        buf_append(out, STR(": "));
+        list_choices(out, row->choices);
+    }
+    if (row->fallback) buf_printf(out, " (default: %s)", row->fallback);
+}
+
 void options_print_help(FILE *out, const cli_option *rows) {
     for (const cli_option *row = rows; row->name; row++) {
         int column = row->letter ? fprintf(out, "  -%c, ", row->letter) : fprintf(out, "      ");
         column += fprintf(out, "--%s %s ", row->name, row->value ? row->value : "");
         buf help = {0};
-        buf_append(&help, str_of(row->help));
-        if (row->choices) {
-            buf_append(&help, STR(": "));
-            list_choices(&help, row->choices);
-        }
-        if (row->fallback) buf_printf(&help, " (default: %s)", row->fallback);
+        options_describe(&help, row);
         print_wrapped(out, column, buf_cstr(&help));
         buf_free(&help);
     }

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "base/arena.h"
-#include "base/error.h"
+#include "base/buf.h"
 
 typedef enum {                /* and the type of the field that it sets */
                OPTION_FLAG,   /* bool */
@@ -56,4 +56,5 @@ SMEW_CHECKED smew_status options_apply(const cli_option *option, const char *tex
                                        arena *memory, smew_error *err);
 
 bool options_list_add(cli_list *list, const char *item, arena *memory);
+void options_describe(buf *out, const cli_option *row); /* its help, choices and default */
 void options_print_help(FILE *out, const cli_option *rows);
