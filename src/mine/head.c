@@ -8,14 +8,14 @@
 enum { WORDS_BEFORE_TIME = 4, WORDS_AFTER_TIME = 6, HEAD_MAX_BYTES = 256 };
 #define NANOS INT64_C(1000000000)
 
-/* Y and y are a year of four and two digits, m a month, b its name, d a day, e one that may be a single
- * digit, a a weekday, and H, M and S the clock. A fraction and a zone may follow S. Every other byte stands
- * for itself. */
-static const char *const layouts[] = {"Y/m/d H:M:S",    "Y/m/d - H:M:S", "Y.m.d H:M:S", "Y-m-d-H.M.S",
-                                      "Ymd H:M:S",      "Ymd-H:M:S",     "YmdTHMS",     "d/b/Y:H:M:S",
-                                      "d/b/Y H:M:S",    "d-b-Y H:M:S",   "e b Y H:M:S", "a b e H:M:S Y",
-                                      "a, e b Y H:M:S", "b e Y H:M:S",   "b e H:M:S",   "y/m/d H:M:S",
-                                      "ymd HMS",        "m-d H:M:S",     "md H:M:S"};
+/* Y and y are a year of four and two digits, m a month, b its name, d a day, a a weekday, and H, M and S the
+ * clock. The day e and the hour h may be a single digit. A fraction, AM or PM, and a zone may follow S. Every
+ * other byte stands for itself. */
+static const char *const layouts[] = {
+    "Y/m/d H:M:S",    "Y/m/d - H:M:S", "Y.m.d H:M:S", "Y-m-d-H.M.S",  "Ymd H:M:S",        "Ymd-H:M:S",
+    "YmdTHMS",        "d/b/Y:H:M:S",   "d/b/Y H:M:S", "d-b-Y H:M:S",  "e b Y H:M:S",      "a b e H:M:S Y",
+    "a, e b Y H:M:S", "b e Y H:M:S",   "b e H:M:S",   "y/m/d H:M:S",  "ymd HMS",          "m-d H:M:S",
+    "md H:M:S",       "Y-m-d h:M:S",   "d.m.Y H:M:S", "b e, Y h:M:S", "a b e H:M:S UTC Y"};
 
 static const struct {
     char name[10];
@@ -87,6 +87,27 @@ static int64_t take_zone(str *s) {
     return (is_west ? -60 : 60) * (int64_t)(60 * hours + minutes);
 }
 
+static bool take_text(str *s, str text) {
+    bool is_there = str_starts_with(*s, text);
+    if (is_there) *s = str_skip(*s, text.len);
+    return is_there;
+}
+
+/* Copied text may have a no-break space, and Java puts a narrow one before AM and PM. */
+static bool take_space(str *s) {
+    return take(s, ' ') || take_text(s, STR("\u00a0")) || take_text(s, STR("\u202f"));
+}
+
+static void take_half_of_day(str *s, moment *m) {
+    str rest = *s;
+    if (!take_space(&rest)) return;
+    bool is_afternoon = take_text(&rest, STR("PM"));
+    if (!is_afternoon && !take_text(&rest, STR("AM"))) return;
+    if (m->hour < 1 || m->hour > 12 || (rest.len && !strchr(" \t]|,:\"", rest.ptr[0]))) return;
+    m->hour = m->hour % 12 + 12 * is_afternoon;
+    *s = rest;
+}
+
 static bool take_part(str *s, char code, moment *m) {
     int weekday;
     switch (code) {
@@ -101,12 +122,15 @@ static bool take_part(str *s, char code, moment *m) {
     case 'd': return take_digits(s, 2, &m->day);
     case 'e': take(s, ' '); return take_digits(s, 2, &m->day) || take_digits(s, 1, &m->day);
     case 'H': return take_digits(s, 2, &m->hour);
+    case 'h': take(s, ' '); return take_digits(s, 2, &m->hour) || take_digits(s, 1, &m->hour);
     case 'M': return take_digits(s, 2, &m->minute);
     case 'S':
         if (!take_digits(s, 2, &m->second)) return false;
         m->nanos = take_fraction(s);
+        take_half_of_day(s, m);
         m->zone_seconds = take_zone(s);
         return true;
+    case ' ': return take_space(s);
     default: return take(s, code);
     }
 }
