@@ -9,7 +9,7 @@
 
 typedef struct {
     uint32_t children;
-    mine_leaf *first, *last;
+    index_block *first, *last;
 } node;
 
 typedef struct {
@@ -43,8 +43,8 @@ static str key_of(cut_field *fields, size_t i) {
     return i == 0 || words_field_is_statement(&fields[i]) ? text : ANY_VALUE;
 }
 
-mine_leaf *index_find_line(mine_index *index, const mine_settings *settings, mine_origin origin,
-                           cut_field *fields, size_t count) {
+const index_block *index_find_line(mine_index *index, const mine_settings *settings, mine_origin origin,
+                                   cut_field *fields, size_t count) {
     node *at = start_route(index, origin, count, false);
     for (size_t i = 0; i < settings->prefix_depth && i < count; i++) {
         str key = key_of(fields, i);
@@ -57,7 +57,7 @@ mine_leaf *index_find_line(mine_index *index, const mine_settings *settings, min
 mine_leaf *index_find_structured(mine_index *index, mine_origin origin, str event_name) {
     node *at = follow(index, start_route(index, origin, 0, event_name.ptr != NULL),
                       event_name.ptr ? event_name : STR(""));
-    return at ? at->first : NULL;
+    return at && at->first ? at->first->leaves[0] : NULL;
 }
 
 bool index_add(mine_index *index, arena *a, mine_leaf *leaf) {
@@ -76,8 +76,16 @@ bool index_add(mine_index *index, arena *a, mine_leaf *leaf) {
         at = child;
     }
     if (!at) return false;
-    *(at->last ? &at->last->next : &at->first) = leaf;
-    at->last = leaf;
+    if (!at->last || at->last->count == INDEX_BLOCK_LEAVES) {
+        index_block *block =
+            arena_alloc(a, 1, sizeof *block + (at->last ? INDEX_BLOCK_LEAVES * sizeof(leaf_sketch) : 0));
+        if (!block) return false;
+        *(at->last ? &at->last->next : &at->first) = block;
+        at->last = block;
+    }
+    if (at->last != at->first) leaf->sketch = &at->last->sketches[at->last->count];
+    at->last->leaves[at->last->count++] = leaf;
+    leaf_update_sketch(leaf);
     return true;
 }
 

@@ -8,7 +8,6 @@
 #include "mine/words.h"
 
 enum { STATE_LAYOUT = 1, PART_HEAD_BYTES = 4 };
-enum { FIELDS_PER_FREE_WORD = 12 };
 
 static mine_leaf *leaf_alloc(arena *a, size_t count) {
     mine_leaf *leaf = arena_alloc(a, 1, sizeof *leaf + count * sizeof(leaf_part));
@@ -57,12 +56,29 @@ leaf_likeness leaf_compare(const mine_leaf *leaf, cut_field *fields, bool is_tho
             continue;
         }
         like.matches += is_wildcard;
-        like.is_other_event = like.is_other_event || ++free_words > 1 + leaf->count / FIELDS_PER_FREE_WORD ||
+        like.is_other_event = like.is_other_event || ++free_words > leaf_most_free_words(leaf->count) ||
                               part->is_statement || (is_plain && words_field_is_statement(field));
         if (like.is_other_event && like.differing > 1 && !is_thorough) return like;
     }
     like.can_hold = true;
     return like;
+}
+
+static uint8_t sketch_byte(str text) { return (uint8_t)(1 + hash_text(hash_seed(), text) % UINT8_MAX); }
+
+void leaf_update_sketch(mine_leaf *leaf) {
+    for (size_t i = 0; leaf->sketch && i < leaf->count && i < sizeof *leaf->sketch; i++) {
+        const leaf_part *part = &leaf->parts[leaf->count - 1 - i];
+        leaf->sketch->bytes[i] = part->types ? 0 : sketch_byte(part->text);
+    }
+}
+
+leaf_sketch leaf_sketch_line(cut_field *fields, size_t count) {
+    leaf_sketch sketch = {0};
+    for (size_t i = 0; i < count && i < sizeof sketch; i++)
+        if (!words_is_value_place(fields, count - 1 - i))
+            sketch.bytes[i] = sketch_byte(fields[count - 1 - i].text);
+    return sketch;
 }
 
 static void put_token(buf *out, str token, uint32_t *count) {

@@ -2,6 +2,7 @@
  * wildcard keeps the punctuation around it as tokens of their own, so "(7)," becomes "( <*> ),". */
 #pragma once
 #include "mine/cut.h"
+#include "shred/scan.h"
 
 typedef struct {
     str text;            /* a fixed field, or a wildcard's lead and trail end to end */
@@ -13,11 +14,18 @@ typedef struct {
 /* Has held a field that no mask took. It takes the bit of MINE_OVERFLOW, which is no slot's type. */
 enum { LEAF_HOLDS_WORDS = 1 << MINE_OVERFLOW };
 
+/* A hash byte for each of the last fields, or 0 where any word would do. Two of them show, far sooner than
+ * leaf_compare, that a line is of another event. */
+typedef struct {
+    uint8_t bytes[2 * sizeof(scan_block)];
+} leaf_sketch;
+
 typedef struct mine_leaf {
     uint64_t id;
     uint32_t version;
     str route; /* from the root of the tree, as index.h spells it */
-    struct mine_leaf *next, *next_changed;
+    struct mine_leaf *next_changed;
+    leaf_sketch *sketch; /* in the index, if its route is crowded */
     bool is_changed;
     bool has_refused; /* to widen; the next such line starts a template, or its shape would never get one */
     size_t count;
@@ -37,6 +45,26 @@ typedef struct {
 
 /* Unless `is_thorough`, it gives up, with can_hold false, once the line is plainly of another event. */
 leaf_likeness leaf_compare(const mine_leaf *leaf, cut_field *fields, bool is_thorough);
+
+void leaf_update_sketch(mine_leaf *leaf); /* after a part has changed */
+leaf_sketch leaf_sketch_line(cut_field *fields, size_t count);
+
+/* The words outside a value's place in which a line may differ from its template. */
+static inline size_t leaf_most_free_words(size_t count) {
+    enum { FIELDS_PER_FREE_WORD = 12 };
+    return 1 + count / FIELDS_PER_FREE_WORD;
+}
+
+/* No more than the number of such words. */
+static inline size_t leaf_least_free_words(const leaf_sketch *leaf, const leaf_sketch *line) {
+    scan_block a[2], b[2], differ = {0};
+    memcpy(a, leaf, sizeof a);
+    memcpy(b, line, sizeof b);
+    for (size_t i = 0; i < 2; i++) differ -= (a[i] != b[i]) & (a[i] != 0) & (b[i] != 0);
+    uint64_t halves[2];
+    memcpy(halves, &differ, sizeof halves);
+    return (halves[0] + halves[1]) * 0x0101010101010101 >> 56;
+}
 
 static inline bool leaf_part_wraps(const leaf_part *part, str text) {
     size_t lead = part->lead, trail = part->trail;

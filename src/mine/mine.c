@@ -15,8 +15,6 @@
 enum { CACHE_ENTRIES = 1 << 12 };
 /* When this many templates differ from a line in the same one field, that field is a value after all. */
 enum { CROWD = 12 };
-/* Only a route's oldest templates are scored in full for the lossy zone, or free text would be slow. */
-enum { THOROUGH_CANDIDATES = 32 };
 
 const mine_settings mine_defaults = {.similarity_threshold = 0.7F,
                                      .similarity_floor = 0.4F,
@@ -266,6 +264,7 @@ static void adapt(mine_tree *t, mine_leaf *leaf, mine_row *row) {
         slot++;
     }
     mark_changed(t, leaf);
+    leaf_update_sketch(leaf);
     str text = buf_str(&t->new_text);
     if (t->positions.len) {
         leaf->version++;
@@ -301,28 +300,36 @@ static bool is_better(leaf_likeness a, leaf_likeness b) {
     return a.matches != b.matches ? a.matches > b.matches : a.equal > b.equal;
 }
 
-static choice choose(mine_tree *t, mine_leaf *first) {
-    choice c = {.crowded_field = SIZE_MAX};
+static void consider(mine_tree *t, choice *c, mine_leaf *leaf, bool is_thorough) {
     size_t count = t->field_count;
-    size_t seen = 0;
-    memset(t->neighbours, 0, count * sizeof *t->neighbours);
-    for (mine_leaf *leaf = first; leaf; leaf = leaf->next) {
-        leaf_likeness like = leaf_compare(leaf, t->fields, !c.best && seen++ < THOROUGH_CANDIDATES);
-        if (!like.can_hold) continue;
-        if (like.differing == 1 && like.equal && ++t->neighbours[like.last_differing] == CROWD)
-            c.crowded_field = like.last_differing;
-        float score = (float)like.matches / (float)count;
-        if (score < t->settings.similarity_threshold) {
-            if (score >= t->settings.similarity_floor && score > c.nearest) c.nearest = score;
-        } else if (like.is_other_event) {
-            continue;
-        } else if (!like.equal && has_fixed_part(leaf)) {
-            if (!c.degenerate && !leaf->has_refused && like.matches < count) c.degenerate = leaf;
-        } else if (!c.best || is_better(like, c.likeness)) {
-            c.best = leaf;
-            c.likeness = like;
-        }
+    leaf_likeness like = leaf_compare(leaf, t->fields, is_thorough);
+    if (!like.can_hold) return;
+    if (like.differing == 1 && like.equal && ++t->neighbours[like.last_differing] == CROWD)
+        c->crowded_field = like.last_differing;
+    float score = (float)like.matches / (float)count;
+    if (score < t->settings.similarity_threshold) {
+        if (score >= t->settings.similarity_floor && score > c->nearest) c->nearest = score;
+    } else if (like.is_other_event) {
+        return;
+    } else if (!like.equal && has_fixed_part(leaf)) {
+        if (!c->degenerate && !leaf->has_refused && like.matches < count) c->degenerate = leaf;
+    } else if (!c->best || is_better(like, c->likeness)) {
+        c->best = leaf;
+        c->likeness = like;
     }
+}
+
+/* Only a route's oldest templates are scored in full for the lossy zone, or free text would be slow. */
+static choice choose(mine_tree *t, const index_block *first) {
+    choice c = {.crowded_field = SIZE_MAX};
+    memset(t->neighbours, 0, t->field_count * sizeof *t->neighbours);
+    for (size_t i = 0; first && i < first->count; i++) consider(t, &c, first->leaves[i], !c.best);
+    if (!first || !first->next) return c;
+    leaf_sketch line = leaf_sketch_line(t->fields, t->field_count);
+    size_t most = leaf_most_free_words(t->field_count);
+    for (const index_block *b = first->next; b; b = b->next)
+        for (size_t i = 0; i < b->count; i++)
+            if (leaf_least_free_words(&b->sketches[i], &line) <= most) consider(t, &c, b->leaves[i], false);
     return c;
 }
 
@@ -339,6 +346,7 @@ static mine_leaf *place_line(mine_tree *t, mine_origin origin, uint64_t *next_id
     if (!leaf) return NULL;
     if (c.crowded_field != SIZE_MAX) {
         leaf->parts[c.crowded_field] = wildcard_for(&t->fields[c.crowded_field]);
+        leaf_update_sketch(leaf);
     } else if (c.nearest > 0) {
         row->confidence = c.nearest / t->settings.similarity_threshold;
         row->keeps_body = true;

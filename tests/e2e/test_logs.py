@@ -157,6 +157,18 @@ def test_at_the_limit_known_shapes_match_and_new_ones_are_kept_whole(smew, logs)
     assert (stats["confidence_median"], stats["confidence_p1"]) == (0, 0)
 
 
+def test_a_template_among_hundreds_of_its_length_is_found_widened_and_found_again(logs):
+    rng = random.Random(3)
+    lines = [["".join(rng.choices("ghjklmnpqrtvwxz", k=6)) for _ in range(9)] for _ in range(300)]
+
+    def varied(*places):
+        return [" ".join(["pump", *(w[::-1] + "o" if i in places else w for i, w in enumerate(x))]) for x in lines]
+
+    logs.ingest(varied() + varied(4) + varied(4, 6))
+    logs.ingest(varied(4, 6, 8))
+    assert [row["template_id"] for row in logs.read("cat")] == list(range(1, 301)) * 4
+
+
 def test_the_hash_of_a_triggering_line_is_b3sums(smew, logs):
     lines = ["short", "é" * 127 + " ab" * 400, "z " * 500 + "7" * 4000]
     logs.ingest(lines)
