@@ -300,3 +300,23 @@ def test_a_host_without_external_access_has_no_files_and_no_server(smew, stock):
     assert "disabled by configuration" in stock.error("FROM raw_read('a.json')")
     assert "enable_external_access" in stock.error("CALL raw_serve(port := 0)")
     assert stock.rows("SELECT rows FROM raw_ingest('t', '1')") == [["1"]]
+
+
+def test_a_grpc_server_takes_spans_from_the_sdk(smew):
+    done = in_python(
+        smew,
+        """from opentelemetry.exporter.otlp.proto.grpc.trace_exporter import OTLPSpanExporter
+from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace.export import SimpleSpanProcessor
+c = duckdb.connect(config=config)
+c.load_extension(EXTENSION)
+[(host, port, _)] = c.execute("CALL raw_serve_grpc(port := 0, token := 'secret')").fetchall()
+exporter = OTLPSpanExporter(f"http://{host}:{port}", headers={"authorization": "Bearer secret"}, timeout=120)
+provider = TracerProvider()
+provider.add_span_processor(SimpleSpanProcessor(exporter))
+provider.get_tracer("test").start_span("checkout").end()
+provider.shutdown()
+print(c.execute("SELECT name FROM otel_traces").fetchall(), c.execute("CALL raw_serve_grpc_stop()").fetchall())""",
+        no_proxy="*",
+    )
+    assert (done.returncode, done.stdout) == (0, "[('checkout',)] [(True,)]\n"), done.stderr
