@@ -26,7 +26,7 @@ static void put_key(buf *route, str head, str tail) {
 static node *start_route(mine_index *index, mine_origin origin, size_t field_count, bool has_event_name) {
     origin_key key = {(uint32_t)field_count, origin.severity, origin.scope.ptr != NULL, has_event_name, 0};
     index->route.len = 0;
-    put_key(&index->route, (str){(const char *)&key, sizeof key}, origin.scope);
+    put_key(&index->route, (str){(const char *)&key, sizeof key}, origin.scope.ptr ? origin.scope : STR(""));
     if (index->route.failed) return NULL;
     return lookup_get(&index->children, NULL, str_skip(buf_str(&index->route), sizeof(uint32_t)));
 }

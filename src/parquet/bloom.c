@@ -2,7 +2,6 @@
  */
 #include "parquet/bloom.h"
 
-#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 enum { BLOCK_WORDS = 8, BLOCK_BYTES = 32, MAX_BYTES = 128 << 20 };

@@ -161,6 +161,11 @@ static bool is_numeral(str text) {
            !(text.len > 1 && *text.ptr == '0' && ascii_is_digit(text.ptr[1]));
 }
 
+static bool is_bare(const query_values *values, str text) {
+    if (values->kind != VALUES_NUMBER) return values->kind == VALUES_BOOLEAN || values->kind == VALUES_NESTED;
+    return values->type == DUCKDB_TYPE_DOUBLE || values->type == DUCKDB_TYPE_FLOAT || is_numeral(text);
+}
+
 void values_put_json(buf *out, const query_values *values, size_t row) {
     if (values_is_null(values, row)) {
         buf_append(out, STR("null"));
@@ -173,11 +178,7 @@ void values_put_json(buf *out, const query_values *values, size_t row) {
         if (values->kind == VALUES_SPELT) buf_put(out, '"');
         values->write(out, values, row);
         if (values->kind == VALUES_SPELT) buf_put(out, '"');
-    } else if (values->kind == VALUES_NUMBER && values->type != DUCKDB_TYPE_DOUBLE &&
-               values->type != DUCKDB_TYPE_FLOAT && !is_numeral(stored_text(values, row))) {
-        json_put_string(out, stored_text(values, row));
-    } else if (values->kind == VALUES_NUMBER || values->kind == VALUES_BOOLEAN ||
-               values->kind == VALUES_NESTED) {
+    } else if (is_bare(values, stored_text(values, row))) {
         buf_append(out, stored_text(values, row));
     } else if (values->kind != VALUES_JSON || !json_put_compact(out, stored_text(values, row))) {
         json_put_string(out, stored_text(values, row)); /* a JSON column from a file may hold anything */

@@ -91,7 +91,7 @@ str cursor_write(const table_read *r, const sort_order *order, const table_print
     buf_write(&bytes, &head, sizeof head);
     for (const str *value = cursor->values; value < cursor->values + order->count; value++) {
         buf_write(&bytes, &(int32_t){value->ptr ? (int32_t)value->len : -1}, sizeof(int32_t));
-        buf_append(&bytes, *value);
+        if (value->ptr) buf_append(&bytes, *value);
     }
     base64_encode_url(&text, buf_str(&bytes));
     text.failed |= bytes.failed;

@@ -171,7 +171,7 @@ smew_status resolve_record(graphql_call *call, smew_error *err) {
     str cell = ((table_record)call->object)[place - 1];
     str scalar = type_named(call->step->field->type)->name;
     if (cell.ptr && str_equal(scalar, STR("DateTime"))) cell = in_iso_form(cell, call->memory);
-    const char *odd = find_non_number(cell);
+    const char *odd = cell.ptr ? find_non_number(cell) : NULL;
     if (odd) return err_set(err, SMEW_INVALID, -1, "A %.*s cannot hold %s.", STR_ARG(scalar), odd);
     return graphql_give_json(call, cell);
 }

@@ -429,7 +429,7 @@ static smew_status change_batch(changer *c, unsigned backend, row_batch *batch, 
 
 /* `end` is an assignment, or NULL for all of them. */
 static bool assigns_identity_before(const changer *c, const smew_sql_node *end) {
-    for (const smew_sql_node *a = c->set ? c->set->child : NULL; a != end; a = a->next)
+    for (const smew_sql_node *a = c->set ? c->set->child : NULL; a && a != end; a = a->next)
         if (tells_apart(c, column_of(c, a->child))) return true;
     return false;
 }
