@@ -61,6 +61,7 @@ static const error_row rows[] = {
     {SMEW_INVALID, "TransactionContext Error", "onstraint", {"23505", 1062, "23000"}},
 
     {SMEW_INVALID, "Conversion Error", "out of range", {"22003", 1264, "22003"}},
+    {SMEW_INVALID, "Conversion Error", "Incorrect datetime", {"22007", 1292, "22007"}},
     {SMEW_INVALID, "Conversion Error", "field format", {"22007", 1292, "22007"}},
     {SMEW_INVALID, "Conversion Error", "", {"22P02", 1366, "HY000"}},
     {SMEW_INVALID, "Out of Range Error", "", {"22003", 1690, "22003"}},

@@ -165,7 +165,7 @@ static smew_status check_syntax(query_session *session, str text, smew_error *er
     return rc;
 }
 
-smew_status transaction_make_ready(query_session *session, str text, smew_error *err) {
+static smew_status begin_or_commit(query_session *session, str text, smew_error *err) {
     if (!is_mysql(session) || (!session->in_transaction && !session->transaction.is_manual)) return SMEW_OK;
     if (query_transaction_state(session) == QUERY_ABORTED) go_back(session, session->transaction.writes);
     transaction_effect effect = effect_of(text);
@@ -174,5 +174,23 @@ smew_status transaction_make_ready(query_session *session, str text, smew_error 
     query_result *result = NULL;
     if (!rc) rc = session_run(session, effect == COMMITS ? STR("COMMIT") : STR("BEGIN"), &result, err);
     query_result_free(result);
+    if (!rc) session->transaction.may_move = effect == BEGINS;
+    return rc;
+}
+
+/* FOR UPDATE takes no lock, and relies on the snapshot to find a conflict. */
+static bool asks_for_lock(smew_sql_dialect dialect, str text) {
+    smew_sql_lexer lexer = smew_sql_lex(dialect, text.ptr, text.len);
+    for (smew_sql_token token; (token = smew_sql_next_token(&lexer)).kind != SMEW_SQL_TOKEN_END;)
+        if (TOKEN_IS(token, "FOR", "LOCK") &&
+            TOKEN_IS(tokens_peek(lexer), "UPDATE", "SHARE", "NO", "KEY", "IN"))
+            return true;
+    return false;
+}
+
+smew_status transaction_make_ready(query_session *session, str text, smew_error *err) {
+    smew_status rc = begin_or_commit(session, text, err);
+    if (session->in_transaction && session->transaction.may_move && !session->transaction.writes)
+        session->transaction.may_move = !asks_for_lock(query_dialect(session), text);
     return rc;
 }

@@ -61,6 +61,15 @@ static void end_visit_if_idle(query_session *session) {
     if (!session->is_lent) lake_end_visit(session->store, session->con, &session->visit);
 }
 
+bool query_rest_transaction(query_session *session) {
+    if (!session->in_transaction || !session->transaction.may_move || session->transaction.wants_snapshot ||
+        session->transaction.writes || session->has_result || sharded_client(session))
+        return false;
+    transaction_restart(session); /* DuckDB takes the next snapshot when a statement needs one */
+    if (!session->is_lent) visit_end(store_visits(session->store), &session->visit);
+    return true;
+}
+
 static void forget_result(void *owner, const query_result *result) {
     query_session *session = owner;
     adapt_end_result(session, result);

@@ -31,6 +31,10 @@ typedef enum {
 
 query_transaction query_transaction_state(const query_session *session);
 
+/* For a client that has gone silent. Drivers begin transactions unasked, so one that has written nothing,
+ * locked nothing and not asked for a snapshot lets go of its snapshot and stays open. False for any other. */
+bool query_rest_transaction(query_session *session);
+
 /* With autocommit off, a MySQL session begins a transaction before a statement that uses a table. */
 void query_set_autocommit(query_session *session, bool is_on);
 bool query_autocommits(const query_session *session);

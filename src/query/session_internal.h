@@ -29,7 +29,9 @@ struct query_session {
     bool in_transaction; /* the caller's */
     struct {
         bool is_manual, is_read_only;
-        uint64_t writes; /* statements that succeeded in it, and may have written */
+        bool may_move;       /* to a later snapshot, since the client has not relied on this one */
+        bool wants_snapshot; /* the session has asked for REPEATABLE READ by name */
+        uint64_t writes;     /* statements that succeeded in it, and may have written */
         buf savepoints;
     } transaction;
     int64_t time_limit_ms; /* of a statement, or 0; asking DuckDB for it is slow */

@@ -58,6 +58,7 @@ static void note_boundary(query_session *session, bool begins, bool is_read_only
     session->in_transaction = begins;
     session->link.has_failed = false;
     session->transaction.is_read_only = is_read_only;
+    session->transaction.may_move = query_dialect(session) == SMEW_SQL_POSTGRESQL;
     session->transaction.writes = session->transaction.savepoints.len = 0;
     transaction_forget(session);
 }

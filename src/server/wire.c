@@ -104,18 +104,20 @@ static bool spin_for_request(wire *w, int64_t until) {
     return w->in.len || w->is_over;
 }
 
+static bool may_rest(query_session *session) {
+    return session && (query_transaction_state(session) == QUERY_IDLE || query_rest_transaction(session));
+}
+
 channel_event wire_wait(wire *w, bool holds_result) {
     body_clear(&w->large);
     if (w->taken < w->in.len || !wire_flush(w)) return CHANNEL_READABLE;
     if (w->out.capacity > KEPT_BYTES) buf_free(&w->out);
-    bool may_idle =
-        w->lease.session && !holds_result && query_transaction_state(w->lease.session) == QUERY_IDLE;
     int64_t since = clock_micros();
     if (w->is_quick && !w->server->is_stopping && spin_for_request(w, since + SPIN_MICROS))
         return CHANNEL_READABLE;
     channel_event event;
     do event = channel_wait(w->channel, -1);
-    while (event == CHANNEL_IDLE && may_idle);
+    while (event == CHANNEL_IDLE && !holds_result && may_rest(w->lease.session));
     w->is_quick = w->in.capacity && clock_micros() - since < SPIN_MICROS;
     return event;
 }

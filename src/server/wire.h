@@ -61,7 +61,7 @@ SMEW_CHECKED smew_status wire_read_into(wire *w, size_t len, request_body *body,
 request_body wire_new_body(const wire *w);
 
 /* Waits between requests, after flushing, unless the next has already come. A client that has logged in is
- * never CHANNEL_IDLE unless it is in a transaction or `holds_result`. */
+ * never CHANNEL_IDLE unless it `holds_result`, or is in a transaction that cannot rest. */
 channel_event wire_wait(wire *w, bool holds_result);
 
 /* False if the connection is over. */

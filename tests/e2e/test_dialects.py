@@ -1,6 +1,7 @@
 """smew answers as a real PostgreSQL and a real MariaDB do, or refuses."""
 
 import os
+import select
 from pathlib import Path
 
 import psycopg
@@ -105,6 +106,9 @@ def test_the_command_keeps_its_dialect_beside_a_server(smew, server):
         ("postgresql", 'SELECT * FROM "missing.csv"', "file"),
         ("postgresql", "SELECT " + "1 + " * 500 + "1", "levels deep"),
         ("mysql", "SELECT * FROM read_csv('missing.csv')", "only the server's owner"),
+        ("postgresql", "SELECT CASE WHEN n = 0 THEN n ELSE error('asked for') END FROM range(2) r(n)", "asked for"),
+        ("mysql", "SELECT IF(n, n, error('asked for')) FROM (SELECT 0 AS n) r", "asked for"),
+        ("mysql", "SELECT NOW() >= '2026-03'", "'2026-03' is not a whole date"),
         ("mysql", "SELECT 'a' SOUNDS LIKE 'b'", "SOUNDS LIKE"),
     ],
     ids=lambda value: value[:30],
@@ -130,3 +134,56 @@ def test_a_format_may_be_a_parameter(front):
         for form, shown in (("YYYY", "2026"), ("Mon", "Mar")):
             assert ours.execute("SELECT to_char(date '2026-03-01', %s)", [form], prepare=True).fetchall() == [(shown,)]
         assert "parameter" in ask(ours, "SELECT to_char(date '2026-03-01', $1)").error
+
+
+def test_a_plan_is_one_column_of_lines_in_postgresql(front):
+    with connect(front, "postgresql") as ours:
+        for sql, values in (
+            ("EXPLAIN SELECT * FROM range(9)", []),
+            ("EXPLAIN ANALYZE SELECT * FROM range(9) r(n) WHERE n > %s", [3]),
+        ):
+            cursor = ours.execute(sql, values, prepare=bool(values))
+            lines = [line for (line,) in cursor]
+            assert [column.name for column in cursor.description] == ["QUERY PLAN"]
+            assert len(lines) > 2 and "range" in "".join(lines).lower() and "\n" not in "".join(lines)
+
+
+def test_a_mysql_boolean_is_described_as_drivers_expect(front):
+    with connect(front, "mysql") as ours, ours.cursor() as cursor:
+        cursor.execute("CREATE TABLE flags (a BOOLEAN, b TINYINT(1), c TINYINT)")
+        cursor.execute("SELECT * FROM flags")
+        assert [column[3] for column in cursor.description] == [1, 1, 4]
+        cursor.execute("DESCRIBE flags")
+        assert [row[1] for row in cursor] == ["tinyint(1)", "tinyint(1)", "tinyint"]
+        cursor.execute("SHOW CREATE TABLE flags")
+        assert "CHECK" not in cursor.fetchone()[1]
+        cursor.execute("DROP TABLE flags")
+
+
+def test_an_idle_transaction_is_ended_only_if_it_relies_on_its_snapshot(smew):
+    front = Server(smew, "--idle-timeout", "2", listeners=("http", "postgres", "mysql"))
+    read = "SELECT count(*) FROM t"
+    resting = [("mysql", "SET autocommit = 0", read), ("postgresql", "BEGIN", read)]
+    relying = [
+        ("mysql", "BEGIN", read),
+        ("mysql", "SET autocommit = 0", "SELECT n FROM t FOR UPDATE"),
+        ("postgresql", "BEGIN ISOLATION LEVEL REPEATABLE READ", read),
+        ("postgresql", "BEGIN", "INSERT INTO t VALUES (5)"),
+    ]
+    try:
+        front.insert("t", '{"n": 1}')
+        links = []
+        for dialect, *statements in resting + relying:
+            links.append(connect(front, dialect))
+            assert not any(ask(links[-1], sql).error for sql in statements)
+        front.insert("t", '{"n": 2}')
+        for link in links[len(resting) :]:
+            assert select.select([link if isinstance(link, psycopg.Connection) else link._sock], [], [], 120)[0]
+        for link in links[: len(resting)]:
+            assert ask(link, read).rows == [(b"2",)]
+            assert not ask(link, "INSERT INTO t VALUES (3)").error + ask(link, "ROLLBACK").error
+        assert front.rows(read) == [[2]]
+        for link in links:
+            link.close()
+    finally:
+        front.stop()

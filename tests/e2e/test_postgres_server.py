@@ -241,7 +241,7 @@ def test_a_server_keeps_its_limits_and_says_why_it_hangs_up(smew):
                 for at in range(0, len(rows), 8000):
                     copy.write(rows[at : at + 8000])
                 copy.write(b"one field\n")
-            waiting.ask(query("BEGIN"))
+            waiting.ask(query("BEGIN; INSERT INTO t VALUES (1)"))
             assert last_words(waiting) == "25P03"
             assert resting.execute("SELECT count(*) FROM t").fetchone() == (0,)
             door.http.process.send_signal(signal.SIGTERM)

@@ -264,8 +264,9 @@ expr tr_ask_type(translator *t, const char *template, const expr *args, size_t c
                               at)
                 : NULL;
     if (!found || found->count != 1) return tr_typed(sql, TYPE(OTHER));
-    return found->columns->type.kind ? tr_from_duckdb(t, sql, found->columns->type)
-                                     : tr_convert(t, tr_null(), TYPE(TEXT), TO_WIDEN);
+    if (found->columns->type.kind) return tr_from_duckdb(t, sql, found->columns->type);
+    /* It may be error(), and DuckDB drops a call whose argument has the type NULL. */
+    return tr_typed(SQL("CAST($q AS VARCHAR)", sql), TYPE(UNTYPED));
 }
 
 /* A name in a template must hold no $ or #. */

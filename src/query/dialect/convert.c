@@ -199,6 +199,9 @@ expr tr_number(translator *t, expr e) {
         return tr_convert(t, e, t->is_mysql && e.is_null ? TYPE(BIGINT) : TYPE(DOUBLE), TO_WIDEN);
     if (!t->is_mysql) return e;
     if (HAS_TYPE(e, BOOLEAN)) return cast(t, e.sql, TYPE(INTEGER));
+    if (HAS_TYPE(e, TEXT) && e.type.name)
+        return cast(t, SQL("(enum_code(CAST($q AS $q)) + 1::BIGINT)", e.sql, str_of(e.type.name)),
+                    TYPE(BIGINT));
     if (HAS_TYPE(e, BLOB) && e.literal.ptr) return tr_number_literal(t, e.literal);
     if (HAS_TYPE(e, JSON))
         e = tr_typed(FILL("replace(#json_text($1::VARCHAR), 'true', '1')", e.sql), TYPE(TEXT));
@@ -442,6 +445,8 @@ expr tr_convert(translator *t, expr e, dialect_type to, conversion how) {
                             "Binder Error: a value of the type %s cannot be used as %s without a cast",
                             tr_type_name(t, e.type).ptr, tr_type_name(t, to).ptr);
     if (to.dimensions) return to_array(t, e, to);
+    if (t->is_mysql && HAS_TYPE(e, TEXT) && e.type.name && tr_is_number(tr_typed(e.sql, to)))
+        e = tr_number(t, e);
     if (!t->is_mysql && HAS_TYPE(e, JSON) && to.kind <= DIALECT_DOUBLE)
         e = to.kind == DIALECT_BOOLEAN ? tr_typed(tr_text_of(t, e), TYPE(TEXT))
                                        : tr_from_exact(t, FILL("#digits($1::VARCHAR)", e.sql), 0);

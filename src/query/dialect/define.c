@@ -25,6 +25,13 @@ static dialect_type stored_type(const translator *t, dialect_type type) {
     return type;
 }
 
+str tr_stored_value(translator *t, const node *value, dialect_type declared) {
+    expr e = stored_expression(t, value);
+    if (e.is_null) return STR("NULL");
+    if (e.literal.ptr && declared.kind <= DIALECT_TEXT && !declared.dimensions) return e.sql;
+    return tr_storable(t, &(field){.column = &(source_column){.type = stored_type(t, declared)}}, e);
+}
+
 static str names_in(translator *t, const node *list) {
     texts names = {0};
     EACH_CHILD (c, list) {
@@ -57,6 +64,8 @@ static str type_checks(translator *t, const column_definition *c) {
         return SQL(" CHECK ($q($i) <= $d)",
                    c->declared.oid == DIALECT_OID_CHAR ? STR("char_length") : STR("length"), c->name,
                    (int64_t)c->declared.length);
+    if (c->declared.kind == DIALECT_TINYINT && c->declared.precision == 1)
+        return SQL(" CHECK ($i IS NULL OR 'tinyint(1)' <> '')", c->name);
     if (!t->is_mysql && c->declared.oid == DIALECT_OID_JSON) return SQL(" CHECK (json_valid($i))", c->name);
     return STR("");
 }
@@ -110,11 +119,8 @@ static str column_rule(translator *t, column_definition *c, const node *rule, te
     str name = tr_text(rule);
     c->is_required |= tr_is(name, "NOT NULL");
     if (tr_is(name, "DEFAULT")) {
-        expr value = stored_expression(t, rule->child);
-        if (!value.is_null)
-            c->default_sql = value.literal.ptr && c->declared.kind <= DIALECT_TEXT && !c->declared.dimensions
-                                 ? value.sql
-                                 : tr_storable(t, &as_target, value);
+        str value = tr_stored_value(t, rule->child, c->declared);
+        if (!tr_is(value, "NULL")) c->default_sql = value;
     } else if (tr_is(name, "AUTO_INCREMENT") || tr_mentions(rule, "IDENTITY")) {
         const node *options = IS(rule->next, LIST) ? rule->next : NULL,
                    *step = number_after(options, "INCREMENT");

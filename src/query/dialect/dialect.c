@@ -220,6 +220,25 @@ static smew_status run_text(query_statement *s, const dialect_translation *trans
     return session_run_text(s, translation->sql, err);
 }
 
+/* DuckDB gives a plan's kind and its text, and PostgreSQL a row for each line. */
+static smew_status give_plan_lines(query_statement *s, smew_error *err) {
+    buf plan = {0}, scratch = {0};
+    smew_status rc;
+    while (!(rc = query_result_next(s->result, err)) && s->result->rows)
+        for (size_t row = 0; row < s->result->rows; row++)
+            buf_append(&plan, values_text(&s->result->columns[1], row, &scratch));
+    query_result_free(s->result);
+    s->result = NULL;
+    sqlbuf sql = {0};
+    sqlbuf_format(&sql, "SELECT unnest(string_split(rtrim($s, chr(10)), chr(10)))", buf_str(&plan));
+    if (!rc) rc = buf_status(&plan, err);
+    if (!rc) rc = query_give_sql(s, &sql, err);
+    sqlbuf_free(&sql);
+    buf_free(&plan);
+    buf_free(&scratch);
+    return rc;
+}
+
 static smew_status run_translation(query_statement *s, const dialect_translation *translation,
                                    dialect_runner *run_last, void *context, smew_error *err) {
     if (translation->has_steps && translation->parameter_count)
@@ -228,6 +247,9 @@ static smew_status run_translation(query_statement *s, const dialect_translation
     s->head = smew_sql_classify(SMEW_SQL_DUCKDB, s->text.ptr, s->text.len);
     smew_status rc = translation->steps ? dialect_run_steps(s, translation, run_last, context, err)
                                         : (run_last ? run_last : run_text)(s, translation, context, err);
+    if (!rc && s->head.kind == SMEW_SQL_EXPLAIN && translation->column_count == 1 &&
+        s->result->column_count == 2)
+        rc = give_plan_lines(s, err);
     if (rc) err->pos = -1; /* it was a place in DuckDB's text */
     if (rc) drop_excerpt(err);
     note_change_of_path(s);

@@ -47,6 +47,7 @@ typedef struct {
     smew_sql_lexer lexer;
     texts table;
     str table_sql;
+    column_definition retyped; /* by the last action of that kind */
 } reader;
 
 static str respelt(translator *t, str text) {
@@ -89,7 +90,7 @@ static str take_until(reader *r, const char *word) {
         token k = tokens_peek(r->lexer);
         if (is_end(k) || (!depth && (smew_sql_token_is(k, ",") || (word && smew_sql_token_is(k, word)))))
             return str_between(start, r->lexer.next);
-        depth += smew_sql_token_is(k, "(") - smew_sql_token_is(k, ")");
+        depth += TOKEN_IS(k, "(", "[") - TOKEN_IS(k, ")", "]");
     }
 }
 
@@ -160,14 +161,59 @@ static void redefine_column(reader *r, bool renames) {
     alter(r, SQL("ALTER COLUMN $i $q NOT NULL", c.name, c.is_required ? STR("SET") : STR("DROP")));
 }
 
+/* The rest of the action is an expression over the table's row. Gives it as a column of that type stores it.
+ */
+static str read_value(reader *r, const dialect_source *source, dialect_type type) {
+    translator *t = r->t;
+    str whole = SQL("SELECT $q\n", take_until(r, NULL)), sql = STR("");
+    smew_sql_parser *parser = smew_sql_parser_new(t->parsed->dialect);
+    const smew_sql_statement *parsed = parser ? smew_sql_parse(parser, whole.ptr, whole.len) : NULL,
+                             *outer = t->parsed;
+    const node *select = parsed ? CHILD(parsed->tree, SELECT) : NULL;
+    const node *targets = CHILD(select, TARGETS), *target = CHILD(targets, TARGET);
+    if (target && !target->child->next && !targets->next && !select->next) {
+        scope row = {0}, *around = t->scope;
+        t->scope = &row;
+        t->parsed = parsed;
+        relation table = {.name = r->table.items[r->table.count - 1]};
+        for (const source_column *c = source->columns; c < source->columns + source->count; c++)
+            PUSH(table.fields, (field){c->name, .value = tr_from_duckdb(t, tr_quoted(t, c->name), c->type)});
+        tr_add_relation(t, table, true);
+        sql = SQL("$q", tr_stored_value(t, target->child, type));
+        t->parsed = outer;
+        t->scope = around;
+    } else {
+        dialect_fail(t, NULL, "syntax error: %s",
+                     parsed && parsed->error ? parsed->error : "expected one expression");
+    }
+    smew_sql_parser_free(parser);
+    if (t->status) t->err->pos = -1;
+    return sql;
+}
+
+static void set_default(reader *r, str name) {
+    translator *t = r->t;
+    const dialect_source *source = tr_describe_table(t, r->table, false, NULL);
+    if (!source) return;
+    dialect_type type = TYPE(OTHER); /* an earlier action may add the column */
+    for (size_t i = 0; i < source->count; i++)
+        if (str_equal_fold(source->columns[i].name, name)) type = source->columns[i].type;
+    if (str_equal_fold(name, r->retyped.name)) type = r->retyped.declared;
+    alter(r, SQL("ALTER COLUMN $i SET DEFAULT $q", name, read_value(r, source, type)));
+}
+
 static void alter_column(reader *r) {
     translator *t = r->t;
     ACCEPT(r, "COLUMN");
     str name = take_name(r);
+    if (ACCEPT(r, "SET", "DEFAULT")) return set_default(r, name);
     if (!ACCEPT(r, "TYPE") && !ACCEPT(r, "SET", "DATA", "TYPE"))
         return alter(r, SQL("ALTER COLUMN $i $q", name, respelt(t, take_until(r, NULL))));
-    str type = read_definition(r, SQL("c $q", take_until(r, "USING"))).type;
-    alter(r, SQL("ALTER COLUMN $i TYPE $q $q", name, type, respelt(t, take_until(r, NULL))));
+    r->retyped = read_definition(r, SQL("c $q", take_until(r, "USING")));
+    r->retyped.name = name;
+    const dialect_source *source = ACCEPT(r, "USING") ? tr_describe_table(t, r->table, false, NULL) : NULL;
+    alter(r, SQL("ALTER COLUMN $i TYPE $q$q", name, r->retyped.type,
+                 source ? SQL(" USING $q", read_value(r, source, r->retyped.declared)) : STR("")));
 }
 
 /* From its optional name, or from its list. */
@@ -192,6 +238,32 @@ static void add_index(reader *r, str start, str name) {
                        t->is_mysql ? STR("") : respelt(t, rest)));
 }
 
+/* MySQL's index belongs to a table, and DuckDB's to a schema, where the name may be another table's. */
+static void drop_index(reader *r, str name, bool may_be_missing) {
+    translator *t = r->t;
+    if (!tr_describe_table(t, r->table, false, NULL)) return;
+    str table = r->table.items[r->table.count - 1];
+    str schema = r->table.count > 1 ? r->table.items[r->table.count - 2] : (str){0};
+    str others =
+        SQL("SELECT error('the index ' || index_name || ' belongs to the table ' || table_name) FROM "
+            "system.main.duckdb_indexes() WHERE lower(index_name) = lower($s) AND lower(table_name) <> "
+            "lower($s) AND $q",
+            name, table,
+            schema.ptr ? SQL("lower(schema_name) = lower($s)", schema)
+                       : STR("in_search_path(database_name, schema_name)"));
+    PUSH(t->steps, (dialect_step){STEP_OWN, .sql = others});
+    tr_add_step(t, SQL("DROP INDEX $q$q$i", may_be_missing ? STR("IF EXISTS ") : STR(""),
+                       schema.ptr ? SQL("$i.", schema) : STR(""), name));
+}
+
+static void drop_index_on_table(reader *r) {
+    bool may_be_missing = ACCEPT(r, "IF", "EXISTS");
+    str name = take_name(r);
+    ACCEPT(r, "ON");
+    take_table(r);
+    drop_index(r, name, may_be_missing);
+}
+
 static void alter_action(reader *r) {
     translator *t = r->t;
     bool is_unique = t->is_mysql && ACCEPT(r, "ADD", "UNIQUE");
@@ -207,7 +279,7 @@ static void alter_action(reader *r) {
         return add_column(r);
     r->lexer = start;
     if (t->is_mysql && (ACCEPT(r, "DROP", "INDEX") || ACCEPT(r, "DROP", "KEY")))
-        return tr_add_step(t, SQL("DROP INDEX $i", take_name(r)));
+        return drop_index(r, take_name(r), false);
     if (t->is_mysql && TOKEN_IS(tokens_peek(r->lexer), "MODIFY", "CHANGE"))
         return redefine_column(r, smew_sql_token_is(smew_sql_next_token(&r->lexer), "CHANGE"));
     if (ACCEPT(r, "ALTER")) return alter_column(r);
@@ -275,7 +347,6 @@ static void for_each_object(reader *r, str start, bool empties) {
     while (ACCEPT(r, "CASCADE") || ACCEPT(r, "RESTRICT") || ACCEPT(r, "RESTART", "IDENTITY") ||
            ACCEPT(r, "CONTINUE", "IDENTITY"))
         continue;
-    if (t->is_mysql && strstr(start.ptr, "INDEX") && ACCEPT(r, "ON")) take_table(r);
 }
 
 static void rename_tables(reader *r) {
@@ -312,6 +383,8 @@ void tr_respell(translator *t) {
         for_each_object(r, STR("DROP TABLE"), false);
     else if (ACCEPT(r, "DROP", "VIEW"))
         for_each_object(r, STR("DROP VIEW"), false);
+    else if (t->is_mysql && ACCEPT(r, "DROP", "INDEX"))
+        drop_index_on_table(r);
     else if (ACCEPT(r, "DROP", "INDEX", "CONCURRENTLY") || ACCEPT(r, "DROP", "INDEX"))
         for_each_object(r, STR("DROP INDEX"), false);
     else if (t->is_mysql && (ACCEPT(r, "DROP", "DATABASE") || ACCEPT(r, "DROP", "SCHEMA")))

@@ -93,6 +93,7 @@ static void apply_check(source_column *c, str check) {
     }
     if (c->type.kind == DIALECT_JSON && str_starts_with(check, STR("json_valid(")))
         c->type.oid = DIALECT_OID_JSON;
+    if (c->type.kind == DIALECT_TINYINT && strstr(check.ptr, "'tinyint(1)'")) c->type.precision = 1;
     c->is_stamped |= strstr(check.ptr, "'on update'") != NULL;
 }
 
@@ -116,10 +117,11 @@ static void apply_rules(dialect_source *source, const db_rows *rules) {
     }
 }
 
-static bool has_text(const dialect_source *source) {
-    for (size_t i = 0; i < source->count; i++)
-        if (dialect_is(source->columns[i].type, DIALECT_TEXT) ||
-            dialect_is(source->columns[i].type, DIALECT_JSON))
+/* Whether a CHECK could change how a column is described to the client. */
+static bool may_have_declared_type(const dialect_source *source, bool is_mysql) {
+    for (const source_column *c = source->columns; c < source->columns + source->count; c++)
+        if (is_mysql ? dialect_is(c->type, DIALECT_TINYINT)
+                     : dialect_is(c->type, DIALECT_TEXT) || dialect_is(c->type, DIALECT_JSON))
             return true;
     return false;
 }
@@ -135,8 +137,8 @@ static smew_status ask(query_statement *s, dialect_source *source, const dialect
     if (!rc) rc = read_columns(s, source, err);
     bool is_as_before = old->is_known && !old->has_checks && old->era == source->era &&
                         old->columns_hash == source->columns_hash;
-    if (!rc && !source->wants_rules && source->table_filter.len && !is_as_before && has_text(source) &&
-        query_dialect(s->session) == SMEW_SQL_POSTGRESQL)
+    if (!rc && !source->wants_rules && source->table_filter.len && !is_as_before &&
+        may_have_declared_type(source, query_dialect(s->session) == SMEW_SQL_MYSQL))
         rc = read_rules(s, source, &rules, err);
     if (!rc) apply_rules(source, &rules);
     source->is_table = rules.rows > 0;

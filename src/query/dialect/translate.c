@@ -189,6 +189,8 @@ static void translate_explain(translator *t, const node *explain) {
     if (t->steps.count != 1 || (runs && step->kind != STEP_PLAIN)) return (void)tr_refuse(t, explain);
     *step = (dialect_step){.sql = SQL("EXPLAIN $q$q", runs ? STR("ANALYZE ") : STR(""), step->sql)};
     t->columns.count = 0;
+    if (!t->is_mysql)
+        PUSH(t->columns, (field){STR("QUERY PLAN"), .value = tr_typed(STR("NULL"), TYPE(TEXT))});
 }
 
 /* Every transaction reads one snapshot, which serves the weaker levels of isolation too. */

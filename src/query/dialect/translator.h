@@ -331,6 +331,7 @@ typedef struct {
     dialect_type declared;
 } column_definition;
 
+str tr_stored_value(translator *t, const node *value, dialect_type declared); /* for a definition */
 void tr_create_table(translator *t, const node *create);
 void tr_create_view(translator *t, const node *create);
 column_definition tr_column_definition(translator *t, const node *definition, texts table);

@@ -105,6 +105,8 @@ static void read_sizes(translator *t, const node *type, dialect_type *found) {
                          !smew_sql_node_is(own_name(type), "bpchar");
         found->length = first ? (uint32_t)(size > INT32_MAX ? INT32_MAX : size) : is_single;
         if (!size) tr_refuse(t, type);
+    } else if (found->kind == DIALECT_TINYINT) {
+        found->precision = size == 1 || tr_is_listed("bool,boolean", tr_text(own_name(type)));
     } else if (first && smew_sql_node_is(own_name(type), "float") && !second) {
         found->kind = size > 24 ? DIALECT_DOUBLE : DIALECT_FLOAT;
     } else if (found->kind == DIALECT_INTERVAL && (first || CHILD(type, CLAUSE))) {
@@ -232,20 +234,28 @@ dialect_type tr_unify(translator *t, expr *values, size_t count) {
     return type;
 }
 
+/* MariaDB would compare with a zero date, and NULL would match no row. MySQL 8 refuses too. */
+static expr comparable_instant(translator *t, expr e) {
+    expr instant = tr_temporal(t, e);
+    if (!instant.is_null || !e.literal.ptr) return instant;
+    return dialect_fail(t, NULL, "Conversion Error: Incorrect datetime value: '%.*s' is not a whole date",
+                        STR_ARG(e.literal));
+}
+
 /* MySQL compares text as whatever the other side is: a time if any is one, or else a number. */
 static void align_for_mysql(translator *t, expr *values, size_t count) {
     bool has[DIALECT_OTHER + 1] = {0}, has_number = false, has_instant = false;
+    for (size_t i = 0; i < count; i++) has_number |= category_of(t, values[i].type) == OF_NUMBERS;
     for (size_t i = 0; i < count; i++) {
-        if (HAS_TYPE(values[i], JSON))
+        if (HAS_TYPE(values[i], JSON) && !has_number)
             values[i] = tr_typed(FILL("#json_text($1::VARCHAR)", values[i].sql), TYPE(TEXT));
         has[values[i].type.kind] = true;
-        has_number |= category_of(t, values[i].type) == OF_NUMBERS;
         has_instant |= tr_is_instant(values[i]);
     }
     for (expr *e = values; e < values + count; e++) {
         if (!e->type.kind || e->type.dimensions) continue;
         if (has_instant && (e->literal.ptr || !has_number))
-            *e = tr_temporal(t, *e);
+            *e = comparable_instant(t, *e);
         else if (has[DIALECT_TIME] && !has_number)
             *e = tr_convert(t, *e, (dialect_type){DIALECT_TIME, .scale = DIALECT_ANY_SCALE}, TO_WIDEN);
         else if (has_number && HAS_TYPE(*e, TEXT) && e->literal.ptr && e->literal.len &&

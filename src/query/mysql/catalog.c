@@ -28,14 +28,14 @@ static const char *const parts[] = {
     "WHERE temporary OR database_name = current_database() "
     "QUALIFY row_number() OVER (PARTITION BY db, lower(name) ORDER BY temporary DESC) = 1)",
 
-    /* The translator keeps a text's length, and ON UPDATE, as a CHECK. */
+    /* The translator keeps a text's length, tinyint(1) and ON UPDATE as a CHECK. */
     "rules AS (SELECT oid, db, name, constraint_type AS kind, constraint_column_names AS cols, expression, "
     "if(kind = 'PRIMARY KEY', 'PRIMARY', constraint_name) AS label, referenced_table AS parent, "
     "referenced_column_names AS parent_cols, "
     "nullif(regexp_extract(expression, '^\\((?:char_)?length\\((?:\\w+|\".*\")\\) <= (\\d+)\\)$', 1), '') AS most, "
-    "contains(expression, '''on update''') AS is_renewed "
+    "contains(expression, '''on update''') AS is_renewed, contains(expression, '''tinyint(1)''') AS is_flag "
     "FROM duckdb_constraints() c JOIN tabs ON c.table_oid = oid WHERE kind <> 'NOT NULL'), "
-    "keys AS (FROM rules WHERE most IS NULL AND is_renewed IS NOT TRUE)",
+    "keys AS (FROM rules WHERE most IS NULL AND (is_renewed OR is_flag) IS NOT TRUE)",
 
     "idx AS (SELECT oid, db, name, label, cols, kind <> 'FOREIGN KEY' AS is_unique FROM keys WHERE kind <> 'CHECK' "
     "UNION ALL SELECT oid, db, name, index_name, "
@@ -43,7 +43,7 @@ static const char *const parts[] = {
     "is_unique FROM duckdb_indexes() i JOIN tabs ON i.table_oid = oid)",
 
     "cols AS (SELECT tabs.oid, db, name, column_name AS col, column_index::BIGINT AS place, is_nullable, c.comment, "
-    "CASE WHEN data_type = 'BOOLEAN' THEN 'tinyint(1)' "
+    "CASE WHEN data_type = 'BOOLEAN' OR is_flag AND data_type = 'TINYINT' THEN 'tinyint(1)' "
     "WHEN regexp_matches(data_type, '^(STRUCT|MAP|UNION|JSON|VARIANT)|\\]$') THEN 'json' "
     "WHEN regexp_matches(data_type, '^U?(TINYINT|SMALLINT|INTEGER|BIGINT)$') THEN "
     "regexp_replace(replace(lower(data_type), 'integer', 'int'), '^u(.*)', '\\1 unsigned') "
@@ -67,7 +67,7 @@ static const char *const parts[] = {
     "ELSE given END AS fallback, "
     "fallback IS NOT NULL AND NOT regexp_matches(given, '(?si)^(''([^'']|'''')*''|[-0-9.]+|true|false)$') AS is_computed "
     "FROM " DB_COLUMNS " c JOIN tabs ON c.table_oid = tabs.oid LEFT JOIN ("
-    "SELECT oid, lower(cols[1]) AS ruled, bool_or(is_renewed) AS is_renewed, "
+    "SELECT oid, lower(cols[1]) AS ruled, bool_or(is_renewed) AS is_renewed, bool_or(is_flag) AS is_flag, "
     "min(if(expression LIKE '(char%', 'char(', 'varchar(') || most || ')') AS declared FROM rules GROUP BY ALL) r "
     "ON r.oid = tabs.oid AND ruled = lower(column_name))",
 };

@@ -94,6 +94,8 @@ static smew_status take_modes(query_statement *s, smew_sql_lexer *lexer, bool ar
     for (smew_sql_token word; !rc && (word = smew_sql_next_token(lexer)).kind != SMEW_SQL_TOKEN_END;) {
         if (smew_sql_token_is(word, "SERIALIZABLE"))
             rc = pg_set_variable(s, STR("transaction_isolation"), STR("serializable"), scope, err);
+        else if (smew_sql_token_is(word, "REPEATABLE"))
+            s->session->transaction.wants_snapshot = true;
         else if (TOKEN_IS(word, "ONLY", "WRITE"))
             rc = pg_set_variable(s, read_only, smew_sql_token_is(word, "ONLY") ? STR("on") : STR("off"),
                                  scope, err);

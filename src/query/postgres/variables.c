@@ -252,6 +252,8 @@ smew_status pg_set_variable(query_statement *s, str name, str value, pg_scope sc
     variable *v;
     smew_status rc = add_variable(state, name, &v, err);
     if (rc) return rc;
+    if (r && r->take == take_isolation && str_equal_fold(value, STR("repeatable read")))
+        s->session->transaction.wants_snapshot = true;
     if (str_equal_fold(name, STR("transaction_read_only"))) scope = PG_FOR_TRANSACTION;
     if (!v->is_pending && (s->session->in_transaction || scope == PG_FOR_TRANSACTION)) {
         if (keep(&v->on_commit, buf_str(&v->value), err) || keep(&v->on_rollback, buf_str(&v->value), err))

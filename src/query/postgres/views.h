@@ -52,7 +52,7 @@
 /* What a table's declared types leave behind is no constraint of the user's. */
 #define SQL_IS_DECLARED_TYPE \
     "(constraint_type = 'CHECK' AND len(constraint_column_names) = 1 AND regexp_full_match(expression, " \
-    "'\\(\"?(char_)?length\"?\\((\\w+|\"[^\"]*\")\\) <= \\d+\\)|json_valid\\((\\w+|\"[^\"]*\")\\)|.*''on update''.*'))"
+    "'\\(\"?(char_)?length\"?\\((\\w+|\"[^\"]*\")\\) <= \\d+\\)|json_valid\\((\\w+|\"[^\"]*\")\\)|.*''(on update|tinyint\\(1\\))''.*'))"
 
 #define SQL_CONSTRAINTS \
     "(SELECT 1073741824 + table_oid * 128 + row_number() OVER (PARTITION BY table_oid ORDER BY constraint_index) AS oid, " \

@@ -92,6 +92,9 @@ static uint8_t find_places(dialect_type type, column_form *form) {
     case FIELD_VAR_STRING:
         if (type.length && type.length < UINT16_MAX) form->length = 4 * type.length;
         return 0;
+    case FIELD_TINY:
+        if (type.precision) form->length = type.precision;
+        return 0;
     case FIELD_FLOAT:
     case FIELD_DOUBLE: return ANY_PLACES;
     case FIELD_NEWDECIMAL:

@@ -55,3 +55,17 @@ SELECT level, level > 'high', SUM(n), MAX(level) FROM ranked GROUP BY level ORDE
 SELECT third * 3, (SELECT AVG(n) / 7 FROM ranked) * 7 FROM (SELECT n / 3 AS third FROM ranked) r ORDER BY 1
 SELECT TIMEDIFF(TIMESTAMP '2026-01-02 10:00:00', '2026-01-01 09:00:01'), TIME_TO_SEC(TIMEDIFF(TIME '09:00:00', '10:00:05')), MAKETIME(1, 2, 3), CONV('ff', 16, 2), OCT(8), INET_NTOA(INET_ATON('1.2.3.4')), PERIOD_DIFF(202603, 202511)
 DROP TABLE ranked
+CREATE TABLE flagged (id INT, level ENUM('low', 'high'), doc JSON, on_duty BOOLEAN)
+INSERT INTO flagged VALUES (1, 'high', '{"ok": true}', 2), (2, 'low', '{"ok": false}', TRUE), (3, NULL, '{}', NULL)
+SELECT level + 0, level = 2, CAST(level AS SIGNED), CONCAT(level) + 0, on_duty + on_duty, on_duty * 100 FROM flagged ORDER BY id
+SELECT JSON_EXTRACT(doc, '$.ok') = TRUE, JSON_EXTRACT(doc, '$.ok') = FALSE FROM flagged ORDER BY id
+ALTER TABLE flagged ALTER COLUMN id SET DEFAULT (7 DIV 2 + LENGTH('é'))
+CREATE UNIQUE INDEX flagged_id ON flagged (id)
+CREATE TABLE unflagged (id INT)
+ALTER TABLE unflagged DROP INDEX flagged_id
+DROP INDEX flagged_id ON unflagged
+INSERT INTO flagged (id) VALUES (1)
+DROP INDEX flagged_id ON flagged
+INSERT INTO flagged (id) VALUES (1), (DEFAULT)
+SELECT id FROM flagged ORDER BY id
+DROP TABLE flagged, unflagged

@@ -64,3 +64,12 @@ SELECT m::text AS said, m > 'sad', m < 'ok'::mood FROM felt ORDER BY m
 DROP TABLE felt
 DROP TYPE mood
 SELECT regexp_matches('a1b2', '([a-z])(\d)', 'g'), 'a b' ~ '\yb', ARRAY['a'] || '{c}', '20260105'::date, 'Jan 5, 2026'::timestamp, 'today'::date = current_date, justify_hours('30 hours'), format('%I %I', 'x', 'A b'), to_number('1,200.5', '9,999.9')
+CREATE TABLE retyped (price text, n int, tags text[], "Odd" int)
+INSERT INTO retyped VALUES ('1.23456789', 7, NULL, 1)
+ALTER TABLE retyped ALTER COLUMN price TYPE numeric USING price::numeric, ALTER n TYPE bigint USING n / 2 + "Odd"
+ALTER TABLE retyped ALTER COLUMN n SET DEFAULT 7 / 2, ALTER tags SET DEFAULT '{a,b}', ALTER price SET DEFAULT '0.00001'::numeric
+INSERT INTO retyped DEFAULT VALUES
+ALTER TABLE retyped ALTER tags SET DEFAULT ARRAY['c', 'd'], ALTER n SET DEFAULT NULL
+INSERT INTO retyped DEFAULT VALUES
+SELECT * FROM retyped ORDER BY n
+DROP TABLE retyped
