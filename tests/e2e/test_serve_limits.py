@@ -58,6 +58,24 @@ def test_a_query_has_a_smaller_body(server):
     assert server.post("/v1/query", b'{"sql":"SELECT 1"}'.ljust((16 << 20) + 1)).status == 413
 
 
+def test_operands_that_would_be_copied_without_bound_are_refused(server):
+    def nested(form, depth):
+        sql = "n"
+        for _ in range(depth):
+            sql = form.format(sql)
+        return f"SELECT {sql} FROM range(1, 2) r(n)"
+
+    for form in (
+        "({} BETWEEN 1 AND 2)::INT",
+        "({} IN (1, n))::INT",
+        "nullif({}, 2)",
+        "CASE {} WHEN 1 THEN 1 WHEN 2 THEN 2 END",
+    ):
+        assert server.rows(nested(form, 4)) == [[1]]
+        assert "copied over 1024 times" in server.query(nested(form, 11)).json["message"]
+    assert server.rows(nested("CASE WHEN n BETWEEN 2 AND 3 THEN 0 ELSE {} END", 30)) == [[1]]
+
+
 def test_bodies_share_a_budget_and_one_alone_always_fits(serve):
     server = serve("--max-body-memory", "100000B")
     with begin_upload(server, 200_000, 90_000):

@@ -64,6 +64,10 @@ SMEW_CHECKED smew_status guard_use_target(guard_reading *r, str name);
 SMEW_CHECKED smew_status guard_read_query(guard_reading *r, str text, bool *is_read);
 SMEW_CHECKED smew_status guard_read_statement(guard_reading *r, str text, smew_sql_kind kind);
 
+/* ---- nesting.c ---- */
+
+SMEW_CHECKED smew_status guard_limit_copies(guard_reading *r, str text);
+
 /* ---- conditions.c ---- */
 
 SMEW_CHECKED smew_status guard_settle(query_statement *s, const guard_verdict *verdict, smew_error *err);

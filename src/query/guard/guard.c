@@ -139,6 +139,7 @@ smew_status guard_read(guard_reading *r, str text) {
     if (head.kind == SMEW_SQL_EXPLAIN || head.kind == SMEW_SQL_PREPARE)
         return err_set(r->err, SMEW_INVALID, -1, "Parser Error: %s needs a statement",
                        smew_sql_kind_name(head.kind));
+    if ((rc = guard_limit_copies(r, text))) return rc;
     if (!rule->is_query || text.len > MOST_BYTES_AS_JSON) return read_other(r, text, head.kind);
     bool is_read;
     rc = guard_read_query(r, text, &is_read);
