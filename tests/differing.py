@@ -1,11 +1,14 @@
 """Runs a statement on smew and on a real server, through one client, and compares the text that each sent."""
 
 import math
+import re
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 import psycopg
 import pymysql
 
+NUMERIC = 1700
 REAL_TYPES = {"postgresql": {700, 701}, "mysql": {4, 5}}
 
 
@@ -85,12 +88,26 @@ def difference(dialect, ours, theirs, is_ordered):
     )
 
 
+def without_scale(answer):
+    """Either of 2 and 2.00 may come first in a set operation, or stand for both."""
+    is_numeric = [code == NUMERIC for code in answer.types]
+    rows = [
+        tuple(
+            Decimal(cell.decode()) if cell and numeric else cell for cell, numeric in zip(row, is_numeric, strict=True)
+        )
+        for row in answer.rows
+    ]
+    return answer._replace(rows=rows)
+
+
 def compare(dialect, smew, server, statements):
     """Gives what differed, what smew alone refused, and how many statements the server answered."""
     different, refused, answered = [], [], 0
     for sql, is_ordered in statements:
         theirs, ours = ask(server, sql), ask(smew, sql)
         answered += not theirs.error
+        if re.search(r"\b(UNION|INTERSECT|EXCEPT)\b.*ORDER BY", sql):
+            theirs, ours = without_scale(theirs), without_scale(ours)
         if ours.error and not theirs.error:
             refused.append(f"{sql}\n    {ours.error}")
         elif found := difference(dialect, ours, theirs, is_ordered):
