@@ -171,7 +171,7 @@ static str read_value(reader *r, const dialect_source *source, dialect_type type
                              *outer = t->parsed;
     const node *select = parsed ? CHILD(parsed->tree, SELECT) : NULL;
     const node *targets = CHILD(select, TARGETS), *target = CHILD(targets, TARGET);
-    if (target && !target->child->next && !targets->next && !select->next) {
+    if (select && targets && target && !target->child->next && !targets->next && !select->next) {
         scope row = {0}, *around = t->scope;
         t->scope = &row;
         t->parsed = parsed;
