@@ -19,7 +19,8 @@ from suite_serve import TOKEN, serving
 ROWS = 1_000_000
 TABLE = "CREATE TABLE points (id bigint PRIMARY KEY, name varchar(40), amount double precision, seen {}, status int)"
 # Every engine reads this alike, given a source of the numbers n and its own way to add seconds to a time.
-FILL = """INSERT INTO points SELECT n, concat('customer-', n % 100003 * 7919 % 100003), (n % 9973) * 0.25, {at}, 200 + n % 5
+FILL = """INSERT INTO points SELECT n, concat('customer-', n % 100003 * 7919 % 100003),
+    (n % 9973) * 0.25, {at}, 200 + n % 5
     FROM {numbers}"""
 SERIES = {"at": "TIMESTAMP '2026-01-01' + n * INTERVAL '1 second'", "numbers": f"generate_series(0, {ROWS - 1}) s(n)"}
 SEQUENCE = {

@@ -15,4 +15,15 @@ add_custom_command(
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/web
   DEPENDS ${web_sources} web/index.html web/icon.svg web/package-lock.json scripts/embed.sh
   COMMENT "Bundling the console" VERBATIM)
+
+# The bundle holds these libraries, whose licences must travel with it.
+file(GLOB web_licences ${web_modules}/*/LICENSE ${web_modules}/@*/*/LICENSE)
+set(console_licences ${PROJECT_BINARY_DIR}/LICENSE.console)
+file(WRITE ${console_licences} "")
+foreach(path ${web_licences})
+  file(READ ${path} text)
+  string(REGEX REPLACE ".*/node_modules/(.*)/LICENSE" "\\1" package ${path})
+  file(APPEND ${console_licences} "==== ${package}\n\n${text}\n")
+endforeach()
+
 target_sources(smew_server PRIVATE ${console}/files.c)

@@ -1,4 +1,4 @@
-"""The console in Debian's Chromium, against a real server. $SMEW_SCREENSHOTS names a folder for a picture of each page."""
+"""The console in Debian's Chromium, against a real server. $SMEW_SCREENSHOTS names a folder for its pictures."""
 
 import json
 import os
@@ -50,7 +50,7 @@ def events(rng):
 
 def log_lines(rng):
     for seconds in sorted(rng.randrange(86400) for _ in range(2000)):
-        yield f"{clock(seconds)} INFO served /items/{rng.randrange(99)} to 10.0.0.{rng.randrange(99)} in {rng.randrange(80)} ms"
+        yield f"{clock(seconds)} INFO served /items/{rng.randrange(99)} in {rng.randrange(80)} ms"
         if seconds % 9 == 0:
             yield f"{clock(seconds)} INFO session opened for user={rng.choice(['ada', 'lin'])}"
         if 50_000 < seconds < 58_000:
@@ -116,7 +116,7 @@ def page(browser):
         page.set_default_timeout(120_000)
         page.on("pageerror", faults.append)
         page.on(
-            "console", lambda said: said.type == "error" and "status of 4" not in said.text and faults.append((said.location, said.text))
+            "console", lambda said: said.type == "error" and "status of 4" not in said.text and faults.append(said.text)
         )
         page.on("request", lambda request: "//127.0.0.1:" not in request.url and faults.append(request.url))
         yield page
@@ -145,7 +145,8 @@ def test_a_new_user_signs_in_and_drops_a_file(page, server):
     page.keyboard.type(TOKEN + "\n")
     expect(page.get_by_text(f"127.0.0.1:{server.port}/v1/tables/events")).to_be_visible()
     files = page.evaluate_handle("""() => { const t = new DataTransfer();
-        t.items.add(new File(['{"a":1}\\n{oops\\n{"a":2}'], 'my <orders>.ndjson')); t.items.add(new File(['up\\n'], 'app.log')); return t; }""")
+        t.items.add(new File(['{"a":1}\\n{oops\\n{"a":2}'], 'my <orders>.ndjson'));
+        t.items.add(new File(['up\\n'], 'app.log')); return t; }""")
     page.locator(".drop").dispatch_event("drop", {"dataTransfer": files})
     expect(page.get_by_role("listitem")).to_have_text(
         ["my <orders>.ndjson: 2 rows in my_orders_, and 1 rejected", "app.log: 1 line in the log lake"]

@@ -211,7 +211,8 @@ static void put_curl(const server_endpoint *endpoint, const char *token, const c
 }
 
 static void put_examples(const server_endpoint *endpoint, const char *token, buf *out) {
-    buf_printf(out, "\nThe console is at %s://%s/\n", endpoint->server->tls.context ? "https" : "http", endpoint->address.reachable);
+    buf_printf(out, "\nThe console is at %s://%s/\n", endpoint->server->tls.context ? "https" : "http",
+               endpoint->address.reachable);
     buf_append(out, STR("\nSend an event, and query it:\n"));
     put_curl(endpoint, token, "/v1/tables/events", "{\"user\":{\"name\":\"ada\"},\"ms\":12}", out);
     put_curl(endpoint, token, "/v1/query", "{\"sql\":\"FROM events LIMIT 5\"}", out);

@@ -120,7 +120,8 @@ static const char *find_origin(const server_config *config, str origin) {
 /* The console's. By now the Host is known to be a loopback name. */
 static bool is_own_page(const http_exchange *x, str origin) {
     str scheme = x->server->tls.context ? STR("https://") : STR("http://");
-    return str_starts_with(origin, scheme) && str_equal(str_skip(origin, scheme.len), http_header(x, MHD_HTTP_HEADER_HOST));
+    return str_starts_with(origin, scheme) &&
+           str_equal(str_skip(origin, scheme.len), http_header(x, MHD_HTTP_HEADER_HOST));
 }
 
 /* Without tokens, any page in the user's browser could post here, CORS or no CORS. */
