@@ -13,6 +13,7 @@ import grpc
 import h2.config
 import h2.connection
 import h2.events
+import h2.exceptions
 import otlp_model as model
 import pytest
 from serving import TOKEN, make_certificate, raw_socket, read_to_end, wait_until
@@ -323,7 +324,7 @@ def test_grpc_limits_connections_and_closes_idle_ones(serve):
         assert known.call(frame(b""))["grpc-status"] == "0"
         try:
             return stranger.call(frame(b""), authorization="Bearer wrong")["grpc-status"] != "16"
-        except (AssertionError, ConnectionError):
+        except (AssertionError, ConnectionError, h2.exceptions.ProtocolError):
             return True
 
     wait_until(stranger_is_gone, "the stranger's time to run out")
