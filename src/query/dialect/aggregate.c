@@ -130,7 +130,10 @@ static expr combine_bits(translator *t, aggregate *a) {
 /* ---- Picking a value ---- */
 
 static expr extreme(translator *t, aggregate *a) {
-    expr e = tr_settle(t, a->first), result = e;
+    expr e = tr_settle(t, a->first);
+    if (t->is_mysql && HAS_TYPE(e, TEXT) && e.type.name) /* here MySQL compares an ENUM as text */
+        e = tr_typed(tr_cast(t, e.sql, TYPE(TEXT)), TYPE(TEXT));
+    expr result = e;
     str key = tr_key(t, e, true);
     a->distinct = a->order = STR("");
     if (t->is_mysql) result.exact = (str){0};

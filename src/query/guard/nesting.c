@@ -34,7 +34,7 @@ static size_t copies_for(const smew_sql_node *n, const smew_sql_node **operand) 
     }
     case SMEW_SQL_NODE_CASE:
         for (const smew_sql_node *c = n->child; c; c = c->next) count += c->kind == SMEW_SQL_NODE_WHEN;
-        return n->child->kind == SMEW_SQL_NODE_WHEN ? 1 : count;
+        return count && n->child->kind != SMEW_SQL_NODE_WHEN ? count : 1;
     case SMEW_SQL_NODE_FUNCTION: {
         const smew_sql_node *path = smew_sql_child(n, SMEW_SQL_NODE_PATH),
                             *arguments = smew_sql_child(n, SMEW_SQL_NODE_ARGUMENTS);

@@ -58,6 +58,7 @@ DROP TABLE ranked
 CREATE TABLE flagged (id INT, level ENUM('low', 'high'), doc JSON, on_duty BOOLEAN)
 INSERT INTO flagged VALUES (1, 'high', '{"ok": true}', 2), (2, 'low', '{"ok": false}', TRUE), (3, NULL, '{}', NULL)
 SELECT level + 0, level = 2, CAST(level AS SIGNED), CONCAT(level) + 0, on_duty + on_duty, on_duty * 100 FROM flagged ORDER BY id
+SELECT MIN(level), MAX(level), MAX(level) + 0, SUM(level) FROM flagged
 SELECT JSON_EXTRACT(doc, '$.ok') = TRUE, JSON_EXTRACT(doc, '$.ok') = FALSE FROM flagged ORDER BY id
 ALTER TABLE flagged ALTER COLUMN id SET DEFAULT (7 DIV 2 + LENGTH('é'))
 CREATE UNIQUE INDEX flagged_id ON flagged (id)
