@@ -13,6 +13,9 @@
 #include "mine/index.h"
 
 enum { CACHE_ENTRIES = 1 << 12 };
+/* A line that leaves the cache may choose a newer template, so a random seed would group a log differently
+ * each time. A collision costs only a search. */
+#define CACHE_SEED UINT64_C(0x2d358dccaa6c78a5)
 /* When this many templates differ from a line in the same one field, that field is a value after all. */
 enum { CROWD = 12 };
 
@@ -31,7 +34,6 @@ typedef struct {
 
 struct mine_tree {
     mine_settings settings;
-    uint64_t seed;
     arena memory; /* leaves and nodes */
     mine_index index;
     size_t template_count;
@@ -76,7 +78,6 @@ smew_status mine_new(const mine_settings *settings, mine_tree **out, smew_error 
     if (!t) return err_no_memory(err);
     size_t most = settings->max_line_tokens;
     t->settings = *settings;
-    t->seed = hash_seed();
     t->fields = arena_raw(&t->memory, most, sizeof *t->fields);
     t->params = arena_raw(&t->memory, most, sizeof *t->params);
     t->separators = arena_raw(&t->memory, 3 * most + 1, sizeof *t->separators);
@@ -357,14 +358,14 @@ static mine_leaf *place_line(mine_tree *t, mine_origin origin, uint64_t *next_id
 
 /* Equal for lines that differ only in masked values and in what follows an equals sign. */
 static uint64_t shape_of(const mine_tree *t, mine_origin origin) {
-    uint64_t shape = origin.scope.ptr ? hash_text(t->seed, origin.scope) : 0;
+    uint64_t shape = origin.scope.ptr ? hash_text(CACHE_SEED, origin.scope) : 0;
     for (const cut_field *f = t->fields; f < t->fields + t->field_count; f++) {
         bool is_assigned = f > t->fields && f->text.ptr[-1] == '=';
-        uint64_t part =
-            f->tag == CUT_PLAIN && !is_assigned ? hash_text(t->seed, f->text) : f->lead * 16U + f->trail + 1;
+        uint64_t part = f->tag == CUT_PLAIN && !is_assigned ? hash_text(CACHE_SEED, f->text)
+                                                            : f->lead * 16U + f->trail + 1;
         shape = (shape << 7 | shape >> 57) * 0x9e3779b97f4a7c15 + part;
     }
-    return hash_words(t->seed, shape, origin.severity);
+    return hash_words(CACHE_SEED, shape, origin.severity);
 }
 
 smew_status mine_line(mine_tree *t, mine_origin origin, str line, uint64_t *next_id, mine_row *row,

@@ -169,6 +169,18 @@ def test_a_template_among_hundreds_of_its_length_is_found_widened_and_found_agai
     assert [row["template_id"] for row in logs.read("cat")] == list(range(1, 301)) * 4
 
 
+def test_a_log_with_more_shapes_than_the_cache_is_grouped_the_same_way_each_time(logs):
+    rng = random.Random(4)
+    words = ["".join(rng.choices("ghjklmnpqr", k=4)) for _ in range(3)]
+    lines = [" ".join(["pump", *rng.choices([*words, "7"], k=6)]) for _ in range(12000)]
+    groupings = []
+    for tenant in "ab":
+        logs.ingest(lines, "--tenant", tenant)
+        ids = [row["template_id"] for row in logs.read("cat", "--tenant", tenant)]
+        groupings.append([i - ids[0] for i in ids])
+    assert groupings[0] == groupings[1]
+
+
 def test_the_hash_of_a_triggering_line_is_b3sums(smew, logs):
     lines = ["short", "é" * 127 + " ab" * 400, "z " * 500 + "7" * 4000]
     logs.ingest(lines)
