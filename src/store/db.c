@@ -40,7 +40,17 @@ static smew_status lake_status(duckdb_error_type type, const char *message, smew
                : SMEW_IO;
 }
 
+/* Such a message ends by pointing into the SQL. It also quotes users' text, so its words tell nothing. */
+static bool is_garbled_commit(const char *message) {
+    str text = str_trim(str_of(message));
+    return strstr(message, "Failed to commit DuckLake") && text.ptr[text.len - 1] == '^';
+}
+
 static smew_status fail(duckdb_error_type type, const char *message, smew_error *err) {
+    if (message && is_garbled_commit(message))
+        return err_set(err, SMEW_INVALID, -1,
+                       "the lake's catalog could not read the commit, as happens when a text has a word such "
+                       "as {DATA_PATH}, which DuckLake replaces; nothing was stored");
     smew_status code = SMEW_INVALID;
     switch (type) {
     case DUCKDB_ERROR_INTERRUPT:

@@ -108,6 +108,14 @@ def test_ducklakes_own_placeholders_stay_text(lake):
     assert lake.stock("SELECT count(*) FROM t WHERE a > '{D' AND b > '{'") == [[1]]
 
 
+def test_a_text_that_breaks_a_commit_is_no_conflict_and_no_outage(tmp_path, postgres):
+    lake = Lake(tmp_path, postgres.url)
+    lake.load([{"at": "2026-01-01T00:00:00Z"}], "--partition-by", "at")
+    record = json.dumps({"text": "{DATA_PATH} deadlock detected"})
+    assert "DuckLake replaces" in lake.run("ingest", "-", "--table", "t", stdin=record, status=1).stderr
+    assert lake.rows("SELECT count(*) FROM t") == [[1]]
+
+
 def test_very_many_new_columns_come_in_steps(lake):
     first = {f"n{i}": {f"k{j}": None for j in range(150)} for i in range(3)}
     second = {f"n{i}": {f"k{j}": j for j in range(150 if i else 60)} for i in (0, 3)}

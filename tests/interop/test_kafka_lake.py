@@ -213,6 +213,7 @@ def test_awkward_records_wedge_nothing(lake, start, kafka):
     topic = kafka.topic(1)
     awkward = [
         {"text": "\0"},
+        {"text": "{DATA_PATH} deadlock detected"},
         {"a\0b": 1, "": 2, "it's": 3, "{SNAPSHOT_ID}": "{DATA_PATH}", "x" * 3000: 4},
         {"row_id": 1, "begin_snapshot": 2, "_ducklake_internal_row_id": 3, "year": 4, "month": "m", "filename": 5},
         {"text": "é" * 100_000, "real": 1e308},
