@@ -154,13 +154,15 @@ static int64_t nanos_in_latest_year(moment *m, int64_t now_nanos) {
     return 0;
 }
 
-/* Seconds from 2001 to 2033, or their thousandths. */
-static int64_t take_epoch(str *s) {
+/* Seconds from 2001 to 2033, or their thousandths. A whole number could be an id, unless `is_marked` by
+ * brackets or a key. */
+static int64_t take_epoch(str *s, bool is_marked) {
     int high, low, millis = 0;
     str rest = *s;
     if (!take_digits(&rest, 5, &high) || high / 10000 != 1 || !take_digits(&rest, 5, &low)) return 0;
     int64_t nanos = take_digits(&rest, 3, &millis) ? millis * INT64_C(1000000) : take_fraction(&rest);
     if (rest.len && !strchr(" ],", rest.ptr[0])) return 0;
+    if (!is_marked && !memchr(s->ptr, '.', s->len - rest.len)) return 0;
     *s = rest;
     return (high * INT64_C(100000) + low) * NANOS + nanos;
 }
@@ -179,7 +181,7 @@ static int64_t take_iso_time(str *s) {
     return nanos;
 }
 
-static int64_t take_time(str *s, int64_t now_nanos) {
+static int64_t take_time(str *s, bool is_marked, int64_t now_nanos) {
     int64_t iso = take_iso_time(s);
     if (iso) return iso;
     for (size_t i = 0; s->len >= 10 && i < COUNT_OF(layouts); i++) {
@@ -194,7 +196,7 @@ static int64_t take_time(str *s, int64_t now_nanos) {
         *s = rest;
         return nanos;
     }
-    return take_epoch(s);
+    return take_epoch(s, is_marked);
 }
 
 static bool is_letter(char c) { return ascii_lower(c) >= 'a' && ascii_lower(c) <= 'z'; }
@@ -290,7 +292,8 @@ line_head line_head_read(str line, int64_t now_nanos) {
         str key = take_key(&rest), start = rest;
         /* An access log has a user's name before its time. */
         bool may_be_time = key.len ? is_time_key(key) : !has_prose || (is_bracketed && words == 3);
-        if (!head.time_nanos && may_be_time && (head.time_nanos = take_time(&rest, now_nanos))) {
+        if (!head.time_nanos && may_be_time &&
+            (head.time_nanos = take_time(&rest, key.len || is_bracketed, now_nanos))) {
             head.time_text = str_between(start.ptr, rest.ptr);
             most = words + 1 + WORDS_AFTER_TIME;
         } else {
