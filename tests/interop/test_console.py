@@ -206,6 +206,11 @@ def test_the_explorer_filters_by_value_and_time(page, loaded):
     expect(page.get_by_text(f"{count} rows", exact=True)).to_be_visible()
 
 
+def replace_sql(page, text):
+    page.get_by_label("SQL").press("Control+a")
+    page.keyboard.insert_text(text)
+
+
 def test_sql_completes_runs_charts_exports_and_shares(page, loaded):
     page.emulate_media(color_scheme="dark")
     sign_in(page, loaded, "tables")
@@ -231,12 +236,12 @@ def test_sql_completes_runs_charts_exports_and_shares(page, loaded):
 
     page.goto(f"http://127.0.0.1:{loaded.port}/#/sql?q=DROP+TABLE+events")
     expect(page.get_by_label("SQL")).to_have_text("DROP TABLE events")
-    page.get_by_label("SQL").fill(f'SELECT range + 9007199254740993 AS "{MARKUP}", range AS "1" FROM range(10000000)')
+    replace_sql(page, f'SELECT range + 9007199254740993 AS "{MARKUP}", range AS "1" FROM range(10000000)')
     page.get_by_role("button", name="Run").click()
     expect(page.get_by_role("status")).to_contain_text("The first 10,000 rows")
     expect(page.get_by_role("row").nth(1)).to_have_text("90071992547409930")
     expect(page.get_by_role("columnheader")).to_have_text([MARKUP, "1"])
-    page.get_by_label("SQL").fill("SELECT servise FROM events")
+    replace_sql(page, "SELECT servise FROM events")
     page.keyboard.press("Control+Enter")
     expect(page.get_by_role("alert")).to_contain_text("service")
 
