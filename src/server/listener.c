@@ -10,6 +10,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "server/server.h"
 
 enum { REAP_MILLISECONDS = 1000, SHORTAGE_MILLISECONDS = 50 };
@@ -107,6 +108,10 @@ void listener_quiesce(server_endpoint *endpoint) {
 
 void listener_stop(server_endpoint *endpoint) {
     listener *l = endpoint->state;
+    /* Idle connections have been told of the stop, and may still be saying so to their clients. */
+    for (int64_t deadline = clock_micros() + CLOCK_SECOND;
+         endpoint->open_connections && clock_micros() < deadline;)
+        usleep(CLOCK_MILLISECOND);
     for (connection *c = l->connections; c; c = c->next) shutdown(c->channel.fd, SHUT_RDWR);
     reap(l, true);
     close(l->stop_fd);
