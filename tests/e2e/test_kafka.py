@@ -1,4 +1,5 @@
-"""`smew kafka` against librdkafka's mock cluster. tests/interop has real Kafka, lakes and several processes."""
+"""`smew kafka` against librdkafka's mock cluster. tests/interop has real Kafka, lakes and several processes.
+None is marked `threads`: librdkafka starts C11 threads, which crash GCC 12's ThreadSanitizer."""
 
 import json
 import socket
@@ -165,7 +166,6 @@ def test_kills_neither_lose_nor_repeat(smew, topic, engine):
     assert smew.rows("SELECT count(*), count(DISTINCT id) FROM t") == [[4000, 4000]]
 
 
-@pytest.mark.threads
 def test_flushes_by_size_by_time_and_at_a_stop(smew, topic):
     with Consumer(smew, *topic.options, "--flush-size", "1KB", "--flush-ms", 3_600_000) as consumer:
         topic.send([{"pad": "x" * 1000}, {"pad": "y"}])
@@ -179,7 +179,6 @@ def test_flushes_by_size_by_time_and_at_a_stop(smew, topic):
         consumer.wait_for(lambda: consumer.metric("batches_flushed_total", trigger="time"), "a flush")
 
 
-@pytest.mark.threads
 def test_a_server_consumes_in_a_group_beside_its_listeners(serve, topic):
     server = serve(*topic.options, "--group", "g", "--flush-ms", 20)
     topic.send([{"id": n} for n in range(8)], range(4))
