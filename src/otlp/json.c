@@ -184,12 +184,21 @@ static void close_decoder(void *context) {
     free(context);
 }
 
+static const char *misplaces(str key) {
+    static const char *const reasons[OTLP_SIGNAL_COUNT] = {
+        [OTLP_TRACES] = "the document also has traces, which need a load of their own",
+        [OTLP_LOGS] = "the document also has logs, which need a load of their own",
+        [OTLP_METRICS] = "the document also has metrics, which need a load of their own"};
+    return reasons[otlp_signal_of_resources(key)];
+}
+
 const shred_format *otlp_json_format(otlp_signal signal) {
 #define FORMAT(signal, name)                                                                                 \
     [signal] = {                                                                                             \
         signal,                                                                                              \
         "the document is no export of " name,                                                                \
         otlp_is_key,                                                                                         \
+        misplaces,                                                                                           \
         open_decoder,                                                                                        \
         read_resource,                                                                                       \
         settle,                                                                                              \

@@ -17,6 +17,12 @@ otlp_signal otlp_signal_of_keys(str scopes, str records) {
     return OTLP_NONE;
 }
 
+otlp_signal otlp_signal_of_resources(str key) {
+    for (otlp_signal signal = OTLP_TRACES; signal < OTLP_SIGNAL_COUNT; signal++)
+        if (otlp_is_key(key, otlp_field_name(otlp_resources(signal)))) return signal;
+    return OTLP_NONE;
+}
+
 /* The first byte from `at` on that is not one of `bytes`, or the text's length. */
 static size_t skip_any(str text, size_t at, str bytes) {
     while (at < text.len && memchr(bytes.ptr, text.ptr[at], bytes.len)) at++;
@@ -43,8 +49,8 @@ otlp_signal otlp_detect_signal(str json) {
         str key = {json.ptr + start, at++ - start};
         if (depth > 1 || !take(json, &at, ':') || !take(json, &at, '[')) continue;
         depth++;
-        for (otlp_signal signal = OTLP_TRACES; signal < OTLP_SIGNAL_COUNT; signal++)
-            if (otlp_is_key(key, otlp_field_name(otlp_resources(signal)))) return signal;
+        otlp_signal signal = otlp_signal_of_resources(key);
+        if (signal) return signal;
     }
     return OTLP_NONE;
 }

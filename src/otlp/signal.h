@@ -17,6 +17,9 @@ const char *otlp_signal_name(otlp_signal signal);
 /* The signal whose records these keys lead to: scopeSpans and spans, and so on. */
 otlp_signal otlp_signal_of_keys(str scopes, str records);
 
+/* The signal whose resources this key leads to: resourceSpans, and so on. */
+otlp_signal otlp_signal_of_resources(str key);
+
 /* The signal of JSON whose first document has resourceSpans, resourceLogs or resourceMetrics as a top-level
  * key, with an array under it. The text needs no padding, may be cut short, and is not validated. */
 otlp_signal otlp_detect_signal(str json);

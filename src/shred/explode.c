@@ -53,6 +53,17 @@ static const char *read_elements(exploder *e, const char *p, unsigned level, uns
     }
 }
 
+/* A format has no row for what lies off its path, but loses no records there. */
+static const char *pass_over(exploder *e, const char *member, str key, const char *value, unsigned nesting) {
+    const char *reason = *value == '[' ? e->options->format->misplaces(key) : NULL;
+    const char *after = json_read_compact(e->json, value, nesting, NULL);
+    if (!after || !reason || value[1 + strspn(value + 1, " \t\r\n")] == ']') return after;
+    shred_reject reject = {.record = str_between(member, after), .reason = reason, .is_part = true};
+    buf_write(e->rejects, &reject, sizeof reject);
+    e->json->repair = NULL; /* the reject is the original */
+    return after;
+}
+
 static const char *read_member(exploder *e, const char *p, unsigned level, unsigned nesting,
                                explode_stop *stop) {
     json_reader *r = e->json;
@@ -63,7 +74,7 @@ static const char *read_member(exploder *e, const char *p, unsigned level, unsig
     bool is_path_key = (format ? format->is_key : str_equal)(key, e->options->explode[level]);
     stop->had_path_key |= is_path_key;
     if (!is_path_key && format)
-        p = json_read_compact(r, p, nesting + 1, NULL);
+        p = pass_over(e, start, key, p, nesting + 1);
     else if (!is_path_key)
         p = record_read_value(r, p, builder_child(r->builder, r->builder->root, key), nesting + 1);
     else if (memcmp(p, "null", 4) == 0)

@@ -8,6 +8,8 @@ typedef struct shred_format {
     unsigned variant;       /* for the format's own use */
     const char *lacks_path; /* the fault of an object that has keys, but not the path's */
     bool (*is_key)(str found, str in_path);
+    /* For another key that leads to records, the reason to keep its value as a reject. Else NULL. */
+    const char *(*misplaces)(str key);
 
     /* A reader for one thread, or NULL if out of memory. */
     void *(*open)(const shred_options *options, json_reader *json);

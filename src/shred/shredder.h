@@ -61,7 +61,7 @@ typedef struct {
     const char *fault_at; /* within the record, or NULL */
     bool stored;          /* it was mended, and its row is there */
     bool is_comment;
-    bool is_part; /* one record of a format's element, whose others were stored */
+    bool is_part; /* a part of a format's document, whose rest was stored */
 } shred_reject;
 
 /* How a streamed element was seen to begin, from the comma before it: a guide to where slices can end. */

@@ -165,9 +165,28 @@ static smew_status take_up_database(store *s, duckdb_connection con, bool is_new
     return rc ? rc : findings_register(&s->plan_counter, con, err);
 }
 
+/* DuckDB reads a backslash as a slash, and puts its log elsewhere if the absolute path has a question mark.
+ */
+static smew_status check_path(const store *s, smew_error *err) {
+    char *file = realpath(s->path, NULL), *folder = file ? NULL : realpath(s->folder, NULL);
+    const char *const paths[] = {s->path, file, folder};
+    smew_status rc = SMEW_OK;
+    for (size_t i = 0; i < COUNT_OF(paths) && !rc; i++) {
+        const char *found = paths[i] ? strpbrk(paths[i], "?\\") : NULL;
+        if (!found) continue;
+        rc = err_set(err, SMEW_INVALID, -1, "a database's path cannot have \"%c\", as \"%s\" does", *found,
+                     paths[i]);
+        err_hint(err, "Choose another place with --db.");
+    }
+    free(file);
+    free(folder);
+    return rc;
+}
+
 static smew_status open_store(store *s, const store_options *options, smew_error *err) {
-    if (take_options(s, options, err)) return err->code;
-    bool is_new = !is_in_memory(options) && access(s->path, F_OK) && errno == ENOENT;
+    if (take_options(s, options, err) || (!is_in_memory(options) && check_path(s, err))) return err->code;
+    struct stat info; /* a link is never removed, even if the file at its end is new */
+    bool is_new = !is_in_memory(options) && lstat(s->path, &info) && errno == ENOENT;
     smew_status rc = open_database(options, s->folder, &s->database, err);
     /* DuckDB could not open a file with half a header again. One that is locked is another process's. */
     if (rc == SMEW_IO && is_new && file_size(s->path) < DUCKDB_HEADER_BYTES) unlink(s->path);

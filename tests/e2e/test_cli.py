@@ -84,6 +84,21 @@ def test_any_path_names_a_database_file(smew, path):
     assert smew.run("sql", f"--db={path}", "--format=ndjson", "FROM t").stdout == '{"a":7}\n'
 
 
+@pytest.mark.parametrize("path", ["what?.duckdb", "a\\b.duckdb", "link/test.duckdb"])
+def test_a_path_that_duckdb_misreads_is_refused(smew, path):
+    (smew.folder / "a").mkdir()
+    (smew.folder / "why?").mkdir()
+    (smew.folder / "link").symlink_to("why?")
+    assert "path cannot have" in smew.run("ingest", "-", f"--db={path}", stdin='{"a":1}', status=1).stderr
+    assert not [path for path in smew.folder.rglob("*") if path.is_file()]
+
+
+def test_a_link_to_a_new_database_stays(smew):
+    (smew.folder / "link.duckdb").symlink_to("real.duckdb")
+    smew.run("sql", "--db=link.duckdb", "CREATE TABLE t AS SELECT 7 AS a")
+    assert smew.run("sql", "--db=link.duckdb", "--format=ndjson", "FROM t").stdout == '{"a":7}\n'
+
+
 def test_a_data_file_is_not_taken_for_a_database(smew):
     events = smew.write("events.json", '{"a": 1}\n')
     assert "not a valid" in smew.run("--db", events, "sql", "CREATE TABLE t (a INT)", status=1).stderr

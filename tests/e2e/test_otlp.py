@@ -173,6 +173,16 @@ def test_a_bad_line_costs_that_line_and_a_bad_record_only_itself(smew):
     assert "line 2" in load(smew, "traces", "\n".join(lines), "--strict", status=1)[1]
 
 
+@pytest.mark.parametrize("spans", [1, 20000])
+def test_another_signal_in_the_same_document_is_kept_as_a_reject(smew, spans):
+    logs, metrics = request("logs", {"timeUnixNano": 1}), request("metrics", {"name": "m"})
+    traces = request("traces", *[{"name": "a span with a long name"}] * spans)
+    name, receipt = load(smew, "traces", json.dumps(logs | traces | metrics))
+    assert smew.rows(f"SELECT count(*) FROM {name}") == [[spans]] and "also has logs" in receipt
+    assert [json.loads(b"{%s}" % bytes.fromhex(text)) for _, _, _, text in rejects(smew)] == [logs, metrics]
+    assert "also has" not in load(smew, "traces", json.dumps(traces | {"resourceLogs": []}), "--strict")[1]
+
+
 def test_values_outside_their_types_are_rejected_by_cause(smew):
     cases = [
         ({"flags": -1}, "range"),
