@@ -57,7 +57,7 @@ sanitize:
 
 bench: all ducklake
 	@scripts/deps.sh ducklake-reader kafka
-	@scripts/deps.sh test python sysbench
+	@scripts/deps.sh test python bench
 	@$(call compile,build,,bench_sql_parser bench_http_load bench_point_query)
 	.deps/venv/bin/python bench/run.py $(ARGS)
 

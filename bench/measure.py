@@ -22,6 +22,29 @@ class Timing:
     output_mb: float = 0
 
 
+class Timed:
+    """A running process. GNU time starts it, since a child of this one would inherit this one's peak memory."""
+
+    def __init__(self, command: Sequence[str | Path], folder: Path, env: dict[str, str] | None = None) -> None:
+        self.command = command
+        self.peak = os.fdopen(os.memfd_create("peak"))
+        timer = ["/usr/bin/time", "--format=%M", f"--output=/proc/{os.getpid()}/fd/{self.peak.fileno()}"]
+        self.started = time.perf_counter()
+        self.process = subprocess.Popen(
+            [*timer, *command], cwd=folder, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        )
+
+    def finish(self) -> tuple[Timing, str]:
+        """Gives its standard output and error too. A failure ends the benchmark."""
+        with self.process, self.peak:
+            output = self.process.stdout.read() if self.process.stdout else ""
+            _, status, usage = os.wait4(self.process.pid, 0)
+            wall = time.perf_counter() - self.started
+            if status:
+                sys.exit(f"{self.command} failed:\n{output}")
+            return Timing(wall, usage.ru_utime + usage.ru_stime, int(self.peak.read()) * 1024 / 1e6), output
+
+
 @dataclass
 class Bench:
     smew: Path
@@ -45,16 +68,9 @@ class Bench:
 
     def run(self, command: Sequence[str | Path]) -> tuple[Timing, str]:
         """Times a whole process, in the scratch folder, and gives its output too."""
-        started = time.perf_counter()
-        pipe = subprocess.PIPE
-        with subprocess.Popen(command, cwd=self.scratch, stdout=pipe, stderr=subprocess.STDOUT, text=True) as process:
-            output = process.stdout.read() if process.stdout else ""
-            _, status, usage = os.wait4(process.pid, 0)
-        wall = time.perf_counter() - started
-        if status:
-            sys.exit(f"{command} failed:\n{output}")
-        size = sum(path.stat().st_size for path in self.scratch.rglob("*") if path.is_file())
-        return Timing(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6, size / 1e6), output
+        timing, output = Timed(command, self.scratch).finish()
+        timing.output_mb = sum(path.stat().st_size for path in self.scratch.rglob("*") if path.is_file()) / 1e6
+        return timing, output
 
     def run_smew(self, *args: str | Path) -> Timing:
         return self.run([self.smew, "--db", "bench.duckdb", *args])[0]

@@ -1,10 +1,7 @@
 """A topic of 12 partitions into a DuckLake whose catalog is in PostgreSQL, with one, two and three consumers."""
 
 import itertools
-import os
-import subprocess
 import sys
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -15,7 +12,7 @@ from typing import Any
 import lakes
 from databases import Postgres
 from kafka_server import KafkaServer
-from measure import BENCH, RECORDS, Bench, Timing
+from measure import BENCH, RECORDS, Bench, Timed, Timing
 
 PARTITIONS = 12
 CONSUMERS = (1, 2, 3)
@@ -27,24 +24,14 @@ DIGEST = "SELECT count(*), sum(hash(*COLUMNS(* EXCLUDE _inserted_at))) FROM {}"
 Launch = tuple[Sequence[str | Path], dict[str, str]]
 
 
-def run_together(launches: list[Launch]) -> Timing:
-    """CPU is the sum, and memory the largest. A process that prints its own seconds is taken at its word."""
-    started = time.perf_counter()
-    pipe = subprocess.PIPE
-    running = [
-        subprocess.Popen(command, env={**lakes.quiet_environment(), **env}, stdout=pipe, stderr=pipe, text=True)
-        for command, env in launches
-    ]
+def run_together(launches: list[Launch], folder: Path) -> Timing:
+    """CPU is the sum, and memory the largest. A peer times itself."""
     total = Timing(0, 0, 0)
-    for process in running:
-        assert process.stdout and process.stderr
-        errors, output = process.stderr.read(), process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            sys.exit(f"{process.args!r} failed:\n{errors}")
-        measured = time.perf_counter() - started, usage.ru_utime + usage.ru_stime
-        wall, cpu = map(float, output.split()) if output else measured
-        total = Timing(max(total.wall, wall), total.cpu + cpu, max(total.peak_mb, usage.ru_maxrss * 1024 / 1e6))
+    for process in [Timed(command, folder, {**lakes.quiet_environment(), **env}) for command, env in launches]:
+        timing, output = process.finish()
+        if process.command[0] == sys.executable:
+            timing.wall, timing.cpu = map(float, output.split()[-2:])
+        total = Timing(max(total.wall, timing.wall), total.cpu + timing.cpu, max(total.peak_mb, timing.peak_mb))
     return total
 
 
@@ -67,7 +54,7 @@ class Pipeline:
         return [program, "kafka", "--lake", self.url, "--data-path", f"{self.bench.scratch}/", *options]
 
     def finish(self, table: str, launches: list[Launch], digest: str = DIGEST) -> Timing:
-        timing = run_together(launches)
+        timing = run_together(launches, self.bench.scratch)
         timing.output_mb = sum(path.stat().st_size for path in self.bench.scratch.rglob("*.parquet")) / 1e6
         ((count, *rest),) = lakes.run_stock([*self.attach(), digest.format(table)])
         self.digests.update(map(str, rest))

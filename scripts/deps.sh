@@ -182,7 +182,7 @@ for group in "$@"; do
         npm_extract duckdb@1.4.4 "$duckdb_source_sha256" package/LICENSE .deps/duckdb-2.0.0
         ;;
     package-checks) apt_install fakeroot git man-db systemd ;;
-    sysbench) apt_install sysbench ;;
+    bench) apt_install sysbench time ;;
     lint) apt_install clang-format clang-tidy shellcheck ;;
     fuzz) apt_install clang libclang-rt-dev ;;
     python) python_environment ;;

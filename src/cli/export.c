@@ -1,5 +1,4 @@
 /* export.c: the `export` command. */
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -7,6 +6,7 @@
 #include "cli/interrupt.h"
 #include "cli/jobs.h"
 #include "cli/output.h"
+#include "ingest/sniff.h"
 #include "query/unshred.h"
 #include "store/lake/lake.h"
 
@@ -127,14 +127,6 @@ static export_format format_of(const export_settings *settings) {
     return str_equal_fold(extension, STR(".parquet")) ? EXPORT_PARQUET : EXPORT_NDJSON;
 }
 
-static smew_status open_file(const char *path, const char *database, unnamed_file *file, smew_error *err) {
-    struct stat output, stored;
-    if (stat(path, &output) == 0 && stat(database, &stored) == 0 && output.st_dev == stored.st_dev &&
-        output.st_ino == stored.st_ino)
-        return err_set(err, SMEW_INVALID, -1, "the output \"%s\" is the database itself", path);
-    return file_open_unnamed(path, file, err);
-}
-
 static smew_status export_table(cli_database *db, str name, const export_settings *settings, int fd, arena *a,
                                 smew_error *err) {
     catalog tables;
@@ -162,7 +154,8 @@ static smew_status run_export(cli_context *cli, void *given, smew_error *err) {
     unnamed_file file = UNNAMED_FILE_NONE;
     arena memory = {0};
     interrupt_catch(true);
-    smew_status rc = settings->output ? open_file(settings->output, cli->store.path, &file, err) : SMEW_OK;
+    smew_status rc = settings->output ? sniff_refuse_database_as_output(settings->output, err) : SMEW_OK;
+    if (!rc && settings->output) rc = file_open_unnamed(settings->output, &file, err);
     if (!rc)
         rc = export_table(&db, str_of(cli->operands.items[0]), settings, settings->output ? file.fd : 0,
                           &memory, err);

@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/json_text.h"
 #include "ingest/ingest.h"
+#include "ingest/sniff.h"
 #include "shred/scan.h"
 #include "store/encode.h"
 
@@ -73,7 +74,7 @@ static smew_status parse_pins(const ingest_request *request, arena *a, shred_pin
     return SMEW_OK;
 }
 
-/* The output replaces what is at its path, so that must be none of the inputs. */
+/* The output replaces what is at its path, so that must be none of the inputs, nor a database. */
 static smew_status check_output(const ingest_request *request, const char *path, smew_error *err) {
     struct stat output, source;
     if (stat(path, &output)) return SMEW_OK;
@@ -84,7 +85,7 @@ static smew_status check_output(const ingest_request *request, const char *path,
             source.st_dev == output.st_dev && source.st_ino == output.st_ino)
             return err_set(err, SMEW_INVALID, -1, "the output \"%s\" is also an input", path);
     }
-    return SMEW_OK;
+    return sniff_refuse_database_as_output(path, err);
 }
 
 static smew_status write_file(const store_rows *rows, const shred_plan_options *options, int fd,

@@ -1,6 +1,8 @@
 #include "ingest/sniff.h"
 
+#include <fcntl.h>
 #include <stdint.h>
+#include <unistd.h>
 
 #define MAGIC(offset, bytes)                                                                                 \
     offset, { bytes, sizeof(bytes) - 1 }
@@ -10,6 +12,8 @@ typedef struct {
     str magic;
     const char *what, *hint, *unpacker;
 } file_format;
+
+static const char a_database[] = "a DuckDB database";
 
 static const file_format formats[] = {
     {MAGIC(0, "\xff\xfe\0\0"), "UTF-32 text", .hint = "Load it with --encoding UTF-32."},
@@ -24,13 +28,26 @@ static const file_format formats[] = {
     {MAGIC(0, "\x1f\x8b"), "compressed twice", .unpacker = "zcat"},
     {MAGIC(257, "ustar\0"), "a tar archive", .unpacker = "tar -xOf"},
     {MAGIC(257, "ustar  \0"), "a tar archive", .unpacker = "tar -xOf"},
-    {MAGIC(8, "DUCK"), "a DuckDB database", .hint = "Name a database with --db."},
+    {MAGIC(8, "DUCK"), a_database, .hint = "Name a database with --db."},
 };
 
 static const file_format *format_of(str head) {
     for (const file_format *f = formats; f < formats + COUNT_OF(formats); f++)
         if (head.len > f->offset && str_starts_with(str_skip(head, f->offset), f->magic)) return f;
     return NULL;
+}
+
+smew_status sniff_refuse_database_as_output(const char *path, smew_error *err) {
+    char head[16];
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0) return SMEW_OK;
+    ssize_t len = pread(fd, head, sizeof head, 0);
+    close(fd);
+    const file_format *f = len > 0 ? format_of((str){head, (size_t)len}) : NULL;
+    if (!f || f->what != a_database) return SMEW_OK;
+    err_fill(err, SMEW_INVALID, -1, "the output \"%s\" is a database, which it would replace", path);
+    err_hint(err, "Name a new file. \"smew ingest\" loads into a database.");
+    return SMEW_INVALID;
 }
 
 static void hint_to_unpack(const file_format *f, const char *command, smew_error *err) {

@@ -1,4 +1,4 @@
-/* sniff.h: what an input's first bytes show. They never choose how it is decoded; they only explain a
+/* sniff.h: what a file's first bytes show. They never choose how it is decoded; they only explain a
  * refusal, and tell which byte ends a line. */
 #pragma once
 #include "base/error.h"
@@ -12,6 +12,9 @@ SMEW_CHECKED smew_status sniff_refuse_binary(const char *name, str head, bool *i
 /* Fails only for an archive, or a compression that smew does not read. `command` is for the hint. */
 SMEW_CHECKED smew_status sniff_refuse_packed(const char *name, str head, const char *command,
                                              smew_error *err);
+
+/* Fails if writing to `path` would replace a database. Call it with none open: it would drop that lock. */
+SMEW_CHECKED smew_status sniff_refuse_database_as_output(const char *path, smew_error *err);
 
 /* '\r' for a file that has no other line end. */
 char sniff_line_end(str head);

@@ -61,11 +61,17 @@ def test_csv_and_parquet_go_by_the_extension(smew):
     assert smew.rows("FROM 'out.parquet'") == [[1, "=A1", 123456789012345678901234567891]]
 
 
+def test_no_output_replaces_a_database(smew):
+    smew.run("ingest", "-", "--table", "events", stdin='{"n":1}')
+    for command in [("export", "events"), ("convert", "-")]:
+        assert "is a database" in smew.run(*command, "-o", smew.db, stdin='{"n":2}', status=1).stderr
+    assert smew.rows("FROM events") == [[1]]
+
+
 def test_a_failed_export_leaves_files_alone(smew):
     smew.run("ingest", "-", "--table", "events", stdin='{"n":1}')
     kept = smew.write("out.ndjson", "kept")
     assert "events" in smew.run("export", "event", "-o", kept, status=1).stderr
-    assert "the database itself" in smew.run("export", "events", "-o", smew.db, status=1).stderr
     assert "-o" in smew.run("export", "events", "--format", "parquet", status=2).stderr
     assert kept.read_text() == "kept"
     assert smew.rows("FROM events") == [[1]]
