@@ -3,8 +3,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "logs/files.h"
 #include "logs/tuning.h"
 #include "store/catalog.h"
+#include "store/lake/home.h"
 
 enum { MOST_TENANTS = 10000 };
 
@@ -78,6 +80,15 @@ smew_status logs_refuse_database(smew_error *err) {
                    "neither with --lake nor in memory");
 }
 
+/* The folder may be left from an earlier database, whose files must not lose their templates to new ones. */
+static smew_status put_first_counters(sqlbuf *sql, const logs_desk *desk, smew_error *err) {
+    buf root = {0};
+    buf_printf(&root, "%s" HOME_SUFFIX "/" SERIES_FOLDER, store_real_path(desk->store));
+    smew_status rc = root.failed ? err_no_memory(err) : files_put_next_numbers(sql, buf_str(&root), err);
+    buf_free(&root);
+    return rc;
+}
+
 static smew_status read_counters(logs_desk *desk, smew_error *err) {
     bool has_notes = false;
     smew_status rc = store_check_writable(desk->store, err);
@@ -88,10 +99,15 @@ static smew_status read_counters(logs_desk *desk, smew_error *err) {
     if (rc) return rc;
     sqlbuf sql = {0};
     db_rows found;
-    sqlbuf_format(&sql, "SELECT current_database(), $q",
-                  has_notes ? STR("max(next_template_id), max(next_load_number) FROM _smew.log_counters")
-                            : STR("1::BIGINT, 1::BIGINT"));
-    if ((rc = db_query(desk->reader, &sql, &desk->memory, &found, err))) return rc;
+    sqlbuf_raw(&sql, "SELECT current_database(), * FROM (");
+    if (has_notes)
+        sqlbuf_raw(&sql, "SELECT max(next_template_id), max(next_load_number) FROM _smew.log_counters");
+    else
+        rc = put_first_counters(&sql, desk, err);
+    sqlbuf_raw(&sql, ")");
+    if (!rc) rc = db_query(desk->reader, &sql, &desk->memory, &found, err);
+    sqlbuf_free(&sql);
+    if (rc) return rc;
     if (!found.cells[1].ptr) return err_set(err, SMEW_IO, -1, "_smew.log_counters has lost its row");
     desk->catalog = found.cells[0];
     desk->next_template_id = (uint64_t)db_int(found.cells[1]);

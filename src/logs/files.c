@@ -56,6 +56,28 @@ smew_status files_list_folder(const log_series *series, str root, arena *a, buf 
     return rc;
 }
 
+smew_status files_put_next_numbers(sqlbuf *sql, str root, smew_error *err) {
+    arena scratch = {0};
+    buf files = {0}, parts = {0};
+    smew_status rc = files_list_folder(&series_data, root, &scratch, &files, err);
+    if (!rc) rc = files_list_folder(&series_audit, root, &scratch, &files, err);
+    for (size_t i = 0; i < BUF_COUNT(files, log_file); i++)
+        buf_write(&parts, &BUF_ITEMS(files, log_file)[i].part, sizeof(lake_part));
+    sqlbuf_raw(sql, "SELECT max(template_id)::BIGINT + 1, max(load_number)::BIGINT + 1 "
+                    "FROM (SELECT 0 AS template_id, 0 AS load_number");
+    if (parts.len) {
+        sqlbuf_raw(sql, " UNION ALL BY NAME FROM read_parquet(");
+        lake_put_files(sql, BUF_ITEMS(parts, lake_part), BUF_COUNT(parts, lake_part), root);
+        sqlbuf_raw(sql, ", hive_partitioning = false, union_by_name = true)");
+    }
+    sqlbuf_raw(sql, ")");
+    if (!rc) rc = buf_status(&parts, err);
+    buf_free(&files);
+    buf_free(&parts);
+    arena_free(&scratch);
+    return rc;
+}
+
 /* ---- Columns ---- */
 
 enum { SCHEMA_NAME, SCHEMA_CHILDREN, SCHEMA_TYPE, SCHEMA_CELLS };

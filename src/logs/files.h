@@ -15,6 +15,9 @@ SMEW_CHECKED smew_status files_list_own(const log_series *series, const db_rows 
 SMEW_CHECKED smew_status files_list_folder(const log_series *series, str root, arena *a, buf *out,
                                            smew_error *err);
 
+/* Appends a query for the template id and the load number after all those in the folder's files. */
+SMEW_CHECKED smew_status files_put_next_numbers(sqlbuf *sql, str root, smew_error *err);
+
 /* Some of one tenant's files. Set the members up to `is_strict` and zero the rest. */
 typedef struct {
     const log_series *series;

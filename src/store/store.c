@@ -165,12 +165,14 @@ static smew_status take_up_database(store *s, duckdb_connection con, bool is_new
     return rc ? rc : findings_register(&s->plan_counter, con, err);
 }
 
-/* DuckDB reads a backslash as a slash, and puts its log elsewhere if the absolute path has a question mark.
- */
+/* smew and DuckDB must mean the same files. DuckDB drops a last slash, reads a backslash as a slash, and puts
+ * its log elsewhere if the absolute path has a question mark. */
 static smew_status check_path(const store *s, smew_error *err) {
+    if (!*basename(s->path))
+        return err_set(err, SMEW_INVALID, -1, "the database \"%s\" names a folder", s->path);
     char *file = realpath(s->path, NULL), *folder = file ? NULL : realpath(s->folder, NULL);
     const char *const paths[] = {s->path, file, folder};
-    smew_status rc = SMEW_OK;
+    smew_status rc = file || folder ? SMEW_OK : err_errno(err, "could not open the database \"%s\"", s->path);
     for (size_t i = 0; i < COUNT_OF(paths) && !rc; i++) {
         const char *found = paths[i] ? strpbrk(paths[i], "?\\") : NULL;
         if (!found) continue;

@@ -84,12 +84,13 @@ def test_any_path_names_a_database_file(smew, path):
     assert smew.run("sql", f"--db={path}", "--format=ndjson", "FROM t").stdout == '{"a":7}\n'
 
 
-@pytest.mark.parametrize("path", ["what?.duckdb", "a\\b.duckdb", "link/test.duckdb"])
+@pytest.mark.parametrize("path", ["what?.duckdb", "a\\b.duckdb", "link/test.duckdb", "new/", "new/../test.duckdb"])
 def test_a_path_that_duckdb_misreads_is_refused(smew, path):
     (smew.folder / "a").mkdir()
     (smew.folder / "why?").mkdir()
     (smew.folder / "link").symlink_to("why?")
-    assert "path cannot have" in smew.run("ingest", "-", f"--db={path}", stdin='{"a":1}', status=1).stderr
+    message = smew.run("ingest", "-", f"--db={path}", stdin='{"a":1}', status=1).stderr
+    assert any(cause in message for cause in ["path cannot have", "names a folder", "No such file"])
     assert not [path for path in smew.folder.rglob("*") if path.is_file()]
 
 

@@ -394,6 +394,14 @@ def test_the_database_and_its_lake_can_move(smew, logs):
     assert [row["line"] for row in logs.read("cat")] == [line for (line,) in logs.rows("line")] == SHOP
 
 
+def test_a_new_database_reissues_no_id_of_the_files_that_it_finds(smew, logs):
+    logs.ingest(["door 4 opened"])
+    smew.db.unlink()
+    logs.ingest(["pump 7 started"])
+    assert logs.cat() == b"pump 7 started\n"
+    assert logs.cat("--from", logs.folder) == b"door 4 opened\npump 7 started\n"
+
+
 def test_retention_expires_rows_and_never_audit_events(smew, logs):
     def aged(seconds):
         return time.strftime(f"%FT%TZ job done in {seconds} s", time.gmtime(time.time() - seconds))
