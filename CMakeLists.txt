@@ -63,7 +63,13 @@ add_library(smew_cli OBJECT ${cli_sources})
 target_link_libraries(smew_cli PUBLIC smew_server PkgConfig::edit)
 add_executable(smew)
 target_link_libraries(smew PRIVATE smew_cli)
-install(TARGETS smew)
+# What is installed is linked apart. To make room for a new run path, CMake would end this one with an empty entry,
+# and the program would then load libraries from the working folder.
+add_executable(smew_installed)
+target_link_libraries(smew_installed PRIVATE smew_cli)
+set_target_properties(smew_installed PROPERTIES
+  OUTPUT_NAME smew RUNTIME_OUTPUT_DIRECTORY installed BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "${installed_rpath}")
+install(TARGETS smew_installed)
 install(FILES README.md LICENSE TYPE DOC)
 
 include(cmake/Console.cmake)

@@ -11,7 +11,7 @@ else()
   # A private folder, so that it never shadows another program's DuckDB.
   install(FILES ${DUCKDB_LIBRARY} DESTINATION ${CMAKE_INSTALL_LIBDIR}/smew)
   file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-  set(CMAKE_INSTALL_RPATH $ORIGIN/${bin_to_lib}/smew)
+  set(installed_rpath $ORIGIN/${bin_to_lib}/smew)
 endif()
 
 add_library(duckdb SHARED IMPORTED)

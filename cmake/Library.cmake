@@ -11,7 +11,7 @@ set_target_properties(smew_library PROPERTIES
 if(SMEW_SYSTEM_DUCKDB)
   set(duckdb_libs -lduckdb)
 else()
-  set_target_properties(smew_library PROPERTIES INSTALL_RPATH $ORIGIN/smew)
+  set_target_properties(smew_library PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN/smew)
   install(FILES ${DUCKDB_INCLUDE_DIR}/duckdb.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/smew)
   set(duckdb_cflags "-I\${includedir}/smew")
   set(duckdb_libs "-L\${libdir}/smew -Wl,-rpath,\${libdir}/smew -lduckdb")

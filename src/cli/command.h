@@ -8,6 +8,7 @@
 typedef struct {
     store_options store; /* from --db or $SMEW_DB, --threads and --memory-limit */
     cli_list operands;
+    char *const *argv;
     bool misused; /* set by cli_usage_error */
 } cli_context;
 

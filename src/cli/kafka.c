@@ -1,6 +1,7 @@
 /* kafka.c: the `kafka` command. It is a server with no listeners, so a database of its own is
  * maintained, and other commands can use it meanwhile. */
 #include "cli/kafka.h"
+#include "cli/lake_build.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -185,6 +186,7 @@ static smew_status read_millpond(cli_context *cli, const kafka_settings *setting
     smew_status rc = load_options_engine(cli, &settings->where, &request, err);
     config->load.engine = request.engine;
     bool has_lake = cli->store.lake.url || !request.engine || request.engine == ENGINE_DUCKLAKE;
+    if (!rc && has_lake) lake_build_take_over(cli->argv);
     return rc ? rc : millpond_read(environ, config, has_lake ? &cli->store : NULL, port, a, err);
 }
 

@@ -9,6 +9,7 @@
 #include "base/suggest.h"
 #include "cli/command.h"
 #include "cli/generate.h"
+#include "cli/lake_build.h"
 #include "cli/terminal.h"
 #include "server/local/client.h"
 
@@ -151,6 +152,7 @@ static smew_status parse_arguments(invocation *call, cli_arguments *args, smew_e
     if (!rc) rc = parse_command(call, args, err);
     bool has_db = call->cli.store.path != fallback;
     if (!rc) rc = expand_home(&call->cli.store.path, args->memory, err);
+    if (!rc && call->cli.store.lake.url) lake_build_take_over(call->cli.argv);
     return rc ? rc : take_lake(&call->cli.store, has_db, args->memory, err);
 }
 
@@ -181,7 +183,7 @@ int main(int argc, char **argv) {
     signal(SIGXFSZ, SIG_IGN); /* so that a file size limit is an error like a full disk */
 
     arena memory = {0};
-    invocation call = {0};
+    invocation call = {.cli.argv = argv};
     smew_error err;
     smew_status rc = parse_arguments(&call, &(cli_arguments){argv + (argc > 0), .memory = &memory}, &err);
     call.cli.misused = rc || (!call.command && !call.help && !call.version);

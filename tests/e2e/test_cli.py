@@ -94,6 +94,11 @@ def test_a_path_that_duckdb_misreads_is_refused(smew, path):
     assert not [path for path in smew.folder.rglob("*") if path.is_file()]
 
 
+def test_no_library_is_loaded_from_the_working_folder(smew):
+    smew.write("libzstd.so.1", "not a library")
+    assert smew.run("--version").stdout.startswith("smew ")
+
+
 def test_a_link_to_a_new_database_stays(smew):
     (smew.folder / "link.duckdb").symlink_to("real.duckdb")
     smew.run("sql", "--db=link.duckdb", "CREATE TABLE t AS SELECT 7 AS a")

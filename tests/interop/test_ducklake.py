@@ -2,6 +2,7 @@
 
 import json
 import random
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -14,7 +15,7 @@ import psycopg
 import pymysql
 import pytest
 from documents import LAYOUTS, SEEDS, record_maker, seeded
-from harness import ROOT, Lake
+from harness import PROGRAM, ROOT, Lake
 from model import Table
 from serving import ENDLESS, TOKEN, Server, wait_until
 
@@ -379,11 +380,18 @@ def test_an_encrypted_lake_gets_no_plain_file(lake):
     assert lake.rows("FROM t") == [[1]]
 
 
+def test_the_ordinary_build_passes_a_lake_on(smew):
+    smew.run("ingest", "-", "--lake", "a.ducklake", stdin='{"a":1}')
+    assert smew.run("sql", "FROM stdin", "--lake", "a.ducklake", "--format", "ndjson").stdout == '{"a":1}\n'
+    alone = shutil.copy(PROGRAM, smew.folder)
+    result = subprocess.run([alone, "sql", "FROM stdin", "--lake", "a.ducklake"], cwd=smew.folder, capture_output=True)
+    assert result.returncode == 1 and b"make ducklake" in result.stderr
+
+
 def test_mistakes_are_named(lake, smew):
     lake.options = ["--lake", "typo.ducklake"]
     assert "there is no lake" in lake.run("sql", "FROM t", status=1).stderr
     assert lake.files() == []
-    assert "make ducklake" in smew.run("ingest", "-", "--lake", "a.ducklake", stdin="{}", status=1).stderr
     assert "--lake" in smew.run("ingest", "-", "--engine", "ducklake", stdin="{}", status=1).stderr
     assert "ducklake engine" in lake.run("ingest", "-", "--engine", "parquet", stdin="{}", status=1).stderr
     lake.options = []

@@ -112,7 +112,8 @@ def test_the_lake_package_opens_a_lake(request, kind, tmp_path):
     prefix = request.getfixturevalue(kind)
     lake = (prefix / "bin/smew-lake", "--lake", "sqlite:catalog.db")
     run(*lake, "ingest", "-", "--table", "t", cwd=tmp_path, stdin=EVENTS)
-    assert run(*lake, "sql", "SELECT count(*) AS n FROM t", "--format", "csv", cwd=tmp_path) == "n\n2\n"
+    count = ("sql", "SELECT count(*) AS n FROM t", "--format", "csv")
+    assert run(prefix / "bin/smew", *lake[1:], *count, cwd=tmp_path) == "n\n2\n"
     check_own_duckdb(lake[0], prefix)
 
 

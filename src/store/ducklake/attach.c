@@ -46,8 +46,7 @@ static smew_status load_extension(opening *o, const char *name, smew_error *err)
     if (o->memory.failed) return err_no_memory(err);
     if (access(path.ptr, R_OK)) {
         err_fill_errno(err, "a lake needs DuckDB's extension \"%s\"", path.ptr);
-        err_hint(err,
-                 "\"make ducklake\" fetches the extensions, and builds build/ducklake/smew to use them.");
+        err_hint(err, "Install the package smew-lake, or in a clone run \"make ducklake\".");
         return SMEW_IO;
     }
     sqlbuf sql = {0};
