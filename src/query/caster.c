@@ -93,6 +93,15 @@ static smew_status open_database(query_caster *caster, smew_error *err) {
     return err_set(err, SMEW_INTERNAL, -1, "could not start DuckDB to format a value");
 }
 
+/* DuckDB drops the seconds of an offset such as New York's -04:56:02 in 1880, and its text is then another
+ * instant. No zone has had any since 1972. */
+#define OFFSET_SECONDS "((epoch_ms(v::TIMESTAMP) - epoch_ms(v)) // 1000)"
+#define INSTANT_TEXT                                                                                         \
+    "CASE WHEN epoch_ms(v) > 1e11 OR NOT isfinite(v) THEN v::VARCHAR WHEN " OFFSET_SECONDS " % 60 = 0 "      \
+    "THEN v::VARCHAR ELSE regexp_replace(v::VARCHAR, '[+-][0-9:]+\\z', if(" OFFSET_SECONDS                   \
+    " < 0, '-', '+') "                                                                                       \
+    "|| (TIME '00:00' + to_seconds(abs(" OFFSET_SECONDS ")))::VARCHAR) END"
+
 smew_status caster_cast(query_caster *caster, duckdb_vector vector, size_t count, bool to_json, arena *a,
                         const str **texts, smew_error *err) {
     smew_status rc = caster->con ? SMEW_OK : open_database(caster, err);
@@ -102,7 +111,13 @@ smew_status caster_cast(query_caster *caster, duckdb_vector vector, size_t count
     caster->count = count;
     sqlbuf sql = {0};
     db_rows cast;
-    sqlbuf_format(&sql, "SELECT v::$q FROM lent_values()", to_json ? STR("JSON") : STR("VARCHAR"));
+    duckdb_logical_type type = duckdb_vector_get_column_type(vector);
+    bool is_instant = duckdb_get_type_id(type) == DUCKDB_TYPE_TIMESTAMP_TZ;
+    duckdb_destroy_logical_type(&type);
+    sqlbuf_format(&sql, "SELECT $q FROM lent_values()",
+                  to_json      ? STR("v::JSON")
+                  : is_instant ? STR(INSTANT_TEXT)
+                               : STR("v::VARCHAR"));
     rc = db_query(caster->con, &sql, a, &cast, err);
     *texts = cast.cells;
     return rc;

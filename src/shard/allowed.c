@@ -32,11 +32,33 @@ static str builtin_name(smew_sql_dialect dialect, const smew_sql_node *path) {
     return name && !name->next ? (str){name->text, name->length} : STR("?");
 }
 
-static bool is_forbidden(smew_sql_dialect dialect, const smew_sql_node *node, const smew_sql_node *parent) {
+/* Reading an enum runs nothing that a user wrote, unlike a domain, and tells nothing of another table. */
+static bool names_enum(shard_cluster *cluster, const smew_sql_node *path) {
+    buf name = {0};
+    for (const smew_sql_node *part = path->child; part; part = part->next)
+        buf_printf(&name, "%s%.*s", name.len ? "." : "", (int)part->length, part->text);
+    bool is_enum = !name.failed && cluster_has_enum(cluster, buf_str(&name));
+    buf_free(&name);
+    return is_enum;
+}
+
+/* LAST_INSERT_ID(id) in an upsert reads no state: it reports the row's id with the statement's outcome. */
+static bool reports_id(smew_sql_dialect dialect, const smew_sql_node *call, const smew_sql_node *parent) {
+    return dialect == SMEW_SQL_MYSQL && parent && parent->kind == SMEW_SQL_NODE_ASSIGNMENT &&
+           lists(" last_insert_id ", builtin_name(dialect, call->child)) && call->child->next &&
+           call->child->next->child;
+}
+
+static bool is_forbidden(shard_cluster *cluster, smew_sql_dialect dialect, const smew_sql_node *node,
+                         const smew_sql_node *parent) {
     str text = {node->text, node->length};
     switch (node->kind) {
-    case SMEW_SQL_NODE_FUNCTION: return !shard_allows_function(dialect, builtin_name(dialect, node->child));
-    case SMEW_SQL_NODE_TYPE: return !shard_allows_type(dialect, builtin_name(dialect, node->child));
+    case SMEW_SQL_NODE_FUNCTION:
+        return !shard_allows_function(dialect, builtin_name(dialect, node->child)) &&
+               !reports_id(dialect, node, parent);
+    case SMEW_SQL_NODE_TYPE:
+        return !shard_allows_type(dialect, builtin_name(dialect, node->child)) &&
+               !names_enum(cluster, node->child);
     case SMEW_SQL_NODE_INTO:
         return !parent || (parent->kind != SMEW_SQL_NODE_INSERT && parent->kind != SMEW_SQL_NODE_MERGE);
     case SMEW_SQL_NODE_CLAUSE:
@@ -54,19 +76,20 @@ static bool is_forbidden(smew_sql_dialect dialect, const smew_sql_node *node, co
     }
 }
 
-static const smew_sql_node *find(smew_sql_dialect dialect, const smew_sql_node *node,
+static const smew_sql_node *find(shard_cluster *cluster, smew_sql_dialect dialect, const smew_sql_node *node,
                                  const smew_sql_node *parent) {
-    if (is_forbidden(dialect, node, parent)) return node;
+    if (is_forbidden(cluster, dialect, node, parent)) return node;
     const smew_sql_node *found = NULL;
     for (const smew_sql_node *child = node->child; child && !found; child = child->next)
-        found = find(dialect, child, node);
+        found = find(cluster, dialect, child, node);
     return found;
 }
 
-const smew_sql_node *shard_find_forbidden(smew_sql_dialect dialect, const smew_sql_node *root) {
-    return root ? find(dialect, root, NULL) : NULL;
+const smew_sql_node *shard_find_forbidden(shard_cluster *cluster, smew_sql_dialect dialect,
+                                          const smew_sql_node *root) {
+    return root ? find(cluster, dialect, root, NULL) : NULL;
 }
 
-bool shard_allows_node(smew_sql_dialect dialect, const smew_sql_node *node) {
-    return !is_forbidden(dialect, node, NULL);
+bool shard_allows_node(shard_cluster *cluster, smew_sql_dialect dialect, const smew_sql_node *node) {
+    return !is_forbidden(cluster, dialect, node, NULL);
 }

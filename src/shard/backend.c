@@ -80,12 +80,13 @@ static smew_status hand_over(shard_link *link, const shard_user *user, bool is_f
     link_watch(link, user, 0);
     if (!is_fresh && !link->is_changed && link->client == user->client &&
         link->is_read_only == user->is_read_only && link->isolation == user->isolation &&
-        !strcmp(link->zone, zone))
+        link->skips_foreign_keys == user->skips_foreign_keys && !strcmp(link->zone, zone))
         return SMEW_OK;
     link->is_changed = false;
     link->client = user->client;
     link->is_read_only = user->is_read_only;
     link->isolation = user->isolation;
+    link->skips_foreign_keys = user->skips_foreign_keys;
     snprintf(link->zone, sizeof link->zone, "%s", zone);
     link_start_statement(link);
     link->is_busy = false;
@@ -94,7 +95,13 @@ static smew_status hand_over(shard_link *link, const shard_user *user, bool is_f
     return rc;
 }
 
-smew_status link_follow_zone(shard_link *link, const shard_user *user, smew_error *err) {
+smew_status link_follow_user(shard_link *link, const shard_user *user, smew_error *err) {
+    if (link->driver == &mysql_driver && link->skips_foreign_keys != user->skips_foreign_keys) {
+        str sql =
+            user->skips_foreign_keys ? STR("SET foreign_key_checks = 0") : STR("SET foreign_key_checks = 1");
+        if (link_run(link, sql, err)) return shard_failure(err);
+        link->skips_foreign_keys = user->skips_foreign_keys;
+    }
     const char *zone = user->zone ? user->zone : "";
     if (!strcmp(link->zone, zone)) return SMEW_OK;
     link->is_changed = true; /* a rollback may undo it */

@@ -62,6 +62,7 @@ typedef struct {
 typedef struct {
     uint64_t client; /* a link that another client used is reset first; 0 is smew itself */
     bool is_read_only;
+    bool skips_foreign_keys;      /* MySQL's foreign_key_checks is off */
     bool counts_found_rows;       /* MySQL: as its protocol's flag, which a connection keeps for life */
     const char *zone;             /* a name, or an offset east of UTC as +02:00; NULL for UTC */
     const char *isolation;        /* such as "READ COMMITTED"; NULL for the backend's default */

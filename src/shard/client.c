@@ -160,7 +160,7 @@ static smew_status update_branch(shard_client *client, unsigned backend, smew_er
         client->guarded |= shard_only(backend);
     }
     link_watch(branch->link, &client->user, 0);
-    if (!link_follow_zone(branch->link, &client->user, err)) return SMEW_OK;
+    if (!link_follow_user(branch->link, &client->user, err)) return SMEW_OK;
     shard_give_back(client, branch->link);
     return shard_failure(err);
 }

@@ -69,8 +69,10 @@ static smew_status read_options(shard_cluster *cluster, const shard_options *opt
 smew_status cluster_open(const shard_options *options, shard_cluster **out, smew_error *err) {
     shard_cluster *cluster = *out = malloc(sizeof *cluster);
     if (!cluster) return err_no_memory(err);
-    *cluster = (shard_cluster){
-        .report = options->report, .run = file_random_tag(), .lock = PTHREAD_MUTEX_INITIALIZER};
+    *cluster = (shard_cluster){.report = options->report,
+                               .run = file_random_tag(),
+                               .lock = PTHREAD_MUTEX_INITIALIZER,
+                               .enum_lock = PTHREAD_MUTEX_INITIALIZER};
     clock_init_condition(&cluster->has_work);
     smew_status rc = read_options(cluster, options, err);
     if (rc) cluster_close(cluster);
@@ -87,6 +89,8 @@ void cluster_close(shard_cluster *cluster) {
     for (size_t i = 0; i < cluster->backend_count; i++) backend_close(&cluster->backends[i]);
     for (size_t i = 0; i < cluster->map_count; i++) schema_close(&cluster->slots[i]);
     arena_free(&cluster->memory);
+    lookup_free(&cluster->enums);
+    arena_free(&cluster->enum_names);
     free(cluster);
 }
 
@@ -183,6 +187,36 @@ smew_status cluster_take_any(shard_cluster *cluster, shard_set set, shard_link *
         set &= ~shard_only(index);
     }
     return err->code;
+}
+
+static bool ask_for_enum(shard_cluster *cluster, str name) {
+    shard_set all = ~(shard_set)0 >> (SHARD_MAX_BACKENDS - cluster->backend_count),
+              able = cluster_speaking(cluster, all, SMEW_SQL_POSTGRESQL);
+    shard_link *link;
+    smew_error ignored;
+    if (!able || cluster_take_any(cluster, able, &link, &ignored)) return false;
+    sqlbuf sql = {0};
+    arena scratch = {0};
+    shard_rows found;
+    sqlbuf_format(&sql, "SELECT 1 FROM pg_type WHERE oid = to_regtype($s) AND typtype = 'e'", name);
+    bool is_enum = !link_fetch(link, &sql, &scratch, &found, &ignored) && found.rows;
+    arena_free(&scratch);
+    backend_give_back(link);
+    return is_enum;
+}
+
+bool cluster_has_enum(shard_cluster *cluster, str name) {
+    enum { MOST_KEPT = 4096 };
+    pthread_mutex_lock(&cluster->enum_lock);
+    bool is_known = lookup_get(&cluster->enums, NULL, name);
+    pthread_mutex_unlock(&cluster->enum_lock);
+    if (is_known || !ask_for_enum(cluster, name)) return is_known;
+    pthread_mutex_lock(&cluster->enum_lock);
+    bool has_room = cluster->enums.count < MOST_KEPT && !lookup_get(&cluster->enums, NULL, name);
+    str kept = has_room ? arena_copy(&cluster->enum_names, name) : (str){0};
+    if (kept.len) (void)!lookup_add(&cluster->enums, NULL, kept, cluster); /* or it is asked for again */
+    pthread_mutex_unlock(&cluster->enum_lock);
+    return true;
 }
 
 void cluster_forget_tables(shard_cluster *cluster) {

@@ -38,5 +38,9 @@ shard_set cluster_speaking(const shard_cluster *cluster, shard_set set, smew_sql
 SMEW_CHECKED smew_status cluster_take_any(shard_cluster *cluster, shard_set set, shard_link **out,
                                           smew_error *err);
 
+/* Whether PostgreSQL's backends have an enum of this name, which is given as SQL. False if none can be asked.
+ */
+bool cluster_has_enum(shard_cluster *cluster, str name);
+
 /* Has every table described again when it is next used. */
 void cluster_forget_tables(shard_cluster *cluster);

@@ -3,6 +3,7 @@
  * A transaction's id is smew-COORDINATOR-RUN-NUMBER, at most 55 bytes. Its branch on a backend adds that
  * backend's index, since two may share a server: 'id.2' in PostgreSQL, and 'id','2' in MySQL. */
 #pragma once
+#include "base/lookup.h"
 #include "shard/decisions.h"
 #include "shard/schema.h"
 
@@ -18,6 +19,10 @@ struct shard_cluster {
     const char *log_path;
     void (*report)(const char *event, const char *backend, const char *detail);
     arena memory;
+
+    pthread_mutex_t enum_lock; /* for the next two */
+    lookup enums;              /* the names that were found to be one */
+    arena enum_names;
 
     uint64_t run;
     _Atomic uint64_t last_number; /* of a client or a transaction */

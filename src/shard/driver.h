@@ -50,7 +50,7 @@ struct shard_link {
     uint64_t client; /* the last to use it */
     bool is_vacant;  /* that client has gone */
     bool is_changed; /* its settings may not be those below */
-    bool is_read_only, counts_found_rows;
+    bool is_read_only, counts_found_rows, skips_foreign_keys;
     const char *isolation;
     char zone[LINK_MAX_ZONE];
 };
@@ -63,8 +63,8 @@ void link_close(shard_link *link);
 /* Sets what ends its waits early. With a NULL user, only `patience` does. */
 void link_watch(shard_link *link, const shard_user *user, unsigned patience);
 
-/* For a link that a transaction holds: follows a change of the user's time zone. */
-SMEW_CHECKED smew_status link_follow_zone(shard_link *link, const shard_user *user, smew_error *err);
+/* For a link that a transaction holds: follows a change of the user's time zone or foreign_key_checks. */
+SMEW_CHECKED smew_status link_follow_user(shard_link *link, const shard_user *user, smew_error *err);
 
 /* link_run, which frees *sql. */
 SMEW_CHECKED smew_status link_run_built(shard_link *link, sqlbuf *sql, smew_error *err);

@@ -15,7 +15,8 @@ typedef struct {
     uint32_t type;    /* PostgreSQL's oid, or MySQL's enum_field_types */
     int32_t modifier; /* PostgreSQL's typmod; in MySQL the display length */
     uint8_t decimals; /* this and the rest are MySQL's */
-    bool is_unsigned, is_binary;
+    bool is_unsigned, is_binary, is_zero_filled, is_json;
+    const char *own_type; /* "uuid", "inet4" or "inet6", which MariaDB sends as text; or NULL */
     str table, origin;
 } shard_field;
 

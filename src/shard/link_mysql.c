@@ -113,6 +113,19 @@ static smew_status send_text(shard_link *link, str sql, smew_error *err) {
     return mysql_send_query(enter(link), sql.ptr, sql.len) ? fail(link, err) : SMEW_OK;
 }
 
+static bool has_attribute(const MYSQL_FIELD *field, enum mariadb_field_attr_t kind, const char *value) {
+    MARIADB_CONST_STRING found;
+    return !mariadb_field_attr(&found, field, kind) &&
+           str_equal((str){found.str, found.length}, str_of(value));
+}
+
+static const char *own_type_of(const MYSQL_FIELD *field) {
+    static const char *const names[] = {"uuid", "inet4", "inet6"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (has_attribute(field, MARIADB_FIELD_ATTR_DATA_TYPE_NAME, names[i])) return names[i];
+    return NULL;
+}
+
 static smew_status read_fields(shard_link *link, MYSQL_RES *result, smew_error *err) {
     size_t count = mysql_num_fields(result);
     const MYSQL_FIELD *given = mysql_fetch_fields(result);
@@ -126,6 +139,9 @@ static smew_status read_fields(shard_link *link, MYSQL_RES *result, smew_error *
                                   .decimals = (uint8_t)f->decimals,
                                   .is_unsigned = f->flags & UNSIGNED_FLAG,
                                   .is_binary = f->charsetnr == BINARY_CHARSET,
+                                  .is_zero_filled = f->flags & ZEROFILL_FLAG && IS_NUM(f->type),
+                                  .is_json = has_attribute(f, MARIADB_FIELD_ATTR_FORMAT_NAME, "json"),
+                                  .own_type = own_type_of(f),
                                   .table = arena_copy(a, (str){f->table, f->table_length}),
                                   .origin = arena_copy(a, (str){f->org_name, f->org_name_length})};
     }
@@ -204,9 +220,10 @@ static smew_status reset(shard_link *link, const shard_user *user, bool is_fresh
     sqlbuf sql = {0};
     sqlbuf_format(&sql,
                   "SET NAMES utf8mb4, autocommit = 1, completion_type = 0, net_write_timeout = 3600,"
+                  " group_concat_max_len = 1073741824, foreign_key_checks = $d,"
                   " sql_mode = 'STRICT_ALL_TABLES,ERROR_FOR_DIVISION_BY_ZERO,NO_ENGINE_SUBSTITUTION',"
                   " innodb_lock_wait_timeout = $d, lock_wait_timeout = $d, ",
-                  lock_timeout, lock_timeout);
+                  (int64_t)!user->skips_foreign_keys, lock_timeout, lock_timeout);
     put_zone(&sql, user->zone);
     smew_status rc = link_run_built(link, &sql, err);
     if (!rc && user->is_read_only) rc = link_run(link, STR("SET SESSION TRANSACTION READ ONLY"), err);

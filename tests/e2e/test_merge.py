@@ -186,7 +186,7 @@ def test_json_can_be_taken_apart_in_the_merge(on_postgres):
     [
         ("on_postgres", "numeric", "'NaN'"),
         ("on_postgres", "numeric", "9" * 60),
-        ("on_postgres", "point", "'(1,2)'"),
+        
         ("on_mariadb", "date", "'0000-00-00'"),
         ("on_mariadb", "time", "'-100:00:00'"),
         ("on_mariadb", "decimal(60)", "9" * 60),
@@ -289,7 +289,7 @@ def test_a_mistake_is_an_error_as_on_one_server(twins, sql, message):
     [
         ("on_postgres", "SELECT s, count(*) FROM t GROUP BY n", '"t.s" must appear in the GROUP BY'),
         ("on_postgres", "SELECT DISTINCT s FROM t ORDER BY n", "must appear in the select list"),
-        ("on_postgres", "SELECT row_to_json(t) FROM t", "a whole row as a value is not supported"),
+        ("on_postgres", "SELECT count(t) FROM t", "a whole row as a value is not supported"),
         ("on_postgres", 'SELECT max(s) COLLATE "C" FROM t', "COLLATE .* is not supported"),
         ("on_mariadb", "SELECT instr(x.s, y.s) FROM t x, t y", "INSTR .* is not supported"),
         ("on_mariadb", "SELECT 1 FROM t x, t y WHERE x.s COLLATE utf8mb4_bin = y.s", "two collations"),

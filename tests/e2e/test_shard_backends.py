@@ -81,6 +81,7 @@ def test_a_client_reaches_only_mapped_tables_and_listed_functions(smew, database
         ]
     else:
         database.run("CREATE FUNCTION reveal(t t DEFAULT NULL) RETURNS text LANGUAGE sql AS 'SELECT word FROM secret'")
+        database.run("CREATE TABLE child (id int REFERENCES t)")
         own = [
             "SELECT t.reveal FROM t",
             "SELECT (t).reveal FROM t",
@@ -91,6 +92,8 @@ def test_a_client_reaches_only_mapped_tables_and_listed_functions(smew, database
             "ALTER TABLE t ALTER v TYPE text USING reveal()",
             "CREATE INDEX ON t (reveal(t))",
             "TRUNCATE t CASCADE",
+            "DROP TABLE t CASCADE",
+            "ALTER TABLE t DROP id CASCADE",
         ]
     statements = [
         "SELECT * FROM secret",

@@ -43,12 +43,13 @@ typedef struct dialect_type {
     dialect_kind kind;
     uint8_t dimensions; /* of an array of that kind; 0 for a single value */
     bool is_unsigned;
-    uint8_t precision; /* DECIMAL. Also 1 for MySQL's tinyint(1), which drivers read as a boolean */
-    int8_t scale;      /* DECIMAL: places. In MySQL also those that a time shows, or a DOUBLE unless 0 */
-    uint8_t collation; /* TEXT: a plugin's number for it, or 0 */
-    uint32_t length;   /* of a char(n) or varchar(n), or 0 */
-    uint32_t oid;      /* PostgreSQL's type where the kind does not tell it (varchar, regclass), or 0 */
-    const char *name;  /* as DuckDB spells it, where the kind does not tell that; may be NULL */
+    uint8_t precision;   /* DECIMAL. Also 1 for MySQL's tinyint(1), which drivers read as a boolean */
+    int8_t scale;        /* DECIMAL: places. In MySQL also those that a time shows, or a DOUBLE unless 0 */
+    uint8_t collation;   /* TEXT: a plugin's number for it, or 0 */
+    uint32_t length;     /* of a char(n) or varchar(n), or 0 */
+    uint32_t oid;        /* PostgreSQL's type where the kind does not tell it (varchar, regclass), or 0 */
+    const char *name;    /* as DuckDB spells it, where the kind does not tell that; may be NULL */
+    uint8_t mysql_field; /* the protocol's number for a backend's BIT or YEAR; otherwise 0 */
 } dialect_type;
 
 typedef struct dialect_column {

@@ -5,6 +5,7 @@
 
 #include "query/merge/state.h"
 #include "query/sharded/sharded.h"
+#include "query/spell.h"
 
 enum { MOST_SPOOLED_BYTES = 64 << 20, MOST_REHEARSALS = 8 };
 
@@ -22,6 +23,7 @@ typedef struct {
     planned_query *queries;
     size_t query_count;
     bool is_whole; /* the one query is the result */
+    bool is_written;
 
     plan_fragment *fragments; /* of all the queries, whose columns they share */
     merge_table *tables;
@@ -127,6 +129,7 @@ static smew_status plan_queries(merger *m, const smew_sql_node *const *roots, si
                                     .parsed = m->parsed,
                                     .root = roots[m->query_count],
                                     .is_result = m->is_whole,
+                                    .is_written = m->is_written,
                                     .fragments_before = BUF_COUNT(fragments, plan_fragment),
                                     .list_columns = list_columns,
                                     .context = m};
@@ -172,8 +175,8 @@ static smew_status read_fragments(merger *m, smew_error *err) {
         collator_init(&merge->collators[merge->collator_count++], &collation);
     }
     for (size_t i = 0; i < m->fragment_count && !rc; i++)
-        rc =
-            merge_type_fragment(merge, m->parsed->dialect, &m->fragments[i], i, m->is_whole, &tables[i], err);
+        rc = merge_type_fragment(merge, m->parsed->dialect, &m->fragments[i], i, m->is_written, &tables[i],
+                                 err);
     m->tables = tables;
     return rc;
 }
@@ -239,6 +242,16 @@ static smew_status prepare_keys(const merger *m, str query, smew_error *err) {
 
 /* ---- Running ---- */
 
+static void write_zero_filled(buf *out, const query_values *values, size_t row) {
+    size_t start = out->len;
+    spell_integer(out, values, row);
+    size_t digits = out->len - start, zeros = values->scale > digits ? values->scale - digits : 0;
+    if (!buf_reserve(out, zeros)) return;
+    memmove(out->ptr + start + zeros, out->ptr + start, digits);
+    memset(out->ptr + start, '0', zeros);
+    out->len += zeros;
+}
+
 static smew_status label_result(const merger *m, smew_error *err) {
     query_result *result = m->s->result;
     const shard_plan *plan = &m->queries->plan;
@@ -252,7 +265,14 @@ static smew_status label_result(const merger *m, smew_error *err) {
         dialect_type shown = origin->fragment
                                  ? m->tables[origin->fragment - plan->fragments].shown[origin->column]
                                  : (dialect_type){0};
-        if (shown.kind) labels[i].type = shown;
+        dialect_kind held = labels[i].type.kind;
+        if (shown.kind && (held == DIALECT_TEXT || held == DIALECT_BLOB)) labels[i].type = shown;
+
+        if (!dialect_is_integer(shown) || !dialect_is_integer(result->labels[i].type)) continue;
+        labels[i].type.mysql_field = shown.mysql_field;
+        labels[i].type.length = shown.length;
+        result->columns[i].write = write_zero_filled;
+        result->columns[i].scale = shown.length;
     }
     if (result->memory.failed) return err_no_memory(err);
     result->labels = labels;
@@ -266,7 +286,7 @@ static smew_status write_statement(const merger *m, buf *out, smew_error *err) {
         const smew_sql_node *root = m->queries[i].request.root;
         str merge;
         smew_status rc = plan_write_merge(&m->queries[i].plan, &merge, err);
-        if (!rc) rc = prepare_keys(m, merge, err);
+        if (!rc && !m->queries[i].plan.is_correlated) rc = prepare_keys(m, merge, err);
         if (rc) return rc;
         if (!m->is_whole) buf_write(out, m->parsed->text + done, root->start - done);
         buf_append(out, merge);
@@ -299,10 +319,10 @@ done:
     return rc;
 }
 
-smew_status merge_select(query_statement *s, const smew_sql_statement *parsed, const smew_sql_node *query,
+smew_status merge_select(query_statement *s, const smew_sql_statement *parsed, bool is_written,
                          smew_error *err) {
-    if (!query) query = parsed->tree;
-    return run(&(merger){.s = s, .parsed = parsed, .is_whole = true}, &query, 1, err);
+    return run(&(merger){.s = s, .parsed = parsed, .is_whole = true, .is_written = is_written}, &parsed->tree,
+               1, err);
 }
 
 typedef struct {

@@ -7,9 +7,10 @@
 #pragma once
 #include "query/statement.h"
 
-/* `query` is a QUERY in the statement, or NULL for all of it. */
-SMEW_CHECKED smew_status merge_select(query_statement *s, const smew_sql_statement *parsed,
-                                      const smew_sql_node *query, smew_error *err);
+/* The statement is a query. With `is_written` its rows are for a table, so none of their digits is rounded
+ * away. */
+SMEW_CHECKED smew_status merge_select(query_statement *s, const smew_sql_statement *parsed, bool is_written,
+                                      smew_error *err);
 
 /* A statement on smew's own tables, such as INSERT or CREATE TABLE AS, whose queries read mapped ones. */
 SMEW_CHECKED smew_status merge_statement(query_statement *s, const smew_sql_statement *parsed,

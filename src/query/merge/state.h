@@ -20,11 +20,12 @@ typedef struct query_merge {
 typedef struct {
     str sql;
     dialect_column *columns;
-    dialect_type *shown; /* for the client, where the merge passes a column on as text; otherwise UNTYPED */
+    dialect_type
+        *shown; /* for the client, where the merge holds a column in another way; otherwise UNTYPED */
 } merge_table;
 
 /* Gives fragment `index` its types, from what the backends sent, or refuses what DuckDB would get wrong.
- * Unless `may_pass_text`, every column needs a type that DuckDB has. */
+ * `is_written` is as in merge_select. */
 SMEW_CHECKED smew_status merge_type_fragment(query_merge *merge, smew_sql_dialect dialect,
-                                             plan_fragment *fragment, size_t index, bool may_pass_text,
+                                             plan_fragment *fragment, size_t index, bool is_written,
                                              merge_table *out, smew_error *err);

@@ -4,6 +4,8 @@ static const pg_base_type types[] = {
 #define PG_TYPE(constant, oid, array_oid, name, sql_name, length, category, kind, shown)                     \
     {PG_##constant, array_oid, sql_name, length, DIALECT_##kind},
 #include "query/postgres/types.def"
+/* After the usual type of each kind. */
+#include "query/postgres/backend_types.def"
 #undef PG_TYPE
 };
 

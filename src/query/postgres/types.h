@@ -4,6 +4,7 @@
 
 typedef enum {
 #define PG_TYPE(constant, oid, ...) PG_##constant = (oid),
+#include "query/postgres/backend_types.def"
 #include "query/postgres/types.def"
 #undef PG_TYPE
 } pg_oid;

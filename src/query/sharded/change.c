@@ -4,13 +4,16 @@
  * row that changed between the two steps no longer matches, and the statement then fails. */
 #include "base/lookup.h"
 #include "query/sharded/job.h"
+#include "sql/keywords.h"
+#include "sql/tree.h"
 
 enum { BATCH_ROWS = 250, MOST_ROWS_WITHOUT_KEY = 5000, MOST_FOUND_BYTES = 1 << 30 };
 
 typedef struct {
     const smew_sql_node *node;
     const smew_sql_node *assigned;   /* the column, if the node is all of its new value */
-    const smew_sql_node *assignment; /* that it lies in */
+    const smew_sql_node *assignment; /* that it lies in; NULL in RETURNING */
+
 } computed_value;
 
 typedef struct {
@@ -19,7 +22,7 @@ typedef struct {
     const shard_table *table;
     const smew_sql_node *tree, *set, *new_key;
     const smew_sql_node *name; /* that qualifies its columns */
-    bool has_primary_key;
+    bool has_primary_key, returns_others;
 
     bool *identifies; /* for each column */
     size_t identity_count, key_place;
@@ -162,6 +165,15 @@ static bool is_expression(const smew_sql_node *node) {
            node->kind != SMEW_SQL_NODE_STAR;
 }
 
+/* A literal would not bring its column's collation to it. */
+static bool compares(const smew_sql_node *node) {
+    if (node->kind == SMEW_SQL_NODE_BINARY)
+        return sql_word_in(sql_node_text(node), "= <> != < <= > >= <=>") ||
+               memmem(node->text, node->length, "DISTINCT", 8);
+    return node->kind == SMEW_SQL_NODE_LIKE || node->kind == SMEW_SQL_NODE_BETWEEN ||
+           node->kind == SMEW_SQL_NODE_IN || node->kind == SMEW_SQL_NODE_CASE;
+}
+
 /* Lists the smallest expressions that hold all that a shard cannot compute. False if the node itself is, or
  * lies in, one of them. */
 static bool find_computed(changer *c, const smew_sql_node *node) {
@@ -170,12 +182,12 @@ static bool find_computed(changer *c, const smew_sql_node *node) {
         return false;
     size_t before = c->computed.len;
     for (const smew_sql_node *child = node->child; child; child = child->next) {
-        if (find_computed(c, child)) continue;
+        if (find_computed(c, child) && (c->computed.len == before || !compares(node))) continue;
         bool is_set = child->kind == SMEW_SQL_NODE_SUBQUERY &&
                       (node->kind == SMEW_SQL_NODE_EXISTS || node->kind == SMEW_SQL_NODE_QUANTIFIED ||
                        node->kind == SMEW_SQL_NODE_ARRAY_QUERY || node->kind == SMEW_SQL_NODE_IN);
         /* A branch that is not taken must not be computed, since it may fail. */
-        if (is_set || !is_expression(child) || node->kind == SMEW_SQL_NODE_WHEN ||
+        if (is_set || compares(node) || !is_expression(child) || node->kind == SMEW_SQL_NODE_WHEN ||
             node->kind == SMEW_SQL_NODE_ELSE) {
             c->computed.len = before;
             return false;
@@ -376,18 +388,27 @@ static bool varies(const changer *c, const row_batch *batch, size_t index) {
     return false;
 }
 
+static void put_computed(sqlbuf *sql, const row_batch *batch, const computed_value *computed,
+                         job_value value) {
+    if (computed->assigned)
+        job_put_value(sql, batch->how.dialect, value, true);
+    else
+        job_put_operand(sql, batch->how.dialect, value);
+}
+
 static str spell_computed(const changer *c, const row_batch *batch, size_t index) {
     const computed_value *computed = &BUF_ITEMS(c->computed, computed_value)[index];
     size_t place = c->identity_count + index;
     job_value first = batch->rows[0][place];
     bool is_constant = !varies(c, batch, index);
     sqlbuf sql = {0};
-    if (is_constant) job_put_value(&sql, batch->how.dialect, first, true);
+    if (!computed->assignment) sqlbuf_raw(&sql, "(SELECT "); /* which gives RETURNING the column's name */
+    if (is_constant) put_computed(&sql, batch, computed, first);
     for (size_t i = 0; !is_constant && i < batch->count; i++) {
         sqlbuf_trusted(&sql, i ? STR(" WHEN ") : STR("CASE WHEN "));
         put_identity(c, batch->rows[i], false, batch->how.dialect, &sql);
         sqlbuf_raw(&sql, " THEN ");
-        job_put_value(&sql, batch->how.dialect, batch->rows[i][place], true);
+        put_computed(&sql, batch, computed, batch->rows[i][place]);
     }
     /* The column gives its type to PostgreSQL's strings. */
     if (!is_constant && computed->assigned && dialect_is(first.type, DIALECT_TEXT)) {
@@ -395,6 +416,7 @@ static str spell_computed(const changer *c, const row_batch *batch, size_t index
         job_put_column(&sql, batch->how.dialect, c->table, column_of(c, computed->assigned));
     }
     if (!is_constant) sqlbuf_raw(&sql, " END");
+    if (!computed->assignment) sqlbuf_format(&sql, " AS $q)", sql_node_text(job_last_child(computed->node)));
     sql.text.failed |= sql.has_nul;
     return buf_keep(&sql.text, &c->job->s->memory);
 }
@@ -443,6 +465,7 @@ static bool goes_row_by_row(const changer *c, unsigned backend) {
     if (c->has_primary_key && smew_sql_child(c->tree, SMEW_SQL_NODE_ORDER_BY) &&
         assigns_identity_before(c, NULL))
         return true;
+    if (c->returns_others && assigns_identity_before(c, NULL)) return true; /* RETURNING sees the new row */
     if (job_dialect_of(c->job, backend) != SMEW_SQL_MYSQL) return false;
     for (size_t i = 0; i < BUF_COUNT(c->computed, computed_value); i++)
         if (assigns_identity_before(c, BUF_ITEMS(c->computed, computed_value)[i].assignment) &&
@@ -475,21 +498,35 @@ static smew_status change_rows(changer *c, unsigned backend, smew_error *err) {
     return SMEW_OK;
 }
 
-static smew_status check_parts(changer *c, smew_error *err) {
+static smew_status refuse_returning(const changer *c, smew_error *err) {
+    return job_refuse(
+        err,
+        "here RETURNING can use only the columns of %.*s, and single columns of the other tables, "
+        "on backends of the client's dialect",
+        STR_ARG(c->table->name));
+}
+
+/* Another table's column is found in the first step, and given to the shard as a value. */
+static smew_status plan_returning(changer *c, smew_error *err) {
     const smew_sql_node *returning = smew_sql_child(c->tree, SMEW_SQL_NODE_RETURNING);
     bool joins = smew_sql_child(c->tree, c->set ? SMEW_SQL_NODE_FROM : SMEW_SQL_NODE_USING);
-    if (smew_sql_clause(c->tree, "IGNORE"))
-        return job_refuse(err, "IGNORE needs a statement that each shard can run by itself");
+    shard_set backends = c->table->map->backends;
+    size_t first = BUF_COUNT(c->computed, computed_value);
+    if (returning && cluster_speaking(c->job->cluster, backends, c->job->dialect) != backends)
+        return refuse_returning(c, err);
     for (const smew_sql_node *target = returning ? returning->child : NULL; target; target = target->next) {
         const smew_sql_node *star = target->child->kind == SMEW_SQL_NODE_STAR ? target->child : NULL;
-        bool is_own = star ? star->child ? same_name(c->job, job_last_child(star), c->name) : !joins
-                           : find_computed(c, target);
-        if (!is_own || c->computed.len || !job_can_send(c->job, returning, c->table->map->backends))
-            return job_refuse(
-                err, "here RETURNING can only use the columns of %.*s, on backends of the client's dialect",
-                STR_ARG(c->table->name));
+        size_t before = BUF_COUNT(c->computed, computed_value);
+        if (!(star ? star->child ? same_name(c->job, job_last_child(star), c->name) : !joins
+                   : find_computed(c, target)))
+            return refuse_returning(c, err);
+        for (size_t i = before; i < BUF_COUNT(c->computed, computed_value); i++) {
+            if (BUF_ITEMS(c->computed, computed_value)[i].node->kind != SMEW_SQL_NODE_COLUMN)
+                return refuse_returning(c, err);
+        }
     }
-    return SMEW_OK;
+    c->returns_others = BUF_COUNT(c->computed, computed_value) > first;
+    return buf_status(&c->computed, err);
 }
 
 static smew_status check_count(const changer *c, smew_error *err) {
@@ -509,7 +546,9 @@ static smew_status change_in_steps(changer *c, smew_error *err) {
     sharded_job *job = c->job;
     client_make_atomic(job->client);
     sqlbuf sql = {0};
-    bool has_failed = check_parts(c, err) || plan_values(c, err) || plan_identity(c, err) ||
+    if (smew_sql_clause(c->tree, "IGNORE"))
+        return job_refuse(err, "IGNORE needs a statement that each shard can run by itself");
+    bool has_failed = plan_values(c, err) || plan_returning(c, err) || plan_identity(c, err) ||
                       put_query(c, &sql, err) || job_select(job, &sql, keep_found, c, err);
     sqlbuf_free(&sql);
     if (has_failed) return shard_failure(err);

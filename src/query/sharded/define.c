@@ -19,6 +19,7 @@ typedef struct {
     smew_sql_lexer lexer;
     const shard_map *map; /* the first that it names */
     buf mentions;
+    buf cascades; /* const char *: where the text asks to drop or empty what depends on a thing */
     bool names_others;
 } definer;
 
@@ -62,12 +63,20 @@ static bool touches(const char *last_end, smew_sql_token token) {
            (smew_sql_token_is(token, "(") || smew_sql_token_is(token, ".") || last_end[-1] == '.');
 }
 
-static void take_table(definer *d) {
+/* Whether a dot and a last name come next. */
+static bool is_before_column(smew_sql_lexer lexer) {
+    if (!accept(&lexer, ".")) return false;
+    smew_sql_next_token(&lexer);
+    return !accept(&lexer, ".");
+}
+
+/* With `has_column`, a column's name follows the table's, and is left. */
+static void take_table(definer *d, bool has_column) {
     char text[SHARD_MAX_NAME];
     accept(&d->lexer, "ONLY");
     smew_sql_token first = smew_sql_next_token(&d->lexer), name = first;
     bool is_default = true;
-    while (accept(&d->lexer, ".")) {
+    while (!(has_column && is_before_column(d->lexer)) && accept(&d->lexer, ".")) {
         is_default = name.text == first.text &&
                      shard_is_default_schema(d->dialect, unquote(d->dialect, token_text(name), text));
         name = smew_sql_next_token(&d->lexer);
@@ -140,8 +149,8 @@ static bool says(const smew_sql_node *node, const char *word) {
 }
 
 static smew_status check_expression(const definer *d, const smew_sql_node *node, smew_error *err) {
-    const smew_sql_node *forbidden = shard_find_forbidden(d->dialect, node);
-    if (!forbidden) forbidden = shard_find_forbidden(d->other_dialect, node);
+    const smew_sql_node *forbidden = shard_find_forbidden(d->job.cluster, d->dialect, node);
+    if (!forbidden) forbidden = shard_find_forbidden(d->job.cluster, d->other_dialect, node);
     if (!forbidden) return SMEW_OK;
     const smew_sql_node *name = forbidden->child && forbidden->child->kind == SMEW_SQL_NODE_PATH
                                     ? job_last_child(forbidden->child)
@@ -305,7 +314,12 @@ static smew_status check_action(definer *d, smew_error *err) {
             smew_sql_next_token(lexer);
         else
             *lexer = start; /* the table itself would leave the map */
-    } else if (accept(lexer, "ALGORITHM LOCK")) {
+    } else if (accept(lexer, "DISABLE ENABLE")) {
+        if (!accept(lexer, "KEYS")) *lexer = start;
+    } else if (accept(lexer, "VALIDATE")) {
+        accept(lexer, "CONSTRAINT");
+        smew_sql_next_token(lexer);
+    } else if (accept(lexer, "ALGORITHM LOCK COMMENT")) {
         accept(lexer, "=");
         smew_sql_next_token(lexer);
     }
@@ -372,6 +386,20 @@ static str name_of(definer *d, const mention *m) {
                                               .kind = SMEW_SQL_NODE_NAME});
 }
 
+/* Migrations say CASCADE whether or not anything depends on what they drop. It could reach tables that are
+ * not mapped, so the backend is sent RESTRICT, and refuses if it would have made a difference. */
+static void take_cascade(definer *d) {
+    smew_sql_lexer ahead = d->lexer;
+    const char *start = smew_sql_next_token(&ahead).text;
+    if (accept(&d->lexer, "RESTRICT CASCADE")) buf_write(&d->cascades, (const void *)&start, sizeof start);
+}
+
+static bool is_cascade(const definer *d, smew_sql_token token) {
+    for (size_t i = 0; i < BUF_COUNT(d->cascades, char *); i++)
+        if (BUF_ITEMS(d->cascades, const char *)[i] == token.text) return true;
+    return false;
+}
+
 /* Of a list of tables, the backend is given those that it holds. */
 static void put_statement(definer *d, unsigned backend, sqlbuf *sql) {
     smew_sql_dialect dialect = job_dialect_of(&d->job, backend);
@@ -391,6 +419,8 @@ static void put_statement(definer *d, unsigned backend, sqlbuf *sql) {
                 if (written++) sqlbuf_raw(sql, ", ");
                 shard_put_name(sql, dialect, name_of(d, &mentions[i]));
             }
+        } else if (is_cascade(d, token)) {
+            sqlbuf_raw(sql, "RESTRICT");
         } else if (is_quoted && dialect != d->dialect) {
             str value = job_name(&d->job, &(smew_sql_node){.text = token.text,
                                                            .length = (uint32_t)token.length,
@@ -412,7 +442,7 @@ static smew_status send_to_each(definer *d, shard_set backends, smew_error *err)
         sql.text.failed |= sql.has_nul;
         texts[shard_first(rest)] = buf_keep(&sql.text, &job->s->memory);
     }
-    if (job->s->memory.failed || d->mentions.failed) return err_no_memory(err);
+    if (job->s->memory.failed || d->mentions.failed || d->cascades.failed) return err_no_memory(err);
     bool is_atomic = job->s->session->in_transaction;
     buf outcomes[2] = {0}; /* the names of those that failed, and of the rest */
     smew_error later;
@@ -440,18 +470,24 @@ static smew_status send_to_each(definer *d, shard_set backends, smew_error *err)
 
 /* ---- The statement ---- */
 
-typedef enum { OF_TABLE, OF_ACTIONS, OF_INDEX, OF_UNIQUE_INDEX, OF_NOTHING } checked_rest;
+typedef enum { OF_TABLE, OF_ACTIONS, OF_INDEX, OF_UNIQUE_INDEX, OF_COMMENT, OF_NOTHING } checked_rest;
 
 static void take_tables(definer *d) {
     skip_condition(&d->lexer);
-    do take_table(d);
+    do take_table(d, false);
     while (accept(&d->lexer, ","));
+}
+
+static void take_commented(definer *d) {
+    bool is_column = accept(&d->lexer, "COLUMN");
+    if (is_column || accept(&d->lexer, "TABLE")) take_table(d, is_column);
+    if (is_column && accept(&d->lexer, ".")) smew_sql_next_token(&d->lexer);
 }
 
 static bool skip_to_table(definer *d) {
     while (!accept(&d->lexer, "ON"))
         if (smew_sql_next_token(&d->lexer).kind == SMEW_SQL_TOKEN_END) return false;
-    take_table(d);
+    take_table(d, false);
     return true;
 }
 
@@ -466,12 +502,15 @@ static smew_status read_head(definer *d, query_statement *s, const smew_sql_stat
         bool is_unique = accept(lexer, "UNIQUE");
         while (accept(lexer, "OR REPLACE UNLOGGED FULLTEXT SPATIAL TEMP TEMPORARY LOCAL GLOBAL")) continue;
         *rest = accept(lexer, "TABLE") ? OF_TABLE : is_unique ? OF_UNIQUE_INDEX : OF_INDEX;
-        if (*rest == OF_TABLE) skip_condition(lexer), take_table(d);
+        if (*rest == OF_TABLE) skip_condition(lexer), take_table(d, false);
         if (*rest != OF_TABLE && accept(lexer, "INDEX")) skip_to_table(d);
+    } else if (kind == SMEW_SQL_COMMENT) {
+        *rest = OF_COMMENT;
+        if (accept(lexer, "ON")) take_commented(d);
     } else if (kind == SMEW_SQL_ALTER && accept(lexer, "TABLE")) {
         *rest = OF_ACTIONS;
         skip_condition(lexer);
-        take_table(d);
+        take_table(d, false);
     } else if (kind == SMEW_SQL_DROP && accept(lexer, "INDEX")) {
         if (d->dialect == SMEW_SQL_POSTGRESQL) return find_index(d, s, err);
         skip_to_table(d);
@@ -490,12 +529,16 @@ static smew_status check_rest(definer *d, checked_rest rest, smew_error *err) {
         return parsed->tree ? check_table(d, parsed->tree, true, err)
                             : refuse(err, d, "%s cannot be used", "this form of CREATE TABLE");
     if (rest == OF_INDEX || rest == OF_UNIQUE_INDEX) return check_index(d, rest == OF_UNIQUE_INDEX, err);
-    for (bool more = rest == OF_ACTIONS; more; more = accept(&d->lexer, ","))
+    for (bool more = rest == OF_ACTIONS; more; more = accept(&d->lexer, ",")) {
         if (check_action(d, err)) return shard_failure(err);
-    while (accept(&d->lexer, "RESTRICT RESTART CONTINUE IDENTITY")) continue;
-    return is_at_end(d->lexer) ? SMEW_OK
-                               : refuse(err, d, "\"%.*s\" cannot be used",
-                                        STR_ARG(token_text(smew_sql_next_token(&d->lexer))));
+        take_cascade(d);
+    }
+    if (rest == OF_COMMENT && accept(&d->lexer, "IS")) smew_sql_next_token(&d->lexer);
+    while (accept(&d->lexer, "RESTART CONTINUE IDENTITY")) continue;
+    take_cascade(d);
+    if (is_at_end(d->lexer)) return SMEW_OK;
+    str word = token_text(smew_sql_next_token(&d->lexer));
+    return refuse(err, d, "\"%.*s\" cannot be used", STR_ARG(word));
 }
 
 /* One dialect's operator or name can start a comment or a quotation in the other. */
@@ -539,7 +582,7 @@ smew_status sharded_define(query_statement *s, const smew_sql_statement *parsed,
     smew_sql_kind kind = parsed->about.kind;
     if (kind != SMEW_SQL_CREATE && kind != SMEW_SQL_ALTER && kind != SMEW_SQL_DROP &&
         kind != SMEW_SQL_TRUNCATE && kind != SMEW_SQL_ANALYZE && kind != SMEW_SQL_VACUUM &&
-        kind != SMEW_SQL_RENAME)
+        kind != SMEW_SQL_RENAME && kind != SMEW_SQL_COMMENT)
         return SMEW_OK;
     definer d = {
         .cluster = store_cluster(s->store),
@@ -550,5 +593,6 @@ smew_status sharded_define(query_statement *s, const smew_sql_statement *parsed,
     if (!rc && d.map && !(rc = job_start(&d.job, s, parsed, err)))
         rc = job_end(&d.job, define(&d, rest, err), err);
     buf_free(&d.mentions);
+    buf_free(&d.cascades);
     return rc;
 }

@@ -276,16 +276,22 @@ static smew_status find_key(inserter *in, const smew_sql_node *named, smew_error
 }
 
 /* The new row's key equals the old one's, so assigning that moves nothing. */
+static bool assigns_new_key(const inserter *in, const smew_sql_node *col, const smew_sql_node *value) {
+    if (value && value->kind == SMEW_SQL_NODE_FUNCTION && value->child->next && value->child->next->child &&
+        (smew_sql_node_is(value->child->child, "values") || smew_sql_node_is(value->child->child, "value")))
+        value = value->child->next->child;
+    return names_key(in, col) && !(value && names_key(in, value));
+}
+
 static bool changes_key(const inserter *in, const smew_sql_node *node) {
     if (node->kind == SMEW_SQL_NODE_ASSIGNMENT) {
         const smew_sql_node *value = node->child->next;
-        if (value->kind == SMEW_SQL_NODE_FUNCTION && smew_sql_node_is(value->child->child, "values") &&
-            value->child->next->child)
-            value = value->child->next->child;
-        for (const smew_sql_node *col = node->child->child; node->child->kind == SMEW_SQL_NODE_LIST && col;
-             col = col->next)
-            if (names_key(in, col)) return true;
-        return names_key(in, node->child) && !names_key(in, value);
+        if (node->child->kind != SMEW_SQL_NODE_LIST) return assigns_new_key(in, node->child, value);
+        value = value->kind == SMEW_SQL_NODE_ROW ? value->child : NULL;
+        for (const smew_sql_node *col = node->child->child; col;
+             col = col->next, value = value ? value->next : NULL)
+            if (assigns_new_key(in, col, value)) return true;
+        return false;
     }
     for (const smew_sql_node *child = node->child; child; child = child->next)
         if (changes_key(in, child)) return true;

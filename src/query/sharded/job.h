@@ -109,6 +109,9 @@ typedef struct {
  */
 void job_put_value(sqlbuf *sql, smew_sql_dialect dialect, job_value value, bool is_typed);
 
+/* A literal for a place inside an expression, where no column gives it a type. */
+void job_put_operand(sqlbuf *sql, smew_sql_dialect dialect, job_value value);
+
 /* ---- rows.c ---- */
 
 /* Runs a query on one backend, and gives its rows as they arrive. */

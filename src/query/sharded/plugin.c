@@ -5,6 +5,7 @@
 #include "query/dialect/state.h"
 #include "query/error_kinds.h"
 #include "query/merge/merge.h"
+#include "query/mysql/state.h"
 #include "query/postgres/types.h"
 #include "query/session_internal.h"
 #include "query/sharded/job.h"
@@ -34,6 +35,12 @@ static const char *zone_of(query_session *session) {
     const char *zone = caster_zone(session->link.caster);
     if (!strcmp(zone, "UTC")) return NULL;
     return !strncmp(zone, "GMT", 3) && strchr(zone, ':') ? zone + 3 : zone;
+}
+
+static bool skips_foreign_keys(const query_session *session) {
+    if (query_dialect(session) != SMEW_SQL_MYSQL) return false;
+    const char *checks = mysql_state_of(session)->settings[VARIABLE_foreign_key_checks];
+    return checks && *checks == '0';
 }
 
 static smew_status open_state(sharded_state *state, query_session *session, smew_error *err) {
@@ -69,6 +76,7 @@ smew_status job_start(sharded_job *job, query_statement *s, const smew_sql_state
                                        (session->in_transaction && session->transaction.is_read_only),
                        .counts_found_rows =
                            job->dialect != SMEW_SQL_MYSQL || session->dialect->counts_found_rows,
+                       .skips_foreign_keys = skips_foreign_keys(session),
                        .zone = zone_of(session),
                        .isolation = state->next_isolation ? state->next_isolation : state->isolation,
                        .cancelled = &session->run.cancelled,
@@ -143,7 +151,48 @@ static smew_status merge(sharded_job *job, smew_error *err) {
         return job->explanation ? job_refuse(err, "only the query in this statement can be explained")
                                 : merge_statement(job->s, parsed, err);
     return job->explanation ? merge_explain(job->s, parsed, parsed->tree, err)
-                            : merge_select(job->s, parsed, NULL, err);
+                            : merge_select(job->s, parsed, false, err);
+}
+
+static bool names_a_key(const sharded_job *job, const smew_sql_node *node) {
+    for (size_t i = 0; node->kind == SMEW_SQL_NODE_NAME && i < job->route.table_count; i++) {
+        const shard_column *key = job->route.tables[i].table->key;
+        if (key && str_equal_fold(key->name, job_name(job, node))) return true;
+    }
+    for (const smew_sql_node *child = node->child; child; child = child->next)
+        if (names_a_key(job, child)) return true;
+    return false;
+}
+
+/* Whether it could leave a row on a shard that is not the row's. */
+static bool may_misplace_rows(const sharded_job *job, const smew_sql_node *node) {
+    if (node->kind == SMEW_SQL_NODE_ASSIGNMENT && names_a_key(job, node->child)) return true;
+    const smew_sql_node *into = smew_sql_child(node, SMEW_SQL_NODE_INTO);
+    const shard_routed_table *filled = job_routed(job, smew_sql_child(into, SMEW_SQL_NODE_TABLE));
+    if (node->kind == SMEW_SQL_NODE_MERGE || (into && (!filled || filled->table->key))) return true;
+    for (const smew_sql_node *child = node->child; child; child = child->next)
+        if (may_misplace_rows(job, child)) return true;
+    return false;
+}
+
+/* A statement that changes several tables, or one inside WITH, can only go to the shards as it is. */
+static smew_status write_several(sharded_job *job, smew_error *err) {
+    const shard_routing *route = &job->route;
+    const smew_sql_node *tree = job->parsed->tree;
+    shard_set each = route->is_confined ? route->backends : route->is_local_to_each ? route->each : 0;
+    if (!each || route->names_other_tables || may_misplace_rows(job, tree) ||
+        cluster_speaking(job->cluster, each, job->dialect) != each || !job_can_send(job, tree, each)) {
+        if (tree->kind == SMEW_SQL_NODE_MERGE)
+            return job_refuse(err, "MERGE needs unsharded tables on one backend");
+        return job_refuse(err,
+                          "a change to several tables, or one inside WITH, must stay within a shard, and can "
+                          "neither insert into a sharded table nor assign a shard key");
+    }
+    for (size_t i = 0; i < route->table_count; i++)
+        if (job_check_keys(route->tables[i].table, err)) return shard_failure(err);
+    if (!shard_is_several(each)) return job_forward(job, shard_first(each), true, err);
+    return job->parsed->parameter_count ? job_decline(job)
+                                        : job_write_whole(job, each, &(job_spelling){0}, err);
 }
 
 static smew_status write_mapped(sharded_job *job, const shard_routed_table *target, smew_error *err) {
@@ -152,8 +201,7 @@ static smew_status write_mapped(sharded_job *job, const shard_routed_table *targ
     if (is_unsharded(job) && can_forward(job))
         return job_forward(job, shard_first(job->route.backends), true, err);
     if (!target || job->route.has_nested_change || kind == SMEW_SQL_NODE_MERGE)
-        return job_refuse(err, "MERGE, a change inside WITH and a change to several tables need unsharded "
-                               "tables on one backend");
+        return write_several(job, err);
     if (target->table->key && kind == SMEW_SQL_NODE_UPDATE && job_check_keys(target->table, err))
         return shard_failure(err);
     return kind == SMEW_SQL_NODE_INSERT ? job_insert(job, target->table, err) : job_change(job, target, err);
@@ -161,7 +209,7 @@ static smew_status write_mapped(sharded_job *job, const shard_routed_table *targ
 
 /* DuckDB does not know a backend's own function, and cannot say why it was asked. */
 static void explain_function(const sharded_job *job, smew_error *err) {
-    const smew_sql_node *forbidden = shard_find_forbidden(job->dialect, job->parsed->tree);
+    const smew_sql_node *forbidden = shard_find_forbidden(job->cluster, job->dialect, job->parsed->tree);
     if (forbidden && (strstr(err->message, "unction") || strstr(err->message, "Type with name")))
         err_hint(err, "A backend is sent only the built-in functions and types on smew's list.");
 }

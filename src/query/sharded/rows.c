@@ -331,7 +331,7 @@ smew_status job_select(sharded_job *job, sqlbuf *sql, job_visitor *visit, void *
     if (s->memory.failed) return err_no_memory(err);
     const smew_sql_statement *parsed = smew_sql_parse(job->state->parser, text.ptr, text.len);
     if (!parsed->tree) return job_refuse(err, "this statement cannot be split across shards");
-    smew_status rc = sharded_may_take(s->session, parsed) ? merge_select(s, parsed, parsed->tree, err)
+    smew_status rc = sharded_may_take(s->session, parsed) ? merge_select(s, parsed, true, err)
                                                           : dialect_give_tree(s, parsed, NULL, err);
     if (!rc) rc = visit_rows(job, s->result, visit, context, err);
     if (rc) err->pos = -1; /* it was a place in a text that the client has not seen */

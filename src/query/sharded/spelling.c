@@ -169,12 +169,12 @@ static bool all_pass(const sharded_job *job, const smew_sql_node *node, bool is_
 }
 
 bool job_can_send(const sharded_job *job, const smew_sql_node *node, shard_set backends) {
-    return !node ||
-           (!shard_find_forbidden(job->dialect, node) && all_pass(job, node, !is_own_dialect(job, backends)));
+    return !node || (!shard_find_forbidden(job->cluster, job->dialect, node) &&
+                     all_pass(job, node, !is_own_dialect(job, backends)));
 }
 
 bool job_can_send_node(const sharded_job *job, const smew_sql_node *node, shard_set backends) {
-    return shard_allows_node(job->dialect, node) && !hides_call(job, node) &&
+    return shard_allows_node(job->cluster, job->dialect, node) && !hides_call(job, node) &&
            (is_own_dialect(job, backends) || is_portable(job, node));
 }
 

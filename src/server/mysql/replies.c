@@ -81,6 +81,7 @@ static const column_form forms[DIALECT_OTHER + 1] = {
 
 static column_form form_of(dialect_type type) {
     column_form form = forms[type.dimensions ? DIALECT_JSON : type.kind];
+    if (type.mysql_field) form = (column_form){type.mysql_field, type.length, FLAG_NUMBER};
     return form.length ? form : text_form;
 }
 

@@ -288,5 +288,6 @@ pg_codec pg_codec_of(const pg_base_type *type) {
         [DIALECT_JSON] = {decode_text, encode_text},
         [DIALECT_UUID] = {decode_hex, encode_hex},
     };
-    return codecs[type->kind];
+    pg_codec special = pg_backend_codec_of(type);
+    return special.encode ? special : codecs[type->kind];
 }

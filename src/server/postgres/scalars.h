@@ -18,6 +18,9 @@ typedef struct {
 
 pg_codec pg_codec_of(const pg_base_type *type);
 
+/* For the types of backend_types.def. Any other has no functions. */
+pg_codec pg_backend_codec_of(const pg_base_type *type);
+
 /* Steps over `expected`, if the text starts with it. */
 static inline bool pg_accept(str *text, str expected) {
     if (!str_starts_with(*text, expected)) return false;

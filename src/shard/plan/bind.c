@@ -35,11 +35,7 @@ plan_node *bind_name(planner *p, const plan_name_entry *entry) {
     node->relation = entry->relation;
     node->column = entry->column;
     entry->column->is_used = true;
-    if (!entry->fallback) return node;
-    plan_node *fallback = bind_name(p, entry->fallback);
-    if (fallback) fallback->sql.after_comma = true;
-    return node_of(p, N_FUNCTION, "", node_of(p, N_PATH, "", node_new(p, N_NAME, "coalesce"), NULL),
-                   node_of(p, N_ARGUMENTS, "", node, fallback));
+    return entry->fallback ? node_call(p, "coalesce", node, bind_name(p, entry->fallback)) : node;
 }
 
 static plan_relation *find_relation(const planner *p, const plan_scope *scope, str name) {
@@ -133,6 +129,7 @@ static plan_node *bind_column(planner *p, const plan_scope *scope, const sql_nod
         if (!is_dotted && p->dialect == SMEW_SQL_POSTGRESQL &&
             find_relation(p, scope, plan_name(p, node->child)))
             names_row = true;
+        p->is_correlated |= scope->is_open && !scope->outer;
         may_exist |= may_hold_unknown_names(scope, is_dotted);
         if (may_exist && !is_dotted) break;
     }
@@ -141,6 +138,17 @@ static plan_node *bind_column(planner *p, const plan_scope *scope, const sql_nod
         plan_fail(p, node, "Binder Error: Referenced %s \"%s\" not found in FROM clause",
                   is_dotted ? "table" : "column", plan_name(p, node->child).ptr);
     return copy_tree(p, node);
+}
+
+plan_relation *bind_whole_row(planner *p, const plan_scope *scope, const sql_node *node) {
+    if ((node->kind != N_COLUMN && node->kind != N_STAR) || !node->child || node->child->next) return NULL;
+    str name = plan_name(p, node->child);
+    plan_relation *found = NULL;
+    for (; scope; scope = scope->outer) {
+        if (node->kind == N_COLUMN && find_name(p, scope, node, name)) return NULL;
+        if (!found) found = find_relation(p, scope, name);
+    }
+    return found;
 }
 
 /* ---- Expressions ---- */
@@ -158,7 +166,8 @@ static plan_node *bind_call(planner *p, const plan_scope *scope, const sql_node 
     const plan_node shape = {.sql = *node};
     plan_scope inner = *scope;
     if (node_is_aggregate(&shape)) inner.prefers_aliases = false;
-    plan_node *call = bind_children(p, &inner, node);
+    plan_node *call = bind_row_as_json(p, &inner, node);
+    if (!call) call = bind_children(p, &inner, node);
     if (!p->memory->failed && node_is_aggregate(call) && node_holds(call, is_bound_column) &&
         !node_mentions(call, scope->block))
         plan_refuse(p, node, "an aggregate of an outer query's columns");
@@ -166,7 +175,6 @@ static plan_node *bind_call(planner *p, const plan_scope *scope, const sql_node 
 }
 
 static plan_node *bind_change(planner *p, const plan_scope *outer, const sql_node *node);
-static plan_node *sort_by_labels(planner *p, plan_node *key);
 
 static plan_node *bind_by_kind(planner *p, const plan_scope *scope, const sql_node *node) {
     switch (node->kind) {
@@ -328,30 +336,6 @@ static plan_node *bind_key(planner *p, const key_binder *b, const sql_node *key)
     return number;
 }
 
-/* MySQL compares an ENUM as text, but sorts it by its labels' order. */
-static plan_node *sort_by_labels(planner *p, plan_node *key) {
-    const plan_node *value = p->memory->failed || p->only_routes ? NULL : node_bare(node_first(key));
-    if (!value || !value->column || !value->column->labels.len) return key;
-    str type = value->column->labels;
-    if (*type.ptr == 's' || p->dialect != SMEW_SQL_MYSQL)
-        plan_refuse(p, &key->sql, "sorting by this ENUM or SET");
-    node_list choice = {.parent = node_new(p, N_CASE, "")};
-    node_add(&choice, bind_name(p, &(plan_name_entry){.relation = value->relation, value->column}));
-    smew_sql_lexer lexer = smew_sql_lex(SMEW_SQL_MYSQL, type.ptr, type.len);
-    size_t count = 0;
-    for (smew_sql_token token; (token = smew_sql_next_token(&lexer)).kind != SMEW_SQL_TOKEN_END;)
-        if (token.kind == SMEW_SQL_TOKEN_STRING)
-            node_add(&choice,
-                     node_of(p, N_WHEN, "",
-                             node_new(p, N_STRING, plan_printf(p, "%.*s", (int)token.length, token.text).ptr),
-                             node_new(p, N_NUMBER, plan_printf(p, "%zu", ++count).ptr)));
-    node_add(&choice, node_of(p, N_WHEN, "", node_new(p, N_STRING, "''"), node_new(p, N_NUMBER, "0")));
-    if (p->memory->failed) return key;
-    choice.parent->sql.next = key->sql.child->next;
-    key->sql.child = &choice.parent->sql;
-    return key;
-}
-
 static plan_node *bind_keys(planner *p, const key_binder *b, const sql_node *node) {
     if (node->kind == N_CLAUSE && smew_sql_node_is(node, "ALL"))
         plan_refuse(p, node, "GROUP BY or ORDER BY ALL");
@@ -469,13 +453,6 @@ static plan_node *bind_select(planner *p, const plan_scope *outer, const sql_nod
 
 /* ---- Queries ---- */
 
-static plan_columns columns_of(const plan_node *body) {
-    while (body && !body->block && !body->query) body = node_first(body);
-    return !body         ? (plan_columns){.is_open = true}
-           : body->query ? body->query->columns
-                         : body->block->columns;
-}
-
 static plan_node *bind_values(planner *p, const plan_scope *scope, const sql_node *values,
                               query_place place) {
     plan_node *copy = bind_children(p, scope, values);
@@ -510,7 +487,7 @@ static plan_node *bind_body(planner *p, const plan_scope *scope, const sql_node 
     node_list copy = {.parent = node_copy(p, body)};
     for (const sql_node *branch = body->child; branch && !p->memory->failed; branch = branch->next) {
         node_add(&copy, bind_body(p, scope, branch, branch == body->child ? place : (query_place){0}));
-        plan_columns all = columns_of(copy.parent), last = columns_of(copy.last);
+        plan_columns all = node_columns(copy.parent), last = node_columns(copy.last);
         use_all_columns(last);
         for (size_t i = 0; i < all.count && i < last.count; i++) {
             all.items[i].collation = node_combine_collations(all.items[i].collation, last.items[i].collation);
@@ -595,7 +572,7 @@ static plan_node *bind_placed_query(planner *p, const plan_scope *outer, const s
     node_add(&copy, body->kind == N_SELECT ? bind_select(p, &scope, body, query, place, &order_by)
                                            : bind_body(p, &scope, body, place));
     if (p->memory->failed) return NULL;
-    info->columns = columns_of(copy.last);
+    info->columns = node_columns(copy.last);
     if ((info->block = copy.last->block)) {
         info->block->query = copy.parent;
         info->block->is_top = p->request->is_result && query == p->request->root;
@@ -679,6 +656,8 @@ void plan_bind(planner *p, const sql_node *root) {
         p->root = bind_node(p, &scope, root);
         return;
     }
+    /* A subquery in a change to one of smew's own tables sees that table, which the engine resolves. */
+    scope.is_open = statement->kind == N_UPDATE || statement->kind == N_DELETE;
     /* The query of WITH ... INSERT sees the statement's CTEs. */
     bool inherits = root != statement && statement->kind == N_INSERT;
     plan_node *with = inherits ? bind_with(p, &scope, sql_find(statement, N_WITH)) : NULL;

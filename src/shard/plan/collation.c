@@ -69,7 +69,7 @@ void collator_init(collator *c, const plan_collation *about) {
     *c = (collator){.about = *about, .lock = PTHREAD_MUTEX_INITIALIZER};
     if (about->is_unknown) {
         for (int purpose = 0; purpose < COLLATE_PURPOSES; purpose++) c->methods[purpose] = COLLATE_NEVER;
-    } else if (about->dialect == SMEW_SQL_MYSQL) {
+    } else if (about->dialect == SMEW_SQL_MYSQL && !about->type) {
         choose_for_mysql(c);
     } else if (about->type || about->is_nondeterministic) {
         c->methods[COLLATE_TO_MATCH] = c->methods[COLLATE_TO_SORT] = COLLATE_BY_RANKS;
@@ -331,7 +331,10 @@ static smew_status put_rank(collator *c, str text, buf *out, smew_error *err) {
 static void put_rank_query(sqlbuf *sql, const plan_collation *about, str list) {
     if (about->dialect == SMEW_SQL_MYSQL) {
         sqlbuf_raw(sql, "SELECT i, DENSE_RANK() OVER (ORDER BY CONVERT(s");
-        put_mysql_collation(sql, about);
+        if (about->type)
+            sqlbuf_format(sql, ", $q)", about->name);
+        else
+            put_mysql_collation(sql, about);
         sqlbuf_raw(sql, ") FROM JSON_TABLE(");
         shard_put_string(sql, about->dialect, list);
         sqlbuf_format(sql,

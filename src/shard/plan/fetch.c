@@ -13,6 +13,8 @@ typedef enum {
     CHECK_DECIMAL,
     CHECK_PADDING,
     CHECK_ERA,
+    CHECK_ZONE,
+    CHECK_ARRAY,
     CHECK_ZERO_DATE,
     CHECK_TIME
 } cell_check;
@@ -42,10 +44,12 @@ typedef struct {
 static cell_check check_for(const shard_field *field, smew_sql_dialect dialect) {
     uint32_t type = field->type;
     if (dialect == SMEW_SQL_POSTGRESQL)
-        return type == OID_NUMERIC                                                    ? CHECK_DECIMAL
-               : type == OID_BPCHAR && field->modifier < 0                            ? CHECK_PADDING
-               : type == OID_DATE || type == OID_TIMESTAMP || type == OID_TIMESTAMPTZ ? CHECK_ERA
-                                                                                      : CHECK_NOTHING;
+        return type == OID_NUMERIC                         ? CHECK_DECIMAL
+               : type == OID_BPCHAR && field->modifier < 0 ? CHECK_PADDING
+               : type == OID_DATE || type == OID_TIMESTAMP ? CHECK_ERA
+               : type == OID_TIMESTAMPTZ                   ? CHECK_ZONE
+               : plan_knows_array(type)                    ? CHECK_ARRAY
+                                                           : CHECK_NOTHING;
     return type == MYSQL_TYPE_NEWDECIMAL ? CHECK_DECIMAL
            : type == MYSQL_TYPE_TIME     ? CHECK_TIME
            : type == MYSQL_TYPE_DATE || type == MYSQL_TYPE_DATETIME || type == MYSQL_TYPE_TIMESTAMP
@@ -75,6 +79,14 @@ static void check_decimal(fetched_column *column, str text) {
     note_scale(column, scale);
 }
 
+static void check_zone(fetched_column *column, str text) {
+    const char *end = text.ptr + text.len;
+    column->has_odd_value |= end[-1] == 'C';
+    if (text.len < sizeof "1970-01-01 00:00:00" || text.ptr[4] != '-') return;
+    column->has_old_offset |= memcmp(text.ptr, "1970", 4) < 0;
+    column->has_offset_seconds |= end[-6] == ':' && (end[-9] == '+' || end[-9] == '-');
+}
+
 static void check_cell(fetched_column *column, cell_check check, str text) {
     const char *t = text.ptr;
     if (check == CHECK_DECIMAL)
@@ -83,6 +95,10 @@ static void check_cell(fetched_column *column, cell_check check, str text) {
         check_padding(column, text);
     else if (check == CHECK_ERA)
         column->has_odd_value |= t[text.len - 1] == 'C';
+    else if (check == CHECK_ZONE)
+        check_zone(column, text);
+    else if (check == CHECK_ARRAY)
+        column->has_odd_value |= *t != '{' || (text.len > 1 && t[1] == '{');
     else if (check == CHECK_TIME)
         column->has_odd_value |= text.len < 8 || t[2] != ':' || *t == '-' || memcmp(t, "24", 2) >= 0;
     else

@@ -26,7 +26,10 @@ typedef struct {
     size_t whole_digits; /* the most that a decimal had */
     size_t least_scale,
         most_scale;     /* its places, or a char(n)'s length; the least is SIZE_MAX for no value */
-    bool has_odd_value; /* that DuckDB's type lacks: NaN, a year BC, a zero date, a time outside a day */
+    bool has_odd_value; /* that DuckDB's type lacks: NaN, a year BC, a zero date, a time outside a day, a grid
+                         */
+    bool has_old_offset; /* from before 1970, when the world's lists of time zones begin to agree */
+    bool has_offset_seconds;
 } fetched_column;
 
 typedef struct {

@@ -65,6 +65,12 @@ plan_node *node_of(planner *p, unsigned kind, const char *text, plan_node *first
     return list.parent;
 }
 
+plan_node *node_call(planner *p, const char *name, plan_node *first, plan_node *second) {
+    if (second) second->sql.after_comma = true;
+    return node_of(p, N_FUNCTION, "", node_of(p, N_PATH, "", node_new(p, N_NAME, name), NULL),
+                   node_of(p, N_ARGUMENTS, "", first, second));
+}
+
 /* ---- Names ---- */
 
 str plan_name(planner *p, const sql_node *name) {
@@ -143,6 +149,12 @@ bool node_is_aggregate(const plan_node *node) {
     return smew_sql_clause(&node->sql, "WITHIN GROUP") || plan_name_in(node_function_name(node), aggregates);
 }
 
+bool node_is_value(const plan_node *node) {
+    unsigned kind = node->sql.kind;
+    return (kind >= N_AND && kind <= N_COLLATE) || kind == N_EXISTS || kind == N_SUBQUERY || kind == N_CASE ||
+           kind == N_CAST || kind == N_FUNCTION || kind == N_SUBSCRIPT;
+}
+
 bool node_holds(const plan_node *node, bool (*test)(const plan_node *node)) {
     if (test(node)) return true;
     if (node->sql.kind == N_SUBQUERY) return false;
@@ -152,6 +164,13 @@ bool node_holds(const plan_node *node, bool (*test)(const plan_node *node)) {
 }
 
 /* ---- Blocks ---- */
+
+plan_columns node_columns(const plan_node *body) {
+    while (body && !body->block && !body->query) body = node_first(body);
+    return !body         ? (plan_columns){.is_open = true}
+           : body->query ? body->query->columns
+                         : body->block->columns;
+}
 
 static bool is_key_list(const plan_node *node) {
     unsigned kind = node->sql.kind;
@@ -224,7 +243,10 @@ const plan_collation *node_collation(planner *p, const plan_node *node) {
     }
     case N_SUBQUERY:
         return first->query && first->query->columns.count ? first->query->columns.items->collation : NULL;
-    case N_CAST: return p->dialect == SMEW_SQL_MYSQL ? NULL : node_collation(p, first);
+    case N_CAST: {
+        const plan_collation *kept = p->dialect == SMEW_SQL_MYSQL ? NULL : node_collation(p, first);
+        return kept && kept->type ? NULL : kept;
+    }
     case N_BINARY: return smew_sql_node_is(&node->sql, "||") ? collation_from(p, first) : NULL;
     case N_WHEN: return collation_from(p, node_next(first));
     case N_CASE: return collation_from(p, node_find(node, N_WHEN));

@@ -151,11 +151,23 @@ static bool can_compute(placing at, const plan_node *node) {
     return true;
 }
 
+static bool is_single_column(const plan_node *node) {
+    return node->column && node->column->kind == KIND_SINGLE;
+}
+
+/* MySQL spells a FLOAT with six digits, and only a column can be asked for as a double. */
+static bool may_round_float(const planner *p, const plan_node *expr) {
+    return p->request->is_written && p->dialect == SMEW_SQL_MYSQL && node_bare(expr)->sql.kind != N_COLUMN &&
+           node_holds(expr, is_single_column);
+}
+
 bool place_ships(planner *p, const plan_block *block, const plan_source *source, const plan_node *expr,
                  place_use use) {
     if (!source->ships || !can_compute((placing){.p = p, block, source, use, NULL}, expr)) return false;
     if (use == PLACE_TABLES) return true;
-    if (!place_is_foreign(p, source->backends)) return !shard_find_forbidden(p->dialect, &expr->sql);
+    if (use == PLACE_VALUE && may_round_float(p, expr)) return false;
+    if (!place_is_foreign(p, source->backends))
+        return !shard_find_forbidden(client_cluster(p->request->client), p->dialect, &expr->sql);
     return use == PLACE_FILTER ? is_portable_test(expr) : node_bare(expr)->sql.kind == N_COLUMN;
 }
 
@@ -448,7 +460,7 @@ static void place_source(planner *p, const plan_block *block, plan_source *sourc
     source->backends = relation->backends;
     source->homes = homes_of(source->node);
     if (relation->table && !p->only_routes && source->node->sql.child->next &&
-        shard_find_forbidden(p->dialect, &source->node->sql))
+        shard_find_forbidden(client_cluster(p->request->client), p->dialect, &source->node->sql))
         plan_refuse(p, relation->origin, "this option of a table");
 }
 

@@ -107,13 +107,10 @@ static void publish_results(planner *p, shard_plan *out) {
     if (!results || query->columns.is_open) return;
     out->results = results;
     out->result_count = query->columns.count;
-    for (size_t i = 0; i < query->columns.count; i++) results[i].name = query->columns.items[i].name;
-    EACH_CHILD (target, query->block ? node_find(query->block->node, N_TARGETS) : NULL) {
-        const plan_node *expr = target->sql.kind == N_TARGET ? node_bare(node_first(target)) : NULL;
-        if (!expr || !expr->output || expr->is_partial) continue;
-        plan_result *result = &results[target->column - query->columns.items];
-        result->fragment = expr->output->fragment->public;
-        result->column = expr->output->position;
+    for (size_t i = 0; i < query->columns.count; i++) {
+        const plan_output *origin = query->columns.items[i].origin;
+        results[i] = (plan_result){query->columns.items[i].name, origin ? origin->fragment->public : NULL,
+                                   origin ? origin->position : 0};
     }
 }
 
@@ -126,8 +123,10 @@ smew_status plan_query_over_shards(const plan_request *request, arena *a, shard_
     plan_split(p);
     *out = (shard_plan){.fragments = arena_raw(a, p->fragment_count, sizeof *out->fragments),
                         .collations = p->collations,
+                        .is_correlated = p->is_correlated,
                         .planner = p};
     if ((rc = outcome(p, err))) return rc;
+    plan_mark_uses(p);
     for (plan_fragment_sql *fragment = p->fragments; fragment; fragment = fragment->next)
         publish_fragment(p, fragment, &out->fragments[out->fragment_count++]);
     publish_results(p, out);

@@ -10,23 +10,26 @@ typedef struct plan_collation {
     smew_sql_dialect dialect;
     str name, charset, locale; /* as in shard_column */
     bool is_nondeterministic;
-    uint32_t
-        type; /* if not 0, this is the order of a type that only PostgreSQL has, and `name` is the type's */
-    shard_set backends; /* that have it */
+    uint32_t type; /* if not 0, this is the order of a type that DuckDB lacks, and `name` is the type's */
+    bool has_named_collation; /* the elements of such a type */
+    shard_set backends;       /* that have it */
     struct plan_collation *next;
 } plan_collation;
 
-/* The most that the merge does with a column. */
-typedef enum {
-    PLAN_PASSED,  /* gives it to the client */
-    PLAN_MATCHED, /* tests it for equality, or groups by it */
-    PLAN_SORTED,  /* sorts by it, or takes the least or the greatest */
-    PLAN_COMPUTED
-} plan_use;
+/* What the merge does with a column, as bits. With none, it only hands it on or tests it for NULL. */
+enum {
+    PLAN_MATCHED = 1, /* tests it for equality, or groups by it */
+    PLAN_SORTED = 2,  /* sorts by it, or asks which is greater */
+    PLAN_PAIRED = 4,  /* it meets another expression, which must then be held in the same way */
+    PLAN_COMPUTED = 8,
+    PLAN_NESTED = 16, /* in a document of MySQL's, which takes JSON and other text differently */
+    PLAN_COMPARED = PLAN_MATCHED | PLAN_SORTED
+};
 
 typedef struct {
     str name;
-    plan_use use;
+    unsigned use;
+    bool is_operand;                 /* of anything, so that it is not simply a column of the result */
     const plan_collation *collation; /* if it is text; NULL if it takes that of a constant */
     bool is_stored;                  /* simply a column, whose name it has */
     bool is_widened;                 /* a float of 32 bits, sent as a double since MySQL would round it */
@@ -50,7 +53,8 @@ typedef struct {
     const smew_sql_statement *parsed;
     const smew_sql_node *root; /* a QUERY in it */
     const shard_constants *constants;
-    bool is_result;          /* its rows go to the client as they are */
+    bool is_result;          /* its rows go to the caller as they are */
+    bool is_written;         /* to a table, so no digit may be lost */
     size_t fragments_before; /* in other plans of the same statement */
 
     /* Names the columns of a table that is not mapped, whose name is given as it was typed. */
@@ -61,7 +65,7 @@ typedef struct {
 /* A column of the result. */
 typedef struct {
     str name;
-    const plan_fragment *fragment; /* if it is simply this column of this fragment; otherwise NULL */
+    const plan_fragment *fragment; /* if it hands on the values of this column; otherwise NULL */
     size_t column;
 } plan_result;
 
@@ -71,6 +75,7 @@ typedef struct {
     const plan_result *results; /* none if only the engine can tell them */
     size_t result_count;
     const plan_collation *collations;
+    bool is_correlated;      /* with the statement around it, so the merge cannot run by itself */
     struct planner *planner; /* private */
 } shard_plan;
 

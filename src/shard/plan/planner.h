@@ -4,6 +4,7 @@
  *   prune.c              finds the shards that hold the rows that matter
  *   place.c              finds what the shards can compute, each by itself
  *   split.c              makes those parts fragments, and marks what the merge reads from them
+ *   uses.c               finds what the merge does with each value that it reads
  *   write.c              writes the fragments and the merge as SQL
  *
  * Invariant: after binding, a subtree still reads as the SQL it was, so any of it can be sent to a shard. */
@@ -42,6 +43,8 @@ typedef struct {
     const shard_table *key_of;       /* it holds this table's shard key, and its row lies where that says */
     bool in_primary_key, is_used;
     bool is_invisible; /* to a star */
+    unsigned use;      /* these two as uses.c finds them */
+    const struct plan_output *origin;
 } plan_column;
 
 typedef struct {
@@ -180,7 +183,7 @@ typedef struct planner {
     size_t cte_count;
     unsigned serial, depth, searches;
     bool only_routes; /* so each TABLE is bound exactly once, and as a backend would bind it */
-    bool has_nested_change;
+    bool has_nested_change, is_correlated;
     plan_collation *collations;
     plan_node column_name;      /* the child of every resolved COLUMN, which is written without it */
     smew_status backend_status; /* `error` is that of a backend, and so also ends routing */
@@ -225,6 +228,7 @@ typedef struct {
 plan_node *node_new(planner *p, unsigned kind, const char *text);
 plan_node *node_copy(planner *p, const sql_node *original); /* without its children */
 plan_node *node_of(planner *p, unsigned kind, const char *text, plan_node *first, plan_node *second);
+plan_node *node_call(planner *p, const char *name, plan_node *first, plan_node *second);
 void node_add(node_list *list, plan_node *child);
 void node_add_item(node_list *list, plan_node *child); /* after a comma, unless it is the first of its kind */
 
@@ -233,6 +237,7 @@ plan_node *node_bare(const plan_node *node);
 bool node_equal(const plan_node *a, const plan_node *b);
 plan_members node_mentions(const plan_node *node, const plan_block *block);
 plan_node *node_first_argument(const plan_node *call);
+plan_columns node_columns(const plan_node *body); /* of a query, or of a branch of one */
 
 /* A NAME without its quotes, and folded if the dialect does that. */
 str plan_name(planner *p, const sql_node *name);
@@ -241,6 +246,9 @@ str node_function_name(const plan_node *node); /* empty unless it is a call */
 
 /* An aggregate call that is no window function. */
 bool node_is_aggregate(const plan_node *node);
+
+/* An expression that computes a value from others. */
+bool node_is_value(const plan_node *node);
 
 /* Whether the test holds for the node or one below it, not counting subqueries. */
 bool node_holds(const plan_node *node, bool (*test)(const plan_node *node));
@@ -258,7 +266,7 @@ bool block_each_result(const plan_block *block, bool (*visit)(plan_node *clause,
 const plan_collation *node_collation(planner *p, const plan_node *node);
 const plan_collation *node_combine_collations(const plan_collation *a, const plan_collation *b);
 
-/* ---- bind.c and bind_from.c ---- */
+/* ---- bind.c, bind_from.c, bind_rows.c and labels.c ---- */
 
 /* A column that an unqualified name or a star can mean. */
 typedef struct plan_name_entry {
@@ -290,6 +298,15 @@ bool bind_same_name(const planner *p, const plan_relation *relation, str a, str 
 /* Binds a source, joins it to the scope's block and makes its columns visible. */
 plan_node *bind_from_item(planner *p, plan_scope *scope, const sql_node *source);
 void bind_add_conditions(planner *p, plan_source *source, plan_node *expr);
+
+/* The relation whose whole row a COLUMN or a STAR stands for, or NULL. */
+plan_relation *bind_whole_row(planner *p, const plan_scope *scope, const sql_node *node);
+
+/* NULL unless the call makes JSON of such a row. */
+plan_node *bind_row_as_json(planner *p, const plan_scope *scope, const sql_node *call);
+
+/* Has a SORT_KEY that is MySQL's ENUM or SET sort by its number. */
+plan_node *sort_by_labels(planner *p, plan_node *key);
 
 /* ---- target_name.c ---- */
 
@@ -339,9 +356,16 @@ bool place_block_ships(planner *p, const plan_block *block);
 /* Whether an expression after WHERE needs nothing of the shards. */
 bool place_is_constant(const plan_block *block, const plan_node *expr);
 
-/* ---- split.c and write.c ---- */
+/* ---- split.c, uses.c and write.c ---- */
+
+/* Refuses an operation of the merge that could take an ENUM or a SET for its number. */
+void check_labels(planner *p, const plan_node *node);
+
+/* Whether a LOCKING reaches the relation. */
+bool lock_covers(planner *p, const plan_node *lock, const plan_relation *relation);
 
 void plan_split(planner *p);
+void plan_mark_uses(planner *p);
 str write_fragment(planner *p, const plan_fragment_sql *fragment, smew_sql_dialect dialect);
 str write_merge(planner *p);
 str write_node(planner *p, const sql_node *node); /* of the parser's tree */

@@ -17,7 +17,7 @@ typedef struct {
     bool is_conditional;    /* a server might not compute it for every row */
 } split_place;
 
-static void split_node(planner *p, split_place at, plan_node *node, plan_use use);
+static void split_node(planner *p, split_place at, plan_node *node, bool is_operand);
 
 /* ---- Outputs ---- */
 
@@ -45,7 +45,7 @@ static bool is_same_output(const plan_output *a, const plan_output *b) {
     return a->expr == b->expr || (node_equal(a->expr, b->expr) && !node_holds(a->expr, place_is_volatile));
 }
 
-static plan_output *add_output(planner *p, plan_fragment_sql *fragment, plan_output wanted, plan_use use) {
+static plan_output *add_output(planner *p, plan_fragment_sql *fragment, plan_output wanted, bool is_operand) {
     wanted.expr = node_bare(wanted.expr);
     plan_output *output = fragment->outputs;
     while (output && !is_same_output(output, &wanted)) output = output->next;
@@ -56,20 +56,20 @@ static plan_output *add_output(planner *p, plan_fragment_sql *fragment, plan_out
         *output = wanted;
         output->fragment = fragment;
         output->position = fragment->output_count++;
-        output->column = (plan_fragment_column){
-            .name = output_name(p, fragment, output), use, node_collation(p, output->expr)};
+        output->column = (plan_fragment_column){.name = output_name(p, fragment, output),
+                                                .collation = node_collation(p, output->expr)};
         output->column.is_stored = !str_starts_with(output->column.name, STR("smew_"));
         *fragment->last_output = output;
         fragment->last_output = &output->next;
     }
     output->is_group_key |= wanted.is_group_key;
-    if (use > output->column.use) output->column.use = use;
+    output->column.is_operand |= is_operand;
     return output;
 }
 
-static void read_from(planner *p, plan_fragment_sql *fragment, plan_node *expr, plan_use use) {
+static void read_from(planner *p, plan_fragment_sql *fragment, plan_node *expr, bool is_operand) {
     expr = node_bare(expr);
-    expr->output = add_output(p, fragment, (plan_output){.expr = expr}, use);
+    expr->output = add_output(p, fragment, (plan_output){.expr = expr}, is_operand);
 }
 
 static void add_fragments(planner *p, plan_block *block, plan_source *source) {
@@ -90,9 +90,14 @@ static void add_fragments(planner *p, plan_block *block, plan_source *source) {
 
 /* ---- Expressions of one fragment ---- */
 
+static bool is_cast_to_text(const plan_node *node) {
+    const sql_node *type = node->sql.child->next;
+    return !sql_find(type, N_BOUND) && plan_name_in(sql_node_text(type->child->child), " text varchar ");
+}
+
 static bool may_fail(const plan_node *node) {
-    return node->sql.kind == N_CAST || node->sql.kind == N_SUBQUERY || node_is(node, N_BINARY, "/") ||
-           node_is(node, N_BINARY, "%") ||
+    return (node->sql.kind == N_CAST && !is_cast_to_text(node)) || node->sql.kind == N_SUBQUERY ||
+           node_is(node, N_BINARY, "/") || node_is(node, N_BINARY, "%") ||
            plan_name_in(node_function_name(node),
                         " acos asin div ln log mod power sqrt to_date to_number to_timestamp ");
 }
@@ -101,81 +106,62 @@ static bool is_tied_to_rows(const plan_node *node) {
     return node_is_aggregate(node) || node->sql.kind == N_OVER || place_is_volatile(node);
 }
 
-static bool is_value(const plan_node *node) {
-    unsigned kind = node->sql.kind;
-    return (kind >= N_AND && kind <= N_COLLATE) || kind == N_EXISTS || kind == N_SUBQUERY || kind == N_CASE ||
-           kind == N_CAST || kind == N_FUNCTION || kind == N_SUBSCRIPT;
-}
-
 static bool differs_from(plan_node *key, void *expr) { return !node_equal(key, expr); }
 static bool is_group_key(const plan_block *block, const plan_node *expr) {
     return !block_each_key(block, differs_from, (void *)expr);
 }
 
+/* Whether it is NULL where all the block's columns are. */
+static bool keeps_nulls(const plan_block *block, const plan_node *node) {
+    node = node_bare(node);
+    const plan_node *first = node_first(node), *second = node_next(first);
+    switch (node->sql.kind) {
+    case N_COLUMN: return node->relation && node->relation->block == block;
+    case N_UNARY:
+    case N_CAST:
+    case N_COLLATE:
+    case N_SUBSCRIPT:
+    case N_BETWEEN: return keeps_nulls(block, first);
+    case N_IN: return second->sql.kind == N_LIST && keeps_nulls(block, first);
+    case N_LIKE:
+    case N_BINARY:
+        return second->sql.kind != N_QUANTIFIED &&
+               !plan_name_in(sql_node_text(&node->sql), " || <=> is distinct from is not distinct from ") &&
+               (keeps_nulls(block, first) || keeps_nulls(block, second));
+    default: break;
+    }
+    if (!plan_name_in(
+            node_function_name(node),
+            " array_length cardinality find_in_set hex host instr json_extract json_length json_unquote"
+            " json_value jsonb_array_length locate lower to_json to_jsonb upper "))
+        return false;
+    for (first = node_first_argument(node); first; first = node_next(first))
+        if (keeps_nulls(block, first)) return true;
+    return false;
+}
+
 /* The fragment that can compute the expression ahead of the merge, or NULL. Its backend has the last word on
- * what its functions do. An outer join's NULLs are made later, so its nullable side computes nothing. */
-static plan_fragment_sql *fragment_for(planner *p, split_place at, const plan_node *node, plan_use use) {
-    plan_members mentioned = at.block && is_value(node) ? node_mentions(node, at.block) : 0;
+ * what its functions do. An outer join's NULLs are made later, so its nullable side computes only what
+ * would be NULL for them too. */
+static plan_fragment_sql *fragment_for(planner *p, split_place at, const plan_node *node, bool is_operand) {
+    plan_members mentioned = at.block && node_is_value(node) ? node_mentions(node, at.block) : 0;
     const plan_relation *relation = mentioned ? at.block->relations : NULL;
     while (relation && !(relation->bit & mentioned)) relation = relation->next;
     plan_fragment_sql *fragment = relation ? relation->fragment : NULL;
     if (!fragment || mentioned & ~fragment->source->members || node_holds(node, is_tied_to_rows)) return NULL;
     bool is_whole = fragment->source == at.block->source;
-    if ((relation->is_nullable && !is_whole) || (use != PLAN_PASSED && place_hides_digits(p, node)))
+    if ((relation->is_nullable && !is_whole && !keeps_nulls(at.block, node)) ||
+        (is_operand && place_hides_digits(p, node)))
         return NULL;
     if (p->dialect != SMEW_SQL_MYSQL && (at.is_conditional || !is_whole) && node_holds(node, may_fail))
         return NULL;
     return place_ships(p, at.block, fragment->source, node, PLACE_VALUE) ? fragment : NULL;
 }
 
-static plan_use use_of_operands(const plan_node *node, plan_use use) {
-    str text = sql_node_text(&node->sql);
-    switch (node->sql.kind) {
-    case N_PARENS:
-    case N_ARGUMENTS:
-    case N_LIST:
-    case N_SORT_KEY:
-    case N_TARGET: return use;
-    case N_IN:
-    case N_POSTFIX:
-    case N_GROUP_BY:
-    case N_PARTITION_BY: return PLAN_MATCHED;
-    case N_ORDER_BY: return PLAN_SORTED;
-    case N_BINARY:
-        return plan_name_in(text, " = <> != <=> is distinct from is not distinct from ") ? PLAN_MATCHED
-                                                                                         : PLAN_COMPUTED;
-    case N_FUNCTION:
-        return plan_name_in(node_function_name(node), " count grouping ") ? PLAN_MATCHED : PLAN_COMPUTED;
-    default: return PLAN_COMPUTED;
-    }
-}
-
-static bool is_text(const plan_node *node) {
-    node = node_bare(node);
-    bool is_list = node->sql.kind == N_LIST;
-    EACH_CHILD (member, is_list ? node : NULL)
-        if (!is_text(member)) return false;
-    return is_list || node->sql.kind == N_STRING || (node->column && node->column->kind == KIND_TEXT);
-}
-
-/* For an operation of the merge. MySQL's ENUM and SET reach it as text, but are numbers where a number is
- * wanted. */
-static void check_labels(planner *p, const plan_node *node) {
+static bool only_wraps(const plan_node *node) {
     unsigned kind = node->sql.kind;
-    bool has_labels = false, is_all_text = true;
-    EACH_CHILD (operand, kind == N_FUNCTION                 ? node_find(node, N_ARGUMENTS)
-                         : is_value(node) && kind != N_CASE ? node
-                                                            : NULL) {
-        has_labels |= node_bare(operand)->column && node_bare(operand)->column->labels.len;
-        is_all_text &= is_text(operand);
-    }
-    bool compares = kind == N_IN || kind == N_BETWEEN ||
-                    plan_name_in(sql_node_text(&node->sql), " = <> != < <= > >= <=> ");
-    if (has_labels && !(compares && is_all_text) && kind != N_LIKE && !node_is(node, N_POSTFIX, "IS NULL") &&
-        !node_is(node, N_POSTFIX, "IS NOT NULL") &&
-        !plan_name_in(node_function_name(node),
-                      " coalesce concat concat_ws count group_concat ifnull lag lead lower max min upper "))
-        plan_refuse(p, &node->sql, "an ENUM or a SET that may stand for its number");
+    return kind == N_PARENS || kind == N_ARGUMENTS || kind == N_LIST || kind == N_SORT_KEY ||
+           kind == N_TARGET;
 }
 
 /* ---- Partial aggregates ---- */
@@ -235,7 +221,7 @@ typedef struct {
 
 static bool can_combine(const splitter *s, const plan_node *node, bool in_subquery) {
     bool is_column = node->sql.kind == N_COLUMN;
-    if ((is_column || (!in_subquery && is_value(node))) && is_group_key(s->block, node)) return true;
+    if ((is_column || (!in_subquery && node_is_value(node))) && is_group_key(s->block, node)) return true;
     if (is_column) return !node->relation || node->relation->block != s->block;
     if (!in_subquery && node_is_aggregate(node)) return can_split_aggregate(s->p, s->block, node);
     EACH_CHILD (child, node)
@@ -250,7 +236,7 @@ static bool can_combine_clause(plan_node *clause, void *context) {
 static bool can_group_by(plan_node *key, void *context) {
     const splitter *s = context;
     key = node_bare(key);
-    return node_mentions(key, s->block) && (key->sql.kind == N_COLUMN || is_value(key)) &&
+    return node_mentions(key, s->block) && (key->sql.kind == N_COLUMN || node_is_value(key)) &&
            !place_hides_digits(s->p, key) && !node_holds(key, is_tied_to_rows) &&
            place_ships(s->p, s->block, s->block->source, key, PLACE_VALUE);
 }
@@ -258,8 +244,8 @@ static bool can_group_by(plan_node *key, void *context) {
 static bool group_by(plan_node *key, void *context) {
     const splitter *s = context;
     key = node_bare(key);
-    key->output = add_output(s->p, s->block->source->fragment,
-                             (plan_output){.expr = key, .is_group_key = true}, PLAN_MATCHED);
+    key->output =
+        add_output(s->p, s->block->source->fragment, (plan_output){.expr = key, .is_group_key = true}, true);
     return true;
 }
 
@@ -273,23 +259,22 @@ static void split_aggregate(planner *p, plan_block *block, plan_node *call) {
     plan_node *argument = node_first_argument(call);
     const char *name = combinable_name(call);
     if (needs_values(block, call)) {
-        plan_use use = use_of_operands(call, PLAN_COMPUTED);
+
         check_labels(p, call);
         for (; argument; argument = node_next(argument))
             node_bare(argument)->output =
-                add_output(p, fragment, (plan_output){.expr = argument, .is_group_key = true}, use);
+                add_output(p, fragment, (plan_output){.expr = argument, .is_group_key = true}, true);
         return;
     }
     plan_output part = {.expr = argument, name, call};
     call->is_partial = true;
     if (strcmp(name, "avg") == 0) {
         part.aggregate = "count";
-        call->count = add_output(p, fragment, part, PLAN_COMPUTED);
+        call->count = add_output(p, fragment, part, true);
         part.aggregate = "sum";
         part.is_for_average = node_holds(argument, may_be_single);
     }
-    call->output =
-        add_output(p, fragment, part, plan_name_in(str_of(name), " min max ") ? PLAN_SORTED : PLAN_COMPUTED);
+    call->output = add_output(p, fragment, part, true);
 }
 
 /* ---- Blocks ---- */
@@ -359,21 +344,19 @@ static bool read_count(const plan_node *clause, uint64_t *out) {
 
 static bool read_position(plan_node *key, void *context) {
     const splitter *s = context;
-    if (key->target) add_output(s->p, s->block->source->fragment, (plan_output){.expr = key}, PLAN_PASSED);
+    if (key->target) add_output(s->p, s->block->source->fragment, (plan_output){.expr = key}, false);
     return true;
 }
 
-static void read_finished(planner *p, plan_block *block, plan_node *expr, plan_use use) {
+static void read_finished(planner *p, plan_block *block, plan_node *expr, bool is_operand) {
     if (!place_is_constant(block, node_bare(expr)))
-        read_from(p, block->source->fragment, expr, use);
+        read_from(p, block->source->fragment, expr, is_operand);
     else if (!expr->target)
-        split_node(p, (split_place){0}, expr, use);
+        split_node(p, (split_place){0}, expr, is_operand);
 }
 
-static plan_use use_of_targets(const plan_block *block) {
-    return !block->is_top                                             ? PLAN_COMPUTED
-           : node_find(node_find(block->node, N_TARGETS), N_DISTINCT) ? PLAN_MATCHED
-                                                                      : PLAN_PASSED;
+static bool has_operand_targets(const plan_block *block) {
+    return !block->is_top || node_find(node_find(block->node, N_TARGETS), N_DISTINCT);
 }
 
 static void finish_on_shards(planner *p, plan_block *block) {
@@ -381,11 +364,11 @@ static void finish_on_shards(planner *p, plan_block *block) {
     const plan_node *targets = node_find(block->node, N_TARGETS), *limit = node_find(block->query, N_LIMIT);
     block->is_finished = true;
     EACH_CHILD (target, targets)
-        if (target->sql.kind == N_TARGET) read_finished(p, block, node_first(target), use_of_targets(block));
+        if (target->sql.kind == N_TARGET)
+            read_finished(p, block, node_first(target), has_operand_targets(block));
     block_each_key(block, read_position, &(splitter){p, block});
     size_t shown = fragment->output_count;
-    EACH_CHILD (key, node_find(block->query, N_ORDER_BY))
-        read_finished(p, block, node_first(key), PLAN_SORTED);
+    EACH_CHILD (key, node_find(block->query, N_ORDER_BY)) read_finished(p, block, node_first(key), true);
     uint64_t count, offset;
     fragment->is_limited = (limit || block->only_exists) && read_count(limit, &count) &&
                            read_count(node_find(block->query, N_OFFSET), &offset) &&
@@ -397,10 +380,9 @@ static void split_sources(planner *p, plan_block *block, const plan_source *sour
     if (source->ships) return;
     split_place at = {.block = block};
     if (source->kind == SOURCE_RELATION)
-        EACH_CHILD (part, source->node) split_node(p, (split_place){0}, part, PLAN_COMPUTED);
+        EACH_CHILD (part, source->node) split_node(p, (split_place){0}, part, true);
     for (const plan_source *part = source->parts; part; part = part->next) split_sources(p, block, part);
-    for (const plan_condition *c = source->conditions; c; c = c->next)
-        split_node(p, at, c->expr, PLAN_COMPUTED);
+    for (const plan_condition *c = source->conditions; c; c = c->next) split_node(p, at, c->expr, true);
 }
 
 static void drop_unused_targets(const plan_block *block) {
@@ -427,12 +409,29 @@ static void check_distinct_order(planner *p, const plan_block *block) {
                 "Binder Error: for SELECT DISTINCT, ORDER BY expressions must appear in the select list");
 }
 
+static bool is_named(planner *p, const sql_node *path, const plan_relation *relation) {
+    return bind_same_name(p, relation, relation->name, plan_last_name(p, path));
+}
+
+bool lock_covers(planner *p, const plan_node *lock, const plan_relation *relation) {
+    const sql_node *list = smew_sql_clause(&lock->sql, "OF"), *path = list ? list->child : NULL;
+    while (path && !is_named(p, path, relation)) path = path->next;
+    return !list || path;
+}
+
 static void check_locks(planner *p, const plan_block *block) {
-    const plan_node *lock = node_find(block->query, N_LOCKING);
-    for (; lock; lock = node_next(lock)) {
-        if (smew_sql_clause(&lock->sql, "OF")) plan_refuse(p, &lock->sql, "a lock that lists its tables");
+    for (const plan_node *lock = node_find(block->query, N_LOCKING); lock; lock = node_next(lock)) {
+        const sql_node *list = smew_sql_clause(&lock->sql, "OF");
+        for (const sql_node *path = list ? list->child : NULL; path; path = path->next) {
+            const plan_relation *r = block->relations;
+            while (r && !is_named(p, path, r)) r = r->next;
+            if (!r)
+                plan_fail(p, path, "Binder Error: Referenced table \"%s\" not found",
+                          plan_last_name(p, path).ptr);
+        }
         for (const plan_relation *r = block->relations; r; r = r->next)
-            if (!r->table) plan_refuse(p, &lock->sql, "a lock on anything but mapped tables");
+            if (!r->table && lock_covers(p, lock, r))
+                plan_refuse(p, &lock->sql, "a lock on anything but mapped tables");
     }
 }
 
@@ -457,29 +456,28 @@ static void split_block(planner *p, plan_block *block) {
         block->source->fragment->is_grouped = true;
         block_each_key(block, group_by, &s);
     } else if (node_find(block->node, N_GROUP_BY)) {
-        split_node(p, (split_place){.block = block}, node_find(block->node, N_GROUP_BY), PLAN_MATCHED);
+        split_node(p, (split_place){.block = block}, node_find(block->node, N_GROUP_BY), true);
     }
     split_sources(p, block, block->source);
     split_place after = {.block = block, is_grouped};
     EACH_CHILD (clause, block->node) {
         if (clause->sql.kind == N_TARGETS)
-            EACH_CHILD (target, clause) split_node(p, after, target, use_of_targets(block));
+            EACH_CHILD (target, clause) split_node(p, after, target, has_operand_targets(block));
         else if (clause->sql.kind != N_FROM && clause->sql.kind != N_WHERE && clause->sql.kind != N_GROUP_BY)
-            split_node(p, after, clause, PLAN_COMPUTED);
+            split_node(p, after, clause, true);
     }
-    if (node_find(block->query, N_ORDER_BY))
-        split_node(p, after, node_find(block->query, N_ORDER_BY), PLAN_SORTED);
+    if (node_find(block->query, N_ORDER_BY)) split_node(p, after, node_find(block->query, N_ORDER_BY), true);
 }
 
 /* After grouping, a key must be read as GROUP BY reads it, and nothing else may be computed ahead. */
-static bool split_after_grouping(planner *p, split_place at, plan_node *node, plan_use use) {
+static bool split_after_grouping(planner *p, split_place at, plan_node *node, bool is_operand) {
     plan_fragment_sql *partial = at.block->source->fragment;
     if (partial && !partial->is_grouped) partial = NULL;
-    bool is_key = is_value(node) && is_group_key(at.block, node);
+    bool is_key = node_is_value(node) && is_group_key(at.block, node);
     if (is_key && partial) {
-        read_from(p, partial, node, use);
+        read_from(p, partial, node, is_operand);
     } else if (is_key) {
-        split_node(p, (split_place){.block = at.block}, node, use > PLAN_MATCHED ? use : PLAN_MATCHED);
+        split_node(p, (split_place){.block = at.block}, node, true);
     } else if (!node_is_aggregate(node) || plan_name_in(node_function_name(node), " grouping ")) {
         return false;
     } else if (partial) {
@@ -489,7 +487,7 @@ static bool split_after_grouping(planner *p, split_place at, plan_node *node, pl
         node->is_split = true;
         check_labels(p, node);
         split_place inside = {.block = at.block, false, node_find(node, N_FILTER)};
-        EACH_CHILD (part, node) split_node(p, inside, part, use_of_operands(node, use));
+        EACH_CHILD (part, node) split_node(p, inside, part, true);
     }
     return true;
 }
@@ -503,27 +501,28 @@ static bool searches_by_bytes(planner *p, const plan_node *node) {
     return false;
 }
 
-static void split_node(planner *p, split_place at, plan_node *node, plan_use use) {
+static void split_node(planner *p, split_place at, plan_node *node, bool is_operand) {
     unsigned kind = node->sql.kind;
     if (p->status || p->memory->failed) return;
     if (node->block) return split_block(p, node->block);
-    if (node->target) return split_node(p, at, node_bare(node), use);
-    if (node->output && use > node->output->column.use) node->output->column.use = use;
+    if (node->target) return split_node(p, at, node_bare(node), is_operand);
+    if (node->output) node->output->column.is_operand |= is_operand;
     if (node->output || node->is_split) return; /* a target, which a position has led to as well */
     if (kind == N_COLUMN) {
-        if (node->relation && node->relation->fragment) read_from(p, node->relation->fragment, node, use);
+        if (node->relation && node->relation->fragment)
+            read_from(p, node->relation->fragment, node, is_operand);
         return;
     }
-    if (at.is_after_grouping && split_after_grouping(p, at, node, use)) return;
+    if (at.is_after_grouping && split_after_grouping(p, at, node, is_operand)) return;
     node->is_split = true;
-    plan_fragment_sql *fragment = at.is_after_grouping ? NULL : fragment_for(p, at, node, use);
-    if (fragment) return read_from(p, fragment, node, use);
+    plan_fragment_sql *fragment = at.is_after_grouping ? NULL : fragment_for(p, at, node, is_operand);
+    if (fragment) return read_from(p, fragment, node, is_operand);
     check_labels(p, node);
     if (kind == N_COLLATE) plan_refuse(p, &node->sql, "COLLATE on anything but the columns of one table");
     if (searches_by_bytes(p, node))
         plan_refuse(p, &node->sql, "LOCATE, INSTR or POSITION on anything but the columns of one table");
 
-    use = use_of_operands(node, use);
+    is_operand |= !only_wraps(node);
     at.is_conditional |= kind == N_CASE || kind == N_AND || kind == N_OR ||
                          plan_name_in(node_function_name(node), " coalesce ");
     if (kind == N_SUBQUERY) at = (split_place){0};
@@ -532,18 +531,17 @@ static void split_node(planner *p, split_place at, plan_node *node, plan_use use
                       (kind == N_IN ? child != node_first(node)
                                     : kind == N_QUANTIFIED || kind == N_EXISTS || kind == N_ARRAY_QUERY);
         if (child->sql.kind != N_ORDER_BY || kind != N_QUERY || !node->query->block)
-            split_node(p, is_set ? (split_place){0} : at, child, use);
+            split_node(p, is_set ? (split_place){0} : at, child, is_operand);
     }
 }
 
 void plan_split(planner *p) {
-    split_node(p, (split_place){0}, p->root, PLAN_COMPUTED);
+    split_node(p, (split_place){0}, p->root, true);
     for (plan_fragment_sql *fragment = p->fragments; fragment; fragment = fragment->next) {
         if (fragment->outputs) continue; /* otherwise only the number of its rows matters */
         bool is_aggregate =
             (fragment->is_grouped || fragment->block->is_finished) && block_is_grouped(fragment->block);
         plan_node *one = node_new(p, N_NUMBER, "1");
-        if (one)
-            add_output(p, fragment, (plan_output){.expr = one, is_aggregate ? "count" : NULL}, PLAN_PASSED);
+        if (one) add_output(p, fragment, (plan_output){.expr = one, is_aggregate ? "count" : NULL}, false);
     }
 }

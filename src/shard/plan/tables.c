@@ -36,7 +36,8 @@ static bool has_labels(const shard_table *table, const shard_column *column) {
 
 static const plan_collation *intern(planner *p, plan_collation wanted) {
     plan_collation **link = &p->collations;
-    while (*link && !(str_equal((*link)->name, wanted.name) && str_equal((*link)->locale, wanted.locale)))
+    while (*link && !(str_equal((*link)->name, wanted.name) && str_equal((*link)->locale, wanted.locale) &&
+                      (*link)->has_named_collation == wanted.has_named_collation))
         link = &(*link)->next;
     wanted.backends = cluster_speaking(client_cluster(p->request->client), wanted.backends, wanted.dialect);
     if (!*link && wanted.backends && (*link = plan_new(p, plan_collation))) **link = wanted;
@@ -49,7 +50,9 @@ static const plan_collation *collation_of(planner *p, const shard_table *table, 
     return intern(p, (plan_collation){.dialect = table->dialect,
                                       .name = is_own_type ? column->type : column->collation,
                                       .charset = column->charset,
-                                      .locale = column->locale,
+                                      .locale = is_own_type ? STR("") : column->locale,
+                                      .has_named_collation = is_own_type && column->collation.len &&
+                                                             !str_equal(column->collation, STR("default")),
                                       .is_nondeterministic = column->is_nondeterministic,
                                       .type = is_own_type ? column->field.type : 0,
                                       .backends = table->map->backends});

@@ -22,7 +22,8 @@ enum {
     OID_TIMESTAMPTZ = 1184,
     OID_INTERVAL = 1186,
     OID_NUMERIC = 1700,
-    OID_UUID = 2950
+    OID_UUID = 2950,
+    OID_FIRST_OF_USERS = 16384
 };
 
 static inline bool plan_is_opaque_in_mysql(uint32_t type) {
@@ -37,4 +38,10 @@ static inline bool plan_knows_type(uint32_t oid) {
     for (unsigned i = 0; i < sizeof known / sizeof *known; i++)
         if (known[i] == oid) return true;
     return false;
+}
+
+/* Those of booleans, integers, text, varchar and UUIDs. */
+static inline bool plan_knows_array(uint32_t oid) {
+    return oid == 1000 || oid == 1005 || oid == 1007 || oid == 1016 || oid == 1009 || oid == 1015 ||
+           oid == 2951;
 }

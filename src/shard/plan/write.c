@@ -156,8 +156,8 @@ static bool put_merged(writer *w, const plan_node *node) {
 
 static void put_value(writer *w, const plan_output *output) {
     plan_fragment_column *column = &output->fragment->public->columns[output->position];
-    bool widens = w->dialect == SMEW_SQL_MYSQL && column->use != PLAN_PASSED && output->expr->column &&
-                  output->expr->column->kind == KIND_SINGLE &&
+    bool widens = w->dialect == SMEW_SQL_MYSQL && (column->is_operand || w->p->request->is_written) &&
+                  output->expr->column && output->expr->column->kind == KIND_SINGLE &&
                   (!output->aggregate || plan_name_in(str_of(output->aggregate), " min max "));
     bool multiplies = w->dialect == SMEW_SQL_POSTGRESQL && output->is_for_average;
     const plan_node *filter = node_find(output->call, N_FILTER);
@@ -208,6 +208,20 @@ static void put_order(writer *w, const plan_node *order_by) {
     }
 }
 
+/* OF lists only the tables that this fragment has. */
+static void put_lock(writer *w, const plan_node *lock) {
+    if (!smew_sql_clause(&lock->sql, "OF")) return put_clause(w, lock);
+    bool has_begun = false;
+    for (const plan_relation *r = w->fragment->block->relations; r; r = r->next) {
+        if (r->fragment != w->fragment || !lock_covers(w->p, lock, r)) continue;
+        if (!has_begun) put_text(w, plan_printf(w->p, " %.*s", (int)lock->sql.length, lock->sql.text));
+        put_name(w, has_begun ? ", " : " OF ", r->alias);
+        has_begun = true;
+    }
+    EACH_CHILD (option, has_begun ? lock : NULL)
+        if (!node_is(option, N_CLAUSE, "OF")) put_clause(w, option);
+}
+
 static void put_fragment(writer *w, const plan_fragment_sql *fragment) {
     const plan_block *block = fragment->block;
     put(w, block->is_finished && node_find(node_find(block->node, N_TARGETS), N_DISTINCT) ? "SELECT DISTINCT "
@@ -229,7 +243,7 @@ static void put_fragment(writer *w, const plan_fragment_sql *fragment) {
         put_number(w, " LIMIT ", fragment->limit);
     }
     for (const plan_node *lock = node_find(block->query, N_LOCKING); lock; lock = node_next(lock))
-        put_clause(w, lock);
+        put_lock(w, lock);
 }
 
 /* The fragment has its own list of targets, so a position in its GROUP BY changes. */

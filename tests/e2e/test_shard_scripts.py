@@ -1,0 +1,73 @@
+"""What applications send, through smew over three shards and on one server."""
+
+import ipaddress
+
+import psycopg
+import pytest
+from merging import Twins
+from psycopg.types.range import Range
+from shard_scripts import differences
+
+TYPES = {
+    "inet": ["10.0.0.1", "10.1.0.0/16", "::1", "2001:db8::/33"],
+    "cidr": ["10.0.0.0/8", "2001:db8::/32"],
+    "inet[]": ["{10.0.0.1,NULL,::1}"],
+    "macaddr": ["08:00:2b:01:02:ff"],
+    "macaddr8": ["08:00:2b:01:02:03:04:05"],
+    "bit(9)": ["100000001"],
+    "varbit": ["", "10101010", "1"],
+    "timetz": ["10:00+02", "23:59:59.5-03:30", "00:00-04:56:02"],
+    "point": ["(1.5,-2e+100)"],
+    "money": ["1,234.56", "-0.05"],
+    "int4range": ["[1,10)", "empty", "(,)", "(,5)"],
+    "int8range": ["[5000000000,)"],
+    "numrange": ["(1.50,2]"],
+    "daterange": ["[2026-01-01,infinity]"],
+    "tsrange": ["[2026-01-01 10:00,2026-01-02)"],
+    "tstzrange": ["(2026-01-01 10:00+02,)"],
+}
+
+
+@pytest.mark.parametrize("kind", ["postgres", "mariadb"])
+def test_each_statement_has_the_outcome_that_it_has_on_one_server(smew, request, kind):
+    found = list(differences(smew, request.getfixturevalue(f"{kind}_server")))
+    assert not found, "\n".join(found)
+
+
+def binary_rows(connection, sql, values=(), types=()):
+    result = connection.pgconn.exec_params(sql.encode(), values, types, [1] * len(values), 1)
+    assert result.status == psycopg.pq.ExecStatus.TUPLES_OK, result.error_message
+    return [(result.ftype(0), result.get_value(row, 0)) for row in range(result.ntuples)]
+
+
+def test_the_types_of_a_backend_travel_in_binary(smew, postgres_server):
+    with Twins(smew, postgres_server, ["t:id:s1,s2,s3"]) as twins:
+        twins.change(f"CREATE TABLE t (id int, {', '.join(f'c{i} {name}' for i, name in enumerate(TYPES))})")
+        for i, (name, texts) in enumerate(TYPES.items()):
+            rows = ", ".join(f"({n}, '{text}')" for n, text in enumerate(texts))
+            twins.change(f"INSERT INTO t (id, c{i}) VALUES {rows}")
+            sql = f"SELECT c{i} FROM t WHERE c{i} IS NOT NULL ORDER BY id"
+            expected = binary_rows(twins.theirs, sql)
+            assert len(expected) == len(texts)
+            assert binary_rows(twins.ours, sql) == expected, name
+            for oid, value in expected if name != "money" else []:
+                sql = f"UPDATE t SET c{i} = $1 WHERE id = 0 AND c{i} IS NOT NULL RETURNING c{i}"
+                assert binary_rows(twins.ours, sql, [value], [oid]) == [(oid, value)], name
+        found = twins.ours.execute(
+            "SELECT count(*) FILTER (WHERE c0 = %s), count(*) FILTER (WHERE c10 && %s::int4range) FROM t",
+            [ipaddress.ip_address("::1"), Range(7, 8)],
+        )
+        assert found.fetchall() == [(1, 1)]
+
+
+def test_a_described_parameter_keeps_the_type_of_its_column(smew, postgres_server):
+    with Twins(smew, postgres_server, ["t:id:s1,s2,s3"]) as twins:
+        for database in twins.whole, *twins.shards:
+            database.run("CREATE TYPE mood AS ENUM ('sad', 'glad')")
+        twins.change("CREATE TABLE t (id int, m mood)", "INSERT INTO t VALUES (1, 'glad'), (2, 'sad'), (3, 'glad')")
+        link = twins.ours.pgconn
+        for where, count in ("id = 1", b"1"), ("true", b"2"):
+            link.prepare(b"", f"SELECT count(*) FROM t WHERE m > $1 AND {where}".encode())
+            assert link.describe_prepared(b"").nparams == 1
+            result = link.exec_prepared(b"", [b"sad"], [1])
+            assert result.get_value(0, 0) == count, result.error_message
