@@ -3,8 +3,9 @@
 set(lake_source ${PROJECT_SOURCE_DIR}/.deps/duckdb-1.5.5)
 set(lake_folder ${PROJECT_BINARY_DIR}/ducklake)
 
-add_executable(smew_ducklake EXCLUDE_FROM_ALL src/lake_build/spare_files.c)
-target_link_options(smew_ducklake PRIVATE LINKER:--export-dynamic-symbol=*TryRemoveFile*)
+file(GLOB lake_mends CONFIGURE_DEPENDS src/lake_build/*.c)
+add_executable(smew_ducklake EXCLUDE_FROM_ALL ${lake_mends})
+target_link_options(smew_ducklake PRIVATE LINKER:--export-dynamic-symbol=_ZN*6duckdb*)
 target_link_libraries(smew_ducklake PRIVATE smew_cli)
 set_target_properties(smew_ducklake PROPERTIES
   OUTPUT_NAME smew

@@ -215,9 +215,6 @@ smew_status reader_add_reject(kafka_reader *r, const kafka_message *m, str reaso
     size_t source_len = text->len;
     scan_append_mended(text, reason);
     if (text->failed) return err_no_memory(err);
-    /* A reason may quote the word that broke a commit, and would then break the reject's too. */
-    for (size_t at = 0; (at += str_find_placeholder(str_skip(buf_str(text), at))) < text->len;)
-        for (; text->ptr[at] != '}'; at++) text->ptr[at] = ascii_lower(text->ptr[at]);
     rows_reject reject = {
         {text->ptr, source_len}, str_skip(buf_str(text), source_len), record, (uint64_t)m->offset, is_stored};
     return rows_add_reject(rows, &reject, err);

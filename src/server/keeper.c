@@ -7,6 +7,30 @@
 /* An async load can break the database with no request there to report it, so it is also checked unasked. */
 #define CHECK_PERIOD (2 * CLOCK_SECOND)
 
+enum { SPARE_CACHED_BYTES = 4 << 20 };
+
+/* 0 unless it is a lake that this server can reopen. */
+static int64_t cached_bytes(server *s) {
+    server_lease lease;
+    duckdb_connection con = NULL;
+    smew_error err;
+    int64_t bytes = 0;
+    if (s->config.borrowed_store || lease_take_now(s, &lease, &err)) return 0;
+    if (store_is_lake(lease.store) && !store_connect(lease.store, &con, &err)) {
+        sqlbuf sql = {0};
+        sqlbuf_raw(&sql, "SELECT memory_usage_bytes FROM duckdb_memory() WHERE tag = 'OBJECT_CACHE'");
+        if (db_number(con, &sql, &bytes, &err)) bytes = 0;
+    }
+    duckdb_disconnect(&con);
+    lease_end(s, &lease, NULL);
+    return bytes;
+}
+
+/* DuckLake caches every version of a lake's schema, and only reopening is a safe way to drop them. */
+static bool is_bloated(server *s) {
+    return cached_bytes(s) > 2 * s->keeper.cached_at_open + SPARE_CACHED_BYTES;
+}
+
 /* Connecting runs a statement. A database that has failed refuses it, and one that is merely busy does not.
  */
 static bool has_failed(server *s, smew_error *err) {
@@ -21,15 +45,16 @@ static bool has_failed(server *s, smew_error *err) {
 
 static void reopen_if_failed(server *s) {
     smew_error err;
-    bool is_broken = has_failed(s, &err), is_asked = atomic_exchange(&s->keeper.must_reopen, false);
+    bool is_broken = has_failed(s, &err);
     if (is_broken) log_event(LOG_ERROR, "database_failed", {"error", .text = str_of(err.message)});
-    if ((is_broken || is_asked) && lease_close_database(s, &err))
+    if ((is_broken || (is_bloated(s) && lease_stop_if_unused(s))) && lease_close_database(s, &err))
         log_event(LOG_WARNING, "loads_left_in_journal", {"error", .text = str_of(err.message)});
     if (s->leases.is_open || s->is_stopping) return;
     if (lease_open_database(s, &err)) {
         log_event(LOG_ERROR, "reopening_failed", {"error", .text = str_of(err.message)});
         return;
     }
+    s->keeper.cached_at_open = cached_bytes(s);
     s->metrics.reopenings++;
     log_event(LOG_INFO, "database_reopened", {"path", .text = str_of(s->config.store.path)});
 }
@@ -47,6 +72,7 @@ static bool sleep_until(server_keeper *keeper, int64_t deadline) {
 
 static void *keep(void *context) {
     server *s = context;
+    s->keeper.cached_at_open = cached_bytes(s);
     int64_t period = s->config.maintain_seconds * CLOCK_SECOND, next_round = clock_micros() + period;
     for (;;) {
         int64_t next_check = clock_micros() + CHECK_PERIOD;
@@ -78,11 +104,6 @@ static void tell(server_keeper *keeper, bool *flag, bool value) {
 }
 
 void keeper_wake(server_keeper *keeper) { tell(keeper, &keeper->is_woken, true); }
-
-void keeper_ask_to_reopen(server_keeper *keeper) {
-    keeper->must_reopen = true;
-    keeper_wake(keeper);
-}
 
 void keeper_stop(server_keeper *keeper) {
     if (!keeper->is_running) return;

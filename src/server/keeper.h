@@ -2,8 +2,8 @@
  * tables as `smew maintain` does. */
 #pragma once
 #include <pthread.h>
-#include <stdatomic.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "base/error.h"
 
@@ -12,7 +12,7 @@ typedef struct {
     pthread_cond_t changed;
     pthread_t thread;
     bool is_running, is_woken;
-    atomic_bool must_reopen;
+    int64_t cached_at_open; /* bytes, for its own thread */
 } server_keeper;
 
 struct server;
@@ -22,6 +22,3 @@ void keeper_stop(server_keeper *keeper); /* accepts one that was not started */
 
 /* Has it check the database now. Any thread may call it. */
 void keeper_wake(server_keeper *keeper);
-
-/* The same, but it reopens even a sound database. */
-void keeper_ask_to_reopen(server_keeper *keeper);

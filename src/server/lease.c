@@ -95,6 +95,15 @@ smew_status lease_open_database(server *s, smew_error *err) {
     return SMEW_OK;
 }
 
+bool lease_stop_if_unused(server *s) {
+    lease_desk *desk = &s->leases;
+    pthread_mutex_lock(&desk->lock);
+    bool is_unused = !desk->count;
+    if (is_unused) desk->is_open = false;
+    pthread_mutex_unlock(&desk->lock);
+    return is_unused;
+}
+
 smew_status lease_close_database(server *s, smew_error *err) {
     lease_desk *desk = &s->leases;
     pthread_mutex_lock(&desk->lock);

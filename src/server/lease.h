@@ -52,3 +52,6 @@ SMEW_CHECKED smew_status lease_close_database(server *s, smew_error *err);
 
 /* Grants no lease ever again, and interrupts the sessions. */
 void lease_turn_away(server *s);
+
+/* If no lease is out, makes new ones wait, so that closing the database cuts nobody off. */
+bool lease_stop_if_unused(struct server *s);

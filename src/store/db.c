@@ -49,7 +49,7 @@ static bool is_garbled_commit(const char *message) {
 static smew_status fail(duckdb_error_type type, const char *message, smew_error *err) {
     if (message && is_garbled_commit(message))
         return err_set(err, SMEW_INVALID, -1,
-                       "the lake's catalog could not read the commit, as happens when a text has a word such "
+                       "the lake's catalog could not read the commit, as happens when a name has a word such "
                        "as {DATA_PATH}, which DuckLake replaces; nothing was stored");
     smew_status code = SMEW_INVALID;
     switch (type) {

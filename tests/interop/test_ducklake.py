@@ -109,12 +109,44 @@ def test_ducklakes_own_placeholders_stay_text(lake):
     assert lake.stock("SELECT count(*) FROM t WHERE a > '{D' AND b > '{'") == [[1]]
 
 
-def test_a_text_that_breaks_a_commit_is_no_conflict_and_no_outage(tmp_path, postgres):
-    lake = Lake(tmp_path, postgres.url)
-    lake.load([{"at": "2026-01-01T00:00:00Z"}], "--partition-by", "at")
-    record = json.dumps({"text": "{DATA_PATH} deadlock detected"})
-    assert "DuckLake replaces" in lake.run("ingest", "-", "--table", "t", stdin=record, status=1).stderr
-    assert lake.rows("SELECT count(*) FROM t") == [[1]]
+VARIABLES = """AUTHOR CATALOG COMMIT_EXTRA_INFO COMMIT_MESSAGE DATA_PATH IF_EXISTS IF_NOT_EXISTS METADATA_CATALOG
+METADATA_CATALOG_NAME_IDENTIFIER METADATA_CATALOG_NAME_LITERAL METADATA_PATH METADATA_SCHEMA_ESCAPED
+METADATA_SCHEMA_NAME_LITERAL NAME NEXT_CATALOG_ID NEXT_FILE_ID SCHEMA SCHEMA_VERSION SEPARATOR SNAPSHOT_ID TABLE_ID
+WHERE_EMPTY""".split()
+
+
+@pytest.mark.parametrize("inlined_rows", [0, 100])
+@pytest.mark.parametrize("catalog", ["duckdb", "sqlite", "postgres"])
+def test_ducklakes_writer_changes_and_refuses_no_text(tmp_path, postgres, catalog, inlined_rows):
+    """Each text is alone in its column, and so is a bound of its file."""
+    lake, chance = Lake(tmp_path, postgres.url if catalog == "postgres" else f"{catalog}:{tmp_path}/c"), random.Random(1)
+    words = [f"{{{name}}}" for name in VARIABLES]
+    others = ["'", '"', "\\", "%s", "--", "{", "\n", "é", "postgres_query({METADATA_CATALOG_NAME_LITERAL}, '"]
+    texts = words + ["".join(chance.choices(words + others * 3, k=4)) for _ in range(30)]
+    record = {"part": words[4], "list": texts, "doc": {words[4]: words[19]}, **{f"c{n}": t for n, t in enumerate(texts)}}
+    lake.run(
+        "sql",
+        f"CALL set_option('data_inlining_row_limit', {inlined_rows}); "
+        "CREATE TABLE t (part VARCHAR); ALTER TABLE t SET PARTITIONED BY (part)",
+    )
+    for _ in range(2):
+        assert lake.load([record], *([] if inlined_rows else ["--variant", "doc"]))["rejected"] == 0
+    equal = " AND ".join(f"c{n} = '{text.replace(chr(39), chr(39) * 2)}'" for n, text in enumerate(texts))
+    for _ in range(2):
+        assert exported(lake) == [record] * 2
+        assert lake.rows(f"SELECT count(*) FROM t WHERE part = '{words[4]}' AND {equal}") == [[2]]
+        lake.run("maintain")
+    assert lake.stock(f"SELECT {', '.join(f'c{n}' for n in range(len(texts)))} FROM t") == [texts] * 2
+
+
+CACHED = "SELECT memory_usage_bytes FROM duckdb_memory() WHERE tag = 'OBJECT_CACHE'"
+
+
+def test_commits_do_not_fill_the_cache(lake):
+    lake.load([{f"c{n}": n for n in range(20)}])
+    commits = "INSERT INTO t (c0) VALUES (1); " * 35
+    early, late = lake.rows(f"{commits}{CACHED}; {commits}{CACHED}")[-2:]
+    assert early == late
 
 
 def test_very_many_new_columns_come_in_steps(lake):

@@ -196,7 +196,7 @@ def test_two_processes_with_one_ordinal_repeat_nothing(lake, start, kafka):
 
 def test_commits_leave_nothing_growing(lake, start, kafka, postgres):
     topic = kafka.topic(1)
-    topic.send([{"id": n, **{f"field{k}": k for k in range(100)}} for n in range(105)])
+    topic.send([{"id": n, **{f"field{k}": k for k in range(100 + min(n, 60))}} for n in range(105)])
     consumer = start(topic, "--flush-size", "1B")
     consumer.wait_for_rows(105)
     consumer.wait_for_event("database_reopened")
@@ -227,7 +227,7 @@ def test_awkward_records_wedge_nothing(lake, start, kafka):
     assert consumer.process.wait(300) == 0, consumer.log
     places = "SELECT _offset FROM t UNION ALL SELECT line FROM _smew.rejects WHERE NOT stored ORDER BY 1"
     assert lake.rows(places) == [[n] for n in range(len(awkward) + 2)]
-    assert lake.rows("SELECT count(last) FROM t") == [[1]]
+    assert lake.rows("SELECT count(last), count(*) FILTER (text LIKE '{DATA_PATH} %') FROM t") == [[1, 1]]
 
 
 def test_an_outage_of_s3_blames_no_record(start, kafka, postgres, s3, tmp_path):
