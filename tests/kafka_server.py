@@ -42,6 +42,7 @@ transaction.state.log.min.isr=1
 transaction.state.log.num.partitions=1
 group.initial.rebalance.delay.ms=0
 group.min.session.timeout.ms=1000
+log.cleaner.backoff.ms=200
 log.cleaner.dedupe.buffer.size=4000000
 """
 
@@ -112,9 +113,13 @@ class KafkaServer(Cluster):
     def log(self):
         return (self.folder / "log").read_text(errors="replace")[-4000:]
 
-    def topic(self, partitions=4):
+    def topic(self, partitions=4, name=None, **settings):
+        """A topic that has this name is deleted first."""
         self.topics += 1
-        name = f"events{self.topics}"
-        self.admin.create_topics([NewTopic(name, partitions, 1, config={"retention.ms": "-1"})])[name].result(120)
+        if name:
+            self.admin.delete_topics([name])[name].result(120)
+        name = name or f"events{self.topics}"
+        config = {"retention.ms": "-1", **settings}
+        self.admin.create_topics([NewTopic(name, partitions, 1, config=config)])[name].result(120)
         wait_until(lambda: not self.admin.list_topics(name, timeout=60).topics[name].error, "the topic")
         return Topic(self, name)

@@ -3,7 +3,7 @@
 
 #include "kafka/consumer_internal.h"
 
-enum { REQUEST_MS = 5000 };
+enum { REQUEST_MS = 5000, MOST_ATTEMPTS = 8 };
 
 typedef rd_kafka_topic_partition_list_t partition_list;
 
@@ -19,7 +19,7 @@ static partition_list *list_held(const kafka_consumer *c, int64_t offset) {
 }
 
 /* For RD_KAFKA_OFFSET_BEGINNING, _END, or _INVALID, which gives the group's. NULL if the consumer is
- * stopping. */
+ * stopping, or Kafka keeps failing, as it does once a partition is gone. */
 static partition_list *ask_offsets(kafka_consumer *c, int64_t which) {
     for (unsigned attempt = 0;; attempt++) {
         partition_list *list = list_held(c, which);
@@ -32,36 +32,38 @@ static partition_list *ask_offsets(kafka_consumer *c, int64_t which) {
         kafka_count_error(&c->metrics, "kafka");
         kafka_log(c->config, LOG_WARNING, "offsets_unknown",
                   {"error", .text = str_of(rd_kafka_err2str(code))});
-        if (!consumer_pause(c, attempt)) return NULL;
+        if (!consumer_pause(c, attempt) || attempt == MOST_ATTEMPTS) return NULL;
     }
 }
 
-static bool was_out_of_range(const kafka_consumer *c, int32_t id) {
-    for (size_t i = 0; i < BUF_COUNT(c->out_of_range, int32_t); i++)
-        if (BUF_ITEMS(c->out_of_range, int32_t)[i] == id) return true;
-    return false;
+static bool read_bounds(kafka_consumer *c) {
+    partition_list *lows = ask_offsets(c, RD_KAFKA_OFFSET_BEGINNING);
+    if (!lows) return false;
+    partition_list *highs = ask_offsets(c, RD_KAFKA_OFFSET_END);
+    for (size_t i = 0; highs && i < c->holding.count; i++) {
+        c->holding.partitions[i].low = lows->elems[i].offset;
+        c->holding.partitions[i].high = highs->elems[i].offset;
+    }
+    rd_kafka_topic_partition_list_destroy(lows);
+    if (!highs) return false;
+    rd_kafka_topic_partition_list_destroy(highs);
+    return true;
 }
 
 /* A group that smew named says nothing of this table: it may have filled an earlier one of the same name. */
 static bool choose_starts(kafka_consumer *c) {
     const kafka_config *config = c->config;
-    partition_list *lows = ask_offsets(c, RD_KAFKA_OFFSET_BEGINNING),
-                   *highs = lows ? ask_offsets(c, RD_KAFKA_OFFSET_END) : NULL,
-                   *commits = highs && config->group ? ask_offsets(c, RD_KAFKA_OFFSET_INVALID) : NULL;
-    bool is_known = config->group ? commits != NULL : highs != NULL;
-    for (size_t i = 0; is_known && i < c->holding.count; i++) {
+    partition_list *commits = config->group ? ask_offsets(c, RD_KAFKA_OFFSET_INVALID) : NULL;
+    if (config->group && !commits) return false;
+    for (size_t i = 0; i < c->holding.count; i++) {
         kafka_partition *p = &c->holding.partitions[i];
         int64_t committed = commits ? commits->elems[i].offset : -1;
-        p->low = lows->elems[i].offset;
-        p->high = highs->elems[i].offset;
         p->next = committed >= 0 ? committed : config->starts_latest ? p->high : p->low;
         /* Millpond may have had the table since smew last did, and it commits only to Kafka. */
         p->floor = config->is_millpond && committed <= p->high ? committed : -1;
     }
-    partition_list *lists[] = {lows, highs, commits};
-    for (size_t i = 0; i < COUNT_OF(lists); i++)
-        if (lists[i]) rd_kafka_topic_partition_list_destroy(lists[i]);
-    return is_known;
+    if (commits) rd_kafka_topic_partition_list_destroy(commits);
+    return true;
 }
 
 static smew_status claim(kafka_consumer *c, store *s, duckdb_connection con, void *context, smew_error *err) {
@@ -69,27 +71,27 @@ static smew_status claim(kafka_consumer *c, store *s, duckdb_connection con, voi
     return offsets_claim(con, &c->holding, err);
 }
 
-/* Retention has deleted what was not yet read, or the topic has been made anew. Either way all that it now
- * holds is unread. */
-static bool mark_rewinds(kafka_consumer *c) {
+/* In Millpond's place, Kafka's offsets go back first, or the next claim would take them for its progress. */
+static bool store_rewinds(kafka_consumer *c) {
+    smew_error err;
     bool has_any = false;
+    partition_list *earlier = rd_kafka_topic_partition_list_new(0);
     for (kafka_partition *p = c->holding.partitions; p < c->holding.partitions + c->holding.count; p++) {
-        p->rewinds = p->stored < p->low || (p->stored > p->high && was_out_of_range(c, p->id));
-        if (!p->rewinds) continue;
-        has_any = true;
-        p->next = p->low;
+        has_any |= p->rewinds;
         p->floor = -1;
-        kafka_count_error(&c->metrics, "offset_out_of_range");
-        kafka_log(c->config, LOG_ERROR, "offset_out_of_range", {"partition", .number = p->id},
-                  {"stored", .number = p->stored}, {"first", .number = p->low}, {"end", .number = p->high});
+        if (p->next < p->stored && c->config->is_millpond)
+            rd_kafka_topic_partition_list_add(earlier, c->config->topic, p->id)->offset = p->next;
     }
-    return has_any;
+    bool may_store = !earlier->cnt || !rd_kafka_commit(c->kafka, earlier, false);
+    rd_kafka_topic_partition_list_destroy(earlier);
+    return may_store && (!has_any || !flush_insist(c, claim, NULL, &err));
 }
 
+/* The last owner may have stored more until the claim fenced it, so the bounds are read again after that. */
 static bool claim_held(kafka_consumer *c) {
     smew_error err;
-    if (!choose_starts(c) || flush_insist(c, claim, NULL, &err)) return false;
-    if (mark_rewinds(c) && flush_insist(c, claim, NULL, &err)) return false;
+    if (!read_bounds(c) || !choose_starts(c) || flush_insist(c, claim, NULL, &err)) return false;
+    if (!read_bounds(c) || !audit_held(c) || !store_rewinds(c)) return false;
     for (kafka_partition *p = c->holding.partitions; p < c->holding.partitions + c->holding.count; p++)
         p->has_ended = p->next == p->high;
     c->out_of_range.len = c->unrenewed = 0;
@@ -108,15 +110,17 @@ void assignment_take(kafka_consumer *c, partition_list *partitions) {
         h->partitions[h->count].id = partitions->elems[h->count].partition;
         buf_printf(&ids, "%s%d", h->count ? "," : "", partitions->elems[h->count].partition);
     }
-    c->is_assigned = !c->failure.code && !c->is_stopping && (!h->count || claim_held(c));
-    if (!c->is_assigned) h->count = 0;
-    c->must_reclaim = false;
+    c->is_assigned = !c->failure.code && !c->is_stopping;
+    c->must_reclaim = c->is_assigned && h->count && !claim_held(c);
+    if (!c->is_assigned || c->must_reclaim) h->count = 0;
+    c->fencings += c->must_reclaim;
 
     partition_list *places = list_held(c, RD_KAFKA_OFFSET_STORED);
     rd_kafka_resp_err_t code = rd_kafka_assign(c->kafka, places);
     rd_kafka_topic_partition_list_destroy(places);
     if (code) err_fill(&c->failure, SMEW_IO, -1, "could not take the partitions: %s", rd_kafka_err2str(code));
-    if (c->is_assigned) kafka_log(c->config, LOG_INFO, "assigned", {"partitions", .text = buf_str(&ids)});
+    if (c->is_assigned && !c->must_reclaim)
+        kafka_log(c->config, LOG_INFO, "assigned", {"partitions", .text = buf_str(&ids)});
     buf_free(&ids);
 }
 

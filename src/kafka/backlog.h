@@ -7,6 +7,7 @@ typedef struct {
     size_t at; /* in the bytes: its key, its value and a NUL */
     int64_t offset;
     int64_t millis; /* Kafka's timestamp, or -1 */
+    uint64_t hash;  /* for its mark in the trail */
     uint32_t key_len, len;
     int32_t partition;
     bool has_key, is_tombstone;

@@ -20,11 +20,17 @@ enum {
 
 enum { WAKE_BYTES = 2 << 20, BYTES_PER_MESSAGE = 64 }; /* the queue limits messages too */
 
-#define FIRST_WITH_RIGHT_SCRAM 0x02060100 /* earlier versions send their nonce twice */
+#define FIRST_WITH_RIGHT_SCRAM 0x02060100
+#define SCRAM_HINT                                                                                           \
+    "If the password is right, the cause is this librdkafka: it repeats its nonce in SCRAM, which Kafka 4 "  \
+    "refuses. Install librdkafka 2.6.1 or later, which smew uses with no rebuild, or log in with PLAIN "     \
+    "over TLS or with a certificate."
 #define FIRST_PAUSE (20 * CLOCK_MILLISECOND)
 #define CONNECT_PATIENCE (15 * CLOCK_SECOND)
 #define REPORT_PERIOD (CLOCK_SECOND / 4)
 #define REFRESH_PERIOD (30 * CLOCK_SECOND)
+#define LONGEST_TRUSTED_SILENCE (200 * CLOCK_MILLISECOND) /* librdkafka waits 500 after a failed fetch */
+#define LONGEST_TRUSTED_STALL (5 * CLOCK_SECOND)
 
 bool consumer_pause(kafka_consumer *c, unsigned attempt) {
     int64_t most = FIRST_PAUSE << (attempt < LONGEST_PAUSE_STEP ? attempt : LONGEST_PAUSE_STEP);
@@ -43,16 +49,33 @@ static void on_log(const rd_kafka_t *kafka, int level, const char *facility, con
     buf_free(&hidden);
 }
 
+/* The broker gives the same answer as to a wrong password. */
+static bool may_be_old_scram(const kafka_consumer *c) {
+    return c->last_error == RD_KAFKA_RESP_ERR__AUTHENTICATION && strstr(c->last_reason, "SCRAM") &&
+           rd_kafka_version() < FIRST_WITH_RIGHT_SCRAM;
+}
+
+/* Whatever comes next may be from another log. */
+static void doubt_partitions(kafka_consumer *c) {
+    for (size_t i = 0; i < c->holding.count; i++) c->holding.partitions[i].idle_since = 1;
+}
+
 static void on_error(rd_kafka_t *kafka, int code, const char *reason, void *context) {
     (void)kafka;
     kafka_consumer *c = context;
     kafka_count_error(&c->metrics, "kafka");
+    doubt_partitions(c);
     if (code == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN) return;
     buf hidden = {0};
     properties_put_hidden(c->config, reason, &hidden);
     c->last_error = code;
     snprintf(c->last_reason, sizeof c->last_reason, "%s", buf_cstr(&hidden));
     buf_free(&hidden);
+    if (may_be_old_scram(c) && !c->has_blamed_scram) {
+        c->has_blamed_scram = true;
+        kafka_log(c->config, LOG_WARNING, "scram_refused",
+                  {"librdkafka", .text = str_of(rd_kafka_version_str())}, {"hint", .text = STR(SCRAM_HINT)});
+    }
     if (code == RD_KAFKA_RESP_ERR__FATAL || code == RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED)
         err_fill(&c->failure, SMEW_IO, -1, "Kafka refused the consumer: %s", c->last_reason);
 }
@@ -93,19 +116,24 @@ static smew_status configure(kafka_consumer *c, const char *group, rd_kafka_conf
     return properties_apply(c->config, group, conf, err);
 }
 
-static smew_status open_client(kafka_consumer *c, smew_error *err) {
+static smew_status open_client(kafka_consumer *c, bool is_reader, rd_kafka_t **out, smew_error *err) {
     rd_kafka_conf_t *conf;
     char reason[400];
     smew_status rc = configure(c, c->group, &conf, err);
-    if (!rc && !(c->kafka = rd_kafka_new(RD_KAFKA_CONSUMER, conf, reason, sizeof reason))) {
+    if (!rc && is_reader) rc = properties_apply_for_reader(c->config, conf, err);
+    if (!rc && !(*out = rd_kafka_new(RD_KAFKA_CONSUMER, conf, reason, sizeof reason))) {
         on_error(NULL, RD_KAFKA_RESP_ERR__INVALID_ARG, reason, c);
         rc = err_set(err, SMEW_INVALID, -1, "could not start a Kafka client: %s", c->last_reason);
     }
     if (rc)
         rd_kafka_conf_destroy(conf);
     else
-        rd_kafka_poll_set_consumer(c->kafka);
+        rd_kafka_poll_set_consumer(*out);
     return rc;
+}
+
+smew_status consumer_open_reader(kafka_consumer *c, rd_kafka_t **out, smew_error *err) {
+    return open_client(c, true, out, err);
 }
 
 /* Two lakes may have tables of one name, and their consumers must not share out the topic between them. */
@@ -149,11 +177,25 @@ static smew_status prepare_table(kafka_consumer *c, store *s, duckdb_connection 
     return rc ? rc : name_group(c, con, err);
 }
 
+bool consumer_cannot_decode(const rd_kafka_message_t *m) {
+    return m->err == RD_KAFKA_RESP_ERR__BAD_COMPRESSION || m->err == RD_KAFKA_RESP_ERR__BAD_MSG ||
+           m->err == RD_KAFKA_RESP_ERR__NOT_IMPLEMENTED;
+}
+
+/* The next claim's audit finds out what has become of the log. What was read before is sound. */
+static bool start_over(kafka_consumer *c) {
+    flush_backlog(c, "time");
+    c->must_reclaim = true;
+    return false;
+}
+
 static bool take_failure(kafka_consumer *c, kafka_partition *p, const rd_kafka_message_t *m) {
     if (m->err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
-        /* Markers of transactions take offsets too. */
-        if (p && m->offset > p->next) p->next = m->offset, c->has_moved = true;
-        if (p) p->has_ended = true;
+        if (!p) return false;
+        if (p->is_checking) return start_over(c);
+        if (m->offset > p->next) p->next = m->offset, c->has_moved = true; /* markers of transactions */
+        if (!p->idle_since) p->idle_since = clock_micros();
+        p->has_ended = true;
         return false;
     }
     on_error(c->kafka, m->err, rd_kafka_message_errstr(m), c);
@@ -161,19 +203,44 @@ static bool take_failure(kafka_consumer *c, kafka_partition *p, const rd_kafka_m
               {"error", .text = str_of(c->last_reason)});
     if (p && m->err == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET) {
         buf_write(&c->out_of_range, &p->id, sizeof p->id);
-        flush_backlog(c, "time");
-        c->must_reclaim = true;
+        return start_over(c);
     }
-    return p && (m->err == RD_KAFKA_RESP_ERR__BAD_COMPRESSION || m->err == RD_KAFKA_RESP_ERR__BAD_MSG ||
-                 m->err == RD_KAFKA_RESP_ERR__NOT_IMPLEMENTED);
+    return p && consumer_cannot_decode(m) && (!p->is_checking || start_over(c));
+}
+
+/* librdkafka would go on from its offset in a log that was replaced and has grown past it. That takes a pause
+ * in the fetches, so after one the last message is read again, and the rest count only if it is the same. */
+static bool follows_on(kafka_consumer *c, kafka_partition *p, const rd_kafka_message_t *m, trail_mark mark) {
+    int64_t idle_since = p->idle_since, low, high;
+    p->idle_since = 0;
+    if (!p->last.hash) return m->offset >= p->next;
+    if (p->is_checking) {
+        p->is_checking = false;
+        return (mark.offset != p->last.offset || mark.hash != p->last.hash) && start_over(c);
+    }
+    if (m->offset < p->next) return m->offset > p->last.offset && start_over(c);
+    if (!idle_since || clock_micros() - idle_since < LONGEST_TRUSTED_SILENCE) return true;
+    if (!rd_kafka_get_watermark_offsets(c->kafka, c->config->topic, p->id, &low, &high) &&
+        low > p->last.offset)
+        return true;
+    p->is_checking = true;
+    return rd_kafka_seek(m->rkt, p->id, p->last.offset, 0) && start_over(c);
 }
 
 static void take_message(kafka_consumer *c, const rd_kafka_message_t *m) {
     kafka_partition *p = c->must_reclaim ? NULL : offsets_find(&c->holding, m->partition);
-    if (m->err ? !take_failure(c, p, m) : !p || m->offset < p->next) return;
-    kafka_message kept = {.offset = m->offset, .partition = m->partition, .is_unreadable = m->err != 0};
+    if (m->err ? !take_failure(c, p, m) : !p) return;
+    kafka_message kept = {.offset = m->offset,
+                          .millis = rd_kafka_message_timestamp(m, NULL),
+                          .partition = m->partition,
+                          .is_unreadable = m->err != 0};
+    trail_mark mark = m->err ? (trail_mark){0} : trail_mark_of(m, kept.millis);
+    if (!m->err && !follows_on(c, p, m, mark)) return;
+    if (!m->err) trail_note_time(&p->trail, kept.millis);
+    if (!p->trail.count) trail_add(&p->trail, mark);
+    p->last = mark;
+    kept.hash = mark.hash;
     str value = {m->payload, m->len};
-    if (c->config->columns & KAFKA_TIME) kept.millis = rd_kafka_message_timestamp(m, NULL);
     /* librdkafka would fetch a batch that it cannot decode for ever, so its offsets are passed one by one. */
     if (kept.is_unreadable) {
         if (kept.offset < p->next) kept.offset = p->next;
@@ -212,10 +279,18 @@ static void wake_fetchers(kafka_consumer *c) {
     c->unannounced = 0;
 }
 
+static void note_poll(kafka_consumer *c) {
+    int64_t now = clock_micros();
+    if (now - c->polled_at > LONGEST_TRUSTED_STALL) doubt_partitions(c);
+    c->polled_at = now;
+}
+
 static void poll_messages(kafka_consumer *c) {
     int wait_ms = c->config->flush_ms < POLL_MS ? (int)c->config->flush_ms : POLL_MS;
-    for (size_t left = poll_size(c); left && !is_full(c) && !c->failure.code; left--, wait_ms = 0) {
-        rd_kafka_message_t *m = rd_kafka_consumer_poll(c->kafka, wait_ms);
+    bool is_first = true;
+    for (size_t left = poll_size(c); left && !is_full(c) && !c->failure.code; left--, is_first = false) {
+        rd_kafka_message_t *m = rd_kafka_consumer_poll(c->kafka, is_first ? wait_ms : 0);
+        if (is_first) note_poll(c);
         if (!m) break;
         take_message(c, m);
         c->unannounced += m->len + BYTES_PER_MESSAGE;
@@ -235,6 +310,7 @@ static void report(kafka_consumer *c) {
         int64_t low, high;
         if (rd_kafka_get_watermark_offsets(c->kafka, c->config->topic, p->id, &low, &high) || high < 0)
             high = p->high;
+        if (high <= p->next && !p->idle_since) p->idle_since = clock_micros();
         kafka_record_partition(m, METRIC_consumer_lag, p->id,
                                high > p->stored ? (double)(high - p->stored) : 0);
         kafka_record_partition(m, METRIC_records_consumed_total, p->id, (double)p->consumed);
@@ -262,12 +338,7 @@ static smew_status find_topic(kafka_consumer *c, smew_error *err) {
         if (!is_refused && clock_micros() < deadline) continue;
         if (*c->last_reason) err_fill(err, SMEW_IO, -1, "%s", c->last_reason);
         err_prefix(err, is_refused ? "could not log in to Kafka: " : "could not reach Kafka: ");
-        if (strstr(c->last_reason, "SCRAM") && rd_kafka_version() < FIRST_WITH_RIGHT_SCRAM)
-            err_hint(err,
-                     "If the password is right: newer brokers need librdkafka 2.6.1 or later for SCRAM, and "
-                     "this is %s. "
-                     "Upgrade it, or use PLAIN over TLS.",
-                     rd_kafka_version_str());
+        if (may_be_old_scram(c)) err_hint(err, SCRAM_HINT);
         return rc;
     }
     return c->is_stopping ? SMEW_OK : rc;
@@ -336,7 +407,7 @@ static void run_once(kafka_consumer *c) {
     c->is_assigned = c->must_reclaim = false;
     c->last_error = RD_KAFKA_RESP_ERR_NO_ERROR;
     reader_init(&c->reader, config, options.max_depth);
-    if (!rc) rc = open_client(c, &err);
+    if (!rc) rc = open_client(c, false, &c->kafka, &err);
     if (!rc) {
         kafka_log(config, LOG_INFO, "consuming", {"topic", .text = str_of(config->topic)},
                   {"table", .text = str_of(config->table)}, {"group", .text = str_of(c->group)});

@@ -25,6 +25,8 @@ struct kafka_consumer {
     bool is_member; /* of the group, which then assigns the partitions */
     rd_kafka_resp_err_t last_error;
     char last_reason[400];
+    bool has_blamed_scram;
+    int64_t polled_at;
     int partition_count;
     size_t unannounced; /* bytes taken from librdkafka's queue since its fetchers were woken */
 
@@ -32,7 +34,7 @@ struct kafka_consumer {
     bool is_assigned;
     bool must_reclaim;  /* what is held is of no use, and its messages are ignored */
     buf out_of_range;   /* int32_t: partitions that the broker could not read from their offsets */
-    unsigned fencings;  /* since the last commit */
+    unsigned fencings;  /* and failed claims, since the last commit */
     unsigned unrenewed; /* commits since the rows of offsets were last merged */
 
     kafka_backlog backlog;
@@ -44,6 +46,16 @@ struct kafka_consumer {
 
 /* Sleeps for longer with each attempt, up to a few seconds. False, at once, if the consumer is stopping. */
 bool consumer_pause(kafka_consumer *c, unsigned attempt);
+
+/* Another client with the same settings, for reading a few messages. */
+SMEW_CHECKED smew_status consumer_open_reader(kafka_consumer *c, rd_kafka_t **out, smew_error *err);
+
+/* Whether it is the error that stands for a batch which librdkafka cannot decode. */
+bool consumer_cannot_decode(const rd_kafka_message_t *m);
+
+/* Sets `rewinds`, `next` and `trail` in each claimed partition whose row does not fit its log. False if Kafka
+ * could not be read. */
+bool audit_held(kafka_consumer *c);
 
 /* Runs a step on a connection of its own, under a lease. */
 typedef smew_status table_step(kafka_consumer *c, store *s, duckdb_connection con, void *context,

@@ -18,7 +18,6 @@
 
 enum {
     COMMITS_PER_RENEWAL = 100,
-    MOST_CACHED_BYTES = 2 << 20,
     TRIES_BEFORE_BLAME = 3,
     TRIES_WITHOUT_MEMORY = 12 /* queries give it back */
 };
@@ -98,18 +97,6 @@ static smew_status renew(kafka_consumer *c, store *s, duckdb_connection con, voi
     return offsets_renew(con, &c->holding, standing, err);
 }
 
-/* DuckLake caches its tables' statistics anew for every commit, and lets go only at DuckDB's memory limit.
- * Reopening is the one way to empty that cache, and it would cut off a server's clients. */
-static smew_status shed_cache(kafka_consumer *c, duckdb_connection con, smew_error *err) {
-    if (!c->host->config.has_no_listeners) return SMEW_OK;
-    sqlbuf sql = {0};
-    int64_t bytes;
-    sqlbuf_raw(&sql, "SELECT memory_usage_bytes FROM duckdb_memory() WHERE tag = 'OBJECT_CACHE'");
-    smew_status rc = db_number(con, &sql, &bytes, err);
-    if (!rc && bytes > MOST_CACHED_BYTES) keeper_ask_to_reopen(&c->host->keeper);
-    return rc;
-}
-
 /* Every flush reads the rows of offsets, so they are kept few. */
 static smew_status merge_offsets(kafka_consumer *c, store *s, duckdb_connection con, void *context,
                                  smew_error *err) {
@@ -117,8 +104,7 @@ static smew_status merge_offsets(kafka_consumer *c, store *s, duckdb_connection 
     offsets_standing standing;
     smew_status rc = offsets_renew(con, &c->holding, &standing, err);
     if (!rc) c->unrenewed = 0;
-    if (!rc && store_is_lake(s)) rc = offsets_purge(con, err);
-    return rc || !store_is_lake(s) ? rc : shed_cache(c, con, err);
+    return rc || !store_is_lake(s) ? rc : offsets_purge(con, err);
 }
 
 static smew_status advance_offsets(void *context, duckdb_connection con, smew_error *err) {
@@ -235,8 +221,10 @@ static outcome commit_and_count(commit k, smew_error *err) {
     const store_rows *rows = k.rows;
     outcome result = commit_patiently(&k, err);
     if (result == STORED) {
-        for (size_t i = 0; i < c->holding.count; i++)
-            c->holding.partitions[i].stored = c->holding.partitions[i].target;
+        for (kafka_partition *p = c->holding.partitions; p < c->holding.partitions + c->holding.count; p++) {
+            if (p->stored != p->target) trail_add(&p->trail, p->aim);
+            p->stored = p->target;
+        }
         c->written += rows->count;
         c->rejected += rows->rejected;
         c->unrenewed++;
@@ -301,11 +289,15 @@ static outcome store_as_reject(kafka_consumer *c, const kafka_message *m, const 
 static void aim_offsets(kafka_consumer *c, size_t from, size_t to) {
     kafka_holding *h = &c->holding;
     bool is_last = to == backlog_count(&c->backlog);
-    for (kafka_partition *p = h->partitions; p < h->partitions + h->count; p++)
+    for (kafka_partition *p = h->partitions; p < h->partitions + h->count; p++) {
         p->target = is_last ? p->next : p->stored;
+        p->aim = p->last;
+    }
     for (size_t i = from; i < to && !is_last; i++) {
         const kafka_message *m = backlog_at(&c->backlog, i);
-        offsets_find(h, m->partition)->target = m->offset + 1;
+        kafka_partition *p = offsets_find(h, m->partition);
+        p->target = m->offset + 1;
+        p->aim = (trail_mark){m->offset, m->hash};
     }
 }
 

@@ -1,6 +1,7 @@
 /* offsets.h: _smew.kafka_offsets, which makes delivery exactly once.
  *
  * A partition's rows give its owner, the greatest `epoch`, and its place, the greatest `next_offset`.
+ * That row's `trail` says which messages those offsets held.
  *
  *   A flush    checks both and appends a row, in the transaction of its records. Appends never conflict.
  *   A claim    deletes the partition's rows and inserts one with a greater epoch.
@@ -10,6 +11,7 @@
  * check before a claim cannot commit after it, however long it was paused. For the same reason a renewal
  * settles a commit whose outcome is not known: it has then either happened, or never will. */
 #pragma once
+#include "kafka/trail.h"
 #include "store/table.h"
 
 typedef struct {
@@ -19,8 +21,14 @@ typedef struct {
     int64_t target; /* what the commit in hand makes that */
     int64_t next;   /* the next offset to read */
 
-    /* For a claim. It starts from `next` if nothing is stored, or with `rewinds` if the table is still at
-     * `stored`. It never starts before `floor`. */
+    kafka_trail trail;  /* its marks go up to `stored` */
+    trail_mark aim;     /* the message before `target` */
+    trail_mark last;    /* the message before `next`, if it is known to be in the log */
+    int64_t idle_since; /* when there was last nothing to read, or 0 */
+    bool is_checking;   /* it is being read from `last` again */
+
+    /* For a claim. It starts from `next` and `trail` if nothing is stored, or with `rewinds` if the table is
+     * still at `stored`. It never starts before `floor`. */
     int64_t floor;
     bool rewinds;
 

@@ -120,3 +120,12 @@ smew_status properties_apply(const kafka_config *config, const char *group, rd_k
     if (!rc) rc = set(config, conf, own, COUNT_OF(own), err);
     return rc ? rc : set(config, conf, fixed, COUNT_OF(fixed), err);
 }
+
+smew_status properties_apply_for_reader(const kafka_config *config, rd_kafka_conf_t *conf, smew_error *err) {
+    static const kafka_property hasty[] = {{"fetch.min.bytes", "1"},
+                                           {"fetch.wait.max.ms", "1"},
+                                           {"max.partition.fetch.bytes", "262144"},
+                                           {"statistics.interval.ms", "0"},
+                                           {"partition.assignment.strategy", "range"}};
+    return set(config, conf, hasty, COUNT_OF(hasty), err);
+}

@@ -21,6 +21,10 @@ const char *properties_find(const kafka_config *config, const char *name);
 SMEW_CHECKED smew_status properties_apply(const kafka_config *config, const char *group,
                                           rd_kafka_conf_t *conf, smew_error *err);
 
+/* On top of those, for a client that reads a few messages here and there. */
+SMEW_CHECKED smew_status properties_apply_for_reader(const kafka_config *config, rd_kafka_conf_t *conf,
+                                                     smew_error *err);
+
 bool properties_is_secret(const char *name);
 
 /* Appends text from librdkafka, with asterisks for any secret in it. */

@@ -148,12 +148,16 @@ def test_static_shares_and_where_a_new_table_starts(smew, topic):
     assert "4 partitions, so ordinal 4 would own none" in refused.stderr
 
 
-def test_a_topic_that_was_made_anew_is_read_from_its_start(smew, topic):
-    topic.send([{"id": 1}])
+def test_a_new_log_that_has_outgrown_the_offsets_is_read_from_its_start(smew, cluster, topic):
+    topic.send([{"id": n} for n in range(4)], range(2))
     drain(smew, topic)
-    smew.run("sql", "DELETE FROM t; UPDATE _smew.kafka_offsets SET next_offset = 500 WHERE partition_id = 0")
-    assert "offset_out_of_range" in drain(smew, topic).stderr
-    assert smew.rows("SELECT id FROM t") == [[1]]
+    anew = cluster.topic()
+    anew.send([{"id": n} for n in range(4, 10)])
+    anew.send([{"id": 10}], 1)
+    smew.run("sql", f"UPDATE _smew.kafka_offsets SET topic = '{anew.name}'")
+    assert drain(smew, anew).stderr.count("log_changed") == 2
+    assert "log_changed" not in drain(smew, anew).stderr
+    assert smew.rows("SELECT id FROM t ORDER BY id") == [[n] for n in range(11)]
 
 
 @pytest.mark.parametrize("engine", ["duckdb", "parquet"])

@@ -2,6 +2,7 @@
  *   - Each is judged as it would be alone.
  *   - An object that Jansson takes gives one row and no reject, in either shape.
  *   - Filtering and sorting keep each message that passes exactly once.
+ *   - Read as a trail, it gives marks in order.
  * The messages are the text's pieces between 0xFE bytes. */
 #pragma once
 #include <jansson.h>
@@ -9,6 +10,7 @@
 
 #include "kafka/properties.h"
 #include "kafka/sieve.h"
+#include "kafka/trail.h"
 
 typedef struct {
     uint64_t rows, rejected, repaired;
@@ -95,6 +97,8 @@ static inline bool kafka_check(str text) {
     arena memory = {0};
     smew_error err;
     bool holds = properties_parse(&plain, text, "file", &memory, &err) != SMEW_LIMIT;
+    kafka_trail trail = trail_parse(arena_copy(&memory, text).ptr);
+    for (size_t i = 1; i < trail.count; i++) holds &= trail.marks[i - 1].offset < trail.marks[i].offset;
     buf_free(&plain.properties);
     arena_free(&memory);
     return holds && kafka_shape_holds(&plain, text) && kafka_shape_holds(&flat, text) &&

@@ -36,7 +36,9 @@ def test_sasl_over_tls(smew, kafka):
     # Kafka refuses the SCRAM of librdkafka before 2.6.1, so that runs on the one in confluent-kafka's wheel.
     scram = ("-X", "sasl.mechanism=SCRAM-SHA-512")
     if ctypes.CDLL("librdkafka.so.1").rd_kafka_version() < 0x02060100:
-        assert "librdkafka 2.6.1 or later" in run(PASSWORD, *scram, status=1)
+        said = run(PASSWORD, *scram, status=1)
+        assert "scram_refused" in said and "repeats its nonce" in said.split("hint: ")[1]
+        assert "librdkafka 2.6.1 or later" in said
     (newer,) = Path(confluent_kafka.__file__).parent.with_name("confluent_kafka.libs").glob("librdkafka*")
     topic.send([{"id": 2}])
     run(PASSWORD, *scram, status=0, LD_PRELOAD=str(newer))

@@ -37,7 +37,34 @@ static void damage_to_one_message_reaches_no_other(void **state) {
     }
 }
 
+static void a_trail_keeps_its_ends_and_stays_dense_near_the_last(void **state) {
+    (void)state;
+    for (uint64_t seed = 1, round = 0; round < 20; round++) {
+        kafka_trail trail = {0};
+        int64_t offset = 7, step = 1 + (int64_t)random_below(&seed, 1000);
+        for (uint64_t i = 0, count = 1 + random_below(&seed, 5000); i < count; i++, offset += step) {
+            trail_note_time(&trail, (int64_t)random_below(&seed, 1000000));
+            trail_add(&trail, (trail_mark){offset, seed | 1});
+        }
+        int64_t end = offset - step;
+        assert_int_equal(trail.marks[0].offset, 7);
+        assert_int_equal(trail.marks[trail.count - 1].offset, end);
+        for (size_t i = 1; i < trail.count; i++)
+            assert_in_range(trail.marks[i].offset - trail.marks[i - 1].offset, 1,
+                            16 * (end - trail.marks[i].offset + step));
+        buf text = {0};
+        trail_put_text(&trail, &text);
+        kafka_trail parsed = trail_parse(buf_cstr(&text));
+        assert_memory_equal(&parsed, &trail, sizeof trail);
+        text.ptr[random_below(&seed, text.len)] = 'z';
+        assert_int_equal(trail_parse(text.ptr).count, 0);
+        buf_free(&text);
+    }
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(damage_to_one_message_reaches_no_other)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(damage_to_one_message_reaches_no_other),
+        cmocka_unit_test(a_trail_keeps_its_ends_and_stays_dense_near_the_last)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
