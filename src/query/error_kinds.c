@@ -60,6 +60,10 @@ static const error_row rows[] = {
     {SMEW_INVALID, "Constraint Error", "", {"23505", 1062, "23000"}},
     {SMEW_INVALID, "TransactionContext Error", "onstraint", {"23505", 1062, "23000"}},
 
+    {SMEW_INVALID, "", "date/time field value", {"22008", 1292, "22007"}},
+    {SMEW_INVALID, "", "syntax for type date", {"22007", 1292, "22007"}},
+    {SMEW_INVALID, "", "syntax for type time", {"22007", 1292, "22007"}},
+    {SMEW_INVALID, "", "syntax for type interval", {"22007", 1292, "22007"}},
     {SMEW_INVALID, "Conversion Error", "out of range", {"22003", 1264, "22003"}},
     {SMEW_INVALID, "Conversion Error", "Incorrect datetime", {"22007", 1292, "22007"}},
     {SMEW_INVALID, "Conversion Error", "field format", {"22007", 1292, "22007"}},

@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 
+#include "query/dialect/helpers.h"
 #include "query/guard/guard.h"
 #include "query/session_internal.h"
 #include "query/sharded/sharded.h"
@@ -262,9 +263,11 @@ static bool casts_alike(const smew_sql_value *value, dialect_type type) {
     if (value->type != SMEW_SQL_VALUE_STRING && value->type != SMEW_SQL_VALUE_DECIMAL) return true;
     str text = {value->text, value->length};
     if (dialect_is_integer(type)) return is_whole_number(text);
-    if (dialect_is_between(type, DIALECT_DATE, DIALECT_TIMESTAMPTZ)) return !dialect_is_odd_instant(text);
+    if (dialect_is_between(type, DIALECT_DATE, DIALECT_TIMESTAMPTZ)) return calendar_is_plain(text);
     if (type.kind == DIALECT_DECIMAL) return type.scale != DIALECT_ANY_SCALE && type.precision;
-    return type.kind != DIALECT_BLOB && type.kind != DIALECT_BOOLEAN && type.kind != DIALECT_INTERVAL;
+    return type.kind != DIALECT_BLOB && type.kind != DIALECT_BOOLEAN && type.kind != DIALECT_INTERVAL &&
+           (type.kind != DIALECT_TIME ||
+            (text.len && ascii_is_digit(text.ptr[text.len - 1]) && memchr(text.ptr, ':', text.len)));
 }
 
 /* A translation may leave a parameter out, and DuckDB's C API cannot bind those that follow it. */

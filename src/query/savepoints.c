@@ -26,7 +26,7 @@ static bool is_whole(query_session *session) {
 /* Returns to the moment when the transaction had made this many writes. False if it cannot. */
 static bool go_back(query_session *session, uint64_t writes) {
     bool undoes_nothing = writes == session->transaction.writes && is_whole(session);
-    if (!undoes_nothing && writes) return false;
+    if (!undoes_nothing && (writes || session->transaction.wants_snapshot)) return false;
     if (!undoes_nothing) transaction_restart(session);
     session->link.has_failed = false;
     return true;
@@ -77,8 +77,9 @@ static smew_status return_to(query_statement *s, const savepoint *target, smew_e
              "Not implemented Error: cannot roll back to the savepoint \"%.*s\": smew cannot undo part of a "
              "transaction, and this one %s",
              (int)target->length, target->name,
-             target->writes == s->session->transaction.writes ? "wrote before it, and failed after it"
-                                                              : "wrote both before and after it");
+             !target->writes ? "would lose its snapshot, which REPEATABLE READ forbids"
+             : target->writes == s->session->transaction.writes ? "wrote before it, and failed after it"
+                                                                : "wrote both before and after it");
     err_hint(err, "The transaction is aborted. Roll it back, and run it again.");
     return SMEW_INVALID;
 }

@@ -30,7 +30,7 @@ struct query_session {
     struct {
         bool is_manual, is_read_only;
         bool may_move;       /* to a later snapshot, since the client has not relied on this one */
-        bool wants_snapshot; /* the session has asked for REPEATABLE READ by name */
+        bool wants_snapshot; /* its level is REPEATABLE READ, so it may never move */
         uint64_t writes;     /* statements that succeeded in it, and may have written */
         buf savepoints;
     } transaction;

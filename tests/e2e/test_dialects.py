@@ -1,7 +1,9 @@
 """smew answers as a real PostgreSQL and a real MariaDB do, or refuses."""
 
 import os
+import random
 import select
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import psycopg
@@ -46,9 +48,11 @@ def pair(request, front):
         assert front.query(f'DROP TABLE "{name}"').status == 200
 
 
-def test_everyday_statements_give_the_servers_answers(pair):
+@pytest.mark.parametrize("scripts", ["shared {}", "{}_tools"], ids=["people", "tools"])
+def test_everyday_statements_give_the_servers_answers(pair, scripts):
     dialect, ours, theirs = pair
-    lines = [line for name in ("shared", dialect) for line in (SCRIPTS / f"{name}.sql").read_text().splitlines()]
+    paths = [SCRIPTS / f"{name}.sql" for name in scripts.format(dialect).split()]
+    lines = [line for path in paths for line in path.read_text().splitlines()]
     different, refused, answered = compare(dialect, ours, theirs, [(line, True) for line in lines])
     assert not different + refused, "\n".join(different + refused)
     assert answered > 0.8 * len(lines)
@@ -64,6 +68,65 @@ def test_seeded_queries_give_the_servers_rows(pair):
     assert not different, "\n".join(different)
     assert answered >= 1000
     assert len(refused) <= 0.02 * answered, "\n".join(refused)
+
+
+def texts_of_times(dialect, chance):
+    """Expressions that read a time or a duration from text, which is well formed or nearly so."""
+    when = datetime(1950, 1, 1) + timedelta(seconds=chance.randrange(4 * 10**9), microseconds=chance.randrange(10**6))
+    if dialect == "mysql":
+        for form in "%d/%m/%y %T", "%W %M %D %Y %r", "%x%v %a", "%X %V %w", "%Y %j %k.%i.%s.%f":
+            yield f"STR_TO_DATE(DATE_FORMAT('{when}', '{form}'), '{form}')"
+        clock = f"{chance.choice(['', '-'])}{chance.randrange(400)}:{when:%M:%S}"
+        yield f"TIME_TO_SEC('{clock}'), HOUR('{clock}'), ADDTIME('{clock}', '{chance.randrange(9)} {when:%H:%M}')"
+        return
+    day = when.strftime(
+        chance.choice(["%Y-%m-%d", "%m/%d/%y", "%d-%b-%Y", "%a, %d %B %Y", "%b %-d, %y", "%Y%m%d", "%d/%m/%Y"])
+    )
+    clock = when.strftime(chance.choice(["%H:%M", "%I:%M:%S %p", "%H:%M:%S.%f7", "%H%M%S", "%H:%M %p"]))
+    zone = chance.choice(["", "Z", "-03", "+0530", "PST", "cest", "Asia/Tokyo", "UTC+2"])
+    yield ", ".join(f"'{day} {clock} {zone}'::{name}" for name in ("timestamptz", "timestamp", "date"))
+    for form in "DD Mon YY HH:MI PM", "IYYY-IW-ID", "YYYYDDD HH24MISS.MS", "FMDay, FMMonth FMDDth YYYY":
+        yield f"to_timestamp(to_char(timestamp '{when}', '{form}'), '{form}')"
+    units = chance.sample(["years", "mon", "w", "days", "h", "min", "secs"], 3)
+    yield "interval '{}'".format(" ".join(f"{chance.randrange(-400, 400) / 8} {unit}" for unit in units))
+
+
+def test_seeded_times_are_read_as_the_server_reads_them(pair):
+    dialect, ours, theirs = pair
+    chance = random.Random(SEED)
+    queries = [(f"SELECT {text}", True) for _ in range(40) for text in texts_of_times(dialect, chance)]
+    different, refused, answered = compare(dialect, ours, theirs, queries)
+    assert not different + refused, "\n".join(different + refused)
+    assert answered > 0.8 * len(queries)
+
+
+def test_nanoseconds_and_long_numbers_of_events_compare_exactly(front):
+    time, number = "2026-01-15 10:30:45.123456789", 10**30
+    front.insert("exact", f'{{"at": "{time}", "n": {number}}}\n{{"at": "{time[:-1]}8", "n": 6}}')
+    with connect(front, "postgresql") as ours:
+        assert ask(ours, f"SELECT n FROM exact WHERE at = '{time}'").rows == [(b"%d" % number,)]
+        assert ask(ours, "SELECT n / 2 > 5 FROM exact ORDER BY n / 2").rows == [(b"f",), (b"t",)]
+    front.query("DROP TABLE exact")
+
+
+@pytest.mark.parametrize(
+    ("dialect", "show"), [("postgresql", "SHOW transaction_isolation"), ("mysql", "SELECT @@transaction_isolation")]
+)
+def test_repeatable_read_is_reported_only_where_the_snapshot_is_kept(front, dialect, show):
+    def go_back_over_a_failure():
+        for sql in "BEGIN", "SELECT count(*) FROM kept", "SAVEPOINT a":
+            assert not ask(ours, sql).error
+        assert "duplicate key" in ask(ours, "INSERT INTO kept VALUES (1), (1)").error
+        error = ask(ours, "ROLLBACK TO SAVEPOINT a").error
+        assert not ask(ours, "ROLLBACK").error
+        return ask(ours, show).rows[0][0].lower().replace(b"-", b" "), "lose its snapshot" in error
+
+    front.query("CREATE OR REPLACE TABLE kept (n INTEGER PRIMARY KEY)")
+    with connect(front, dialect) as ours:
+        assert go_back_over_a_failure() == (b"read committed", False)
+        session = "SESSION" if dialect == "mysql" else "SESSION CHARACTERISTICS AS"
+        assert not ask(ours, f"SET {session} TRANSACTION ISOLATION LEVEL REPEATABLE READ").error
+        assert go_back_over_a_failure() == (b"repeatable read", True)
 
 
 @pytest.mark.parametrize("dialect", ["postgresql", "mysql"])
@@ -109,6 +172,9 @@ def test_the_command_keeps_its_dialect_beside_a_server(smew, server):
         ("postgresql", "SELECT CASE WHEN n = 0 THEN n ELSE error('asked for') END FROM range(2) r(n)", "asked for"),
         ("mysql", "SELECT IF(n, n, error('asked for')) FROM (SELECT 0 AS n) r", "asked for"),
         ("mysql", "SELECT NOW() >= '2026-03'", "'2026-03' is not a whole date"),
+        ("mysql", "LOAD DATA LOCAL INFILE 'a' INTO TABLE t", "LOAD DATA is not supported"),
+        ("postgresql", "ALTER TABLE t ADD CONSTRAINT f FOREIGN KEY (a) REFERENCES u (a)", "put it in CREATE TABLE"),
+        ("postgresql", "SELECT jsonb_path_query('[]', '$.a.size()')", "JSON path is not supported"),
         ("mysql", "SELECT 'a' SOUNDS LIKE 'b'", "SOUNDS LIKE"),
     ],
     ids=lambda value: value[:30],
@@ -166,6 +232,7 @@ def test_an_idle_transaction_is_ended_only_if_it_relies_on_its_snapshot(smew):
     resting = [("mysql", "SET autocommit = 0", read), ("postgresql", "BEGIN", read)]
     relying = [
         ("mysql", "BEGIN", read),
+        ("mysql", "SET autocommit = 0, transaction_isolation = 'REPEATABLE-READ'", read),
         ("mysql", "SET autocommit = 0", "SELECT n FROM t FOR UPDATE"),
         ("postgresql", "BEGIN ISOLATION LEVEL REPEATABLE READ", read),
         ("postgresql", "BEGIN", "INSERT INTO t VALUES (5)"),

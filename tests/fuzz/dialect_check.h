@@ -61,28 +61,14 @@ static inline const char *dialect_check_text(query_session *session, str text, b
 /* A client can call each helper with any text, and each must give text or fail. The arguments here have
  * semicolons between them. */
 static inline bool dialect_call_helpers(str text) {
-    static helper *const all[] = {numeric_add,          numeric_multiply, numeric_divide,
-                                  numeric_mysql_divide, numeric_modulo,   numeric_round,
-                                  numeric_ceil,         numeric_trim,     numeric_shift,
-                                  numeric_sqrt,         numeric_variance, numeric_exp,
-                                  numeric_log,          numeric_power,    jsonb_normal,
-                                  jsonb_field,          jsonb_item,       jsonb_path,
-                                  jsonb_text,           jsonb_keys,       jsonb_values,
-                                  jsonb_contains,       jsonb_has,        jsonb_join,
-                                  jsonb_without,        jsonb_put,        jsonb_mysql_extract,
-                                  jsonb_mysql_contains, texts_real,       texts_interval,
-                                  texts_leading_number, texts_integer,    texts_boolean,
-                                  texts_datetime,       texts_array_in,   texts_bytea_in,
-                                  texts_initcap,        texts_similar,    texts_grouped,
-                                  texts_week,           texts_picture};
     str args[4];
     bool has_more, is_sound = true;
     if (text.len && !scan_best()->is_utf8(text)) return true;
     for (size_t i = 0; i < COUNT_OF(args); i++) args[i] = str_take_until(&text, ';', &has_more);
-    for (size_t i = 0; i < COUNT_OF(all); i++) {
+    for (const helper_row *row = helper_rows; row->name; row++) {
         buf out = {0};
         helper_call call = {args, COUNT_OF(args), .out = &out};
-        all[i](&call);
+        row->run(&call);
         is_sound &= *call.failure || call.is_null || !out.len || scan_best()->is_utf8(buf_str(&out));
         buf_free(&out);
     }

@@ -60,7 +60,7 @@ static void helpers_make_text_of_any_text(void **state) {
                                          "}",        "[",    "]", "\"",   "\\",
                                          "\\u",      "d83d", ":", ",",    "$",
                                          "*",        "a",    " ", "FM",   "9",
-                                         "\xc3\xa9", "last"};
+                                         "\xc3\xa9", "last", "2026-01-31", "%Y", "%D", "YYYY", "IW", "PM", "day", "P", "T", "?(@", "==", ")", "**", "rc", "+"};
     uint64_t seed = 7;
     for (int round = 0; round < 3000; round++) {
         buf text = {0};

@@ -63,7 +63,8 @@ static expr sum_of(translator *t, const aggregate *a, expr e) {
     dialect_type type = tr_decimal(MOST_PRECISION, tr_scale(e));
     expr total = HAS_TYPE(e, DECIMAL) ? tr_typed(of(t, a, "sum", e.sql), type)
                                       : cast_to(t, of(t, a, "sum", e.sql), type);
-    if (e.places.ptr) total.places = of(t, &each, "max", e.places);
+    if (e.places.ptr)
+        total.places = of(t, &each, "max", SQL("CASE WHEN $q IS NOT NULL THEN $q END", e.sql, e.places));
     return total;
 }
 
@@ -125,6 +126,16 @@ static expr combine_bits(translator *t, aggregate *a) {
                    SQL("coalesce($q, $q)", of(t, a, a->call->name.ptr, bits.sql),
                        tr_is(a->call->name, "bit_and") ? STR("18446744073709551615::UBIGINT") : STR("0")),
                    bits.type);
+}
+
+/* Where these have no answer, DuckDB's is NaN. */
+static expr relate(translator *t, aggregate *a) {
+    expr e = as_duckdb_has_it(t, a);
+    str x = a->call->args.items[1].sql, y = a->first.sql;
+    str varies = SQL("$q <> 0", of(t, a, "regr_sxx", SQL("$q, $q", y, x)));
+    if (tr_is(a->call->name, "corr"))
+        varies = SQL("$q AND $q <> 0", varies, of(t, a, "regr_syy", SQL("$q, $q", y, x)));
+    return tr_typed(SQL("CASE WHEN $q THEN $q END", varies, e.sql), e.type);
 }
 
 /* ---- Picking a value ---- */
@@ -215,10 +226,15 @@ static str gather(translator *t, aggregate *a, expr e) {
 }
 
 static str join_values(translator *t, aggregate *a, expr e, str (*spell)(translator *, expr), str separator) {
-    if (!a->distinct.len) return of(t, a, "string_agg", SQL("$q, $q", spell(t, e), separator));
+    const node *limit = smew_sql_clause(a->call->arguments, "LIMIT");
+    if (limit && (!IS(limit->child, NUMBER) || limit->child->next || limit->next)) tr_refuse(t, limit);
+    if (!a->distinct.len && !limit) return of(t, a, "string_agg", SQL("$q, $q", spell(t, e), separator));
     str name = tr_made_up(t, STR("e"));
-    return SQL("list_aggr(list_transform($q, lambda $q: $q), 'string_agg', $q)", gather(t, a, e), name,
-               spell(t, tr_from_stored(t, name, e.type)), separator);
+    str parts = SQL("list_transform($q, lambda $q: $q)", gather(t, a, e), name,
+                    spell(t, tr_from_stored(t, name, e.type)));
+    if (limit)
+        parts = SQL("list_filter($q, lambda part: part IS NOT NULL)[:$q]", parts, tr_text(limit->child));
+    return SQL("list_aggr($q, 'string_agg', $q)", parts, separator);
 }
 
 static expr gather_array(translator *t, aggregate *a) {
@@ -273,6 +289,7 @@ static const struct {
     {"avg", average, 1, 1},
     {"min,max", extreme, 1, 1},
     {"variance,var_samp,var_pop,std,stddev,stddev_samp,stddev_pop", spread, 1, 1},
+    {"corr,regr_slope,regr_intercept", relate, 2, 2},
     {"bit_and,bit_or,bit_xor", combine_bits, 1, 1},
     {"bool_and,bool_or,every", all_or_any, 1, 1},
     {"array_agg", gather_array, 1, 1},
@@ -283,11 +300,11 @@ static const struct {
     {"row_number,rank,dense_rank,percent_rank,cume_dist,ntile", rank, 0, 1},
     {"any_value,approx_count_distinct,approx_quantile,approx_top_k,arbitrary,arg_max,arg_max_null,arg_min,"
      "arg_min_null,argmax,"
-     "argmin,corr,count_if,countif,covar_pop,covar_samp,entropy,favg,first,fsum,geomean,histogram,json_group_"
+     "argmin,count_if,countif,covar_pop,covar_samp,entropy,favg,first,fsum,geomean,histogram,json_group_"
      "array,"
      "json_group_object,kahan_sum,kurtosis,last,list,listagg,mad,max_by,mean,median,min_by,product,quantile,"
      "quantile_cont,"
-     "quantile_disc,regr_avgx,regr_avgy,regr_count,regr_intercept,regr_r2,regr_slope,regr_sxx,regr_sxy,regr_"
+     "quantile_disc,regr_avgx,regr_avgy,regr_count,regr_r2,regr_sxx,regr_sxy,regr_"
      "syy,"
      "reservoir_quantile,sem,skewness,wavg,weighted_avg",
      as_duckdb_has_it, 0, 100},
@@ -361,7 +378,8 @@ bool tr_aggregate(translator *t, call *c, expr *out) {
             aggregates[i].translate != within_group)
             tr_refuse(t, option);
     }
-    if (smew_sql_clause(c->arguments, "LIMIT") || CHILD(c->arguments, LIMIT)) tr_refuse(t, c->node);
+    if (smew_sql_clause(c->arguments, "LIMIT") && !tr_is_listed("group_concat,json_arrayagg", c->name))
+        tr_refuse(t, c->node);
     aggregate a = {c, c->args.count ? c->args.items[0] : tr_null(),
                    distinct && !smew_sql_node_is(distinct, "ALL") ? STR("DISTINCT ") : STR(""), STR(""),
                    STR("")};

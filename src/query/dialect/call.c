@@ -344,7 +344,7 @@ void tr_read_arguments(translator *t, call *c) {
     EACH_CHILD (given, c->arguments) {
         const node *typed = IS(given, CLAUSE) ? given->child : given;
         if (!typed || IS(typed, DISTINCT) || IS(typed, ORDER_BY) || IS(typed, NAME) ||
-            smew_sql_node_is(given, "SEPARATOR"))
+            (IS(given, CLAUSE) && tr_is_listed("SEPARATOR,LIMIT", tr_text(given))))
             continue;
         if (smew_sql_node_is(given, "VARIADIC")) tr_refuse(t, given);
         PUSH(c->typed, typed);
@@ -363,12 +363,12 @@ expr tr_call(translator *t, const node *function) {
     bool is_vector = c.args.count && dialect_is_vector(c.args.items[0].type);
     if (is_vector) c.args.items[0].type.oid = 0;
     if (!has_named_argument(&c) && tr_apply(t, c.name, c.args.items, c.args.count, &result)) {
-        if (is_vector && tr_is_listed("array_lower,array_upper,array_position,generate_subscripts", c.name))
+        if (is_vector && tr_is_listed("array_position,generate_subscripts", c.name))
             result.sql = SQL("($q - 1)", result.sql);
         return result;
     }
-    if (!t->is_mysql && tr_is_known_function(t, c.name) &&
-        !tr_is_listed("unnest,generate_series,length,to_json", c.name))
+    if (tr_is_known_function(t, c.name) && !tr_is_listed("generate_series,length", c.name) &&
+        !(t->is_mysql && c.args.count && (c.args.items->type.dimensions || HAS_TYPE(*c.args.items, OTHER))))
         return tr_must_apply(t, function, c.name, c.args.items, has_named_argument(&c) ? 0 : c.args.count);
     return tr_duckdb_call(t, &c, STR(""), STR(""), STR(""));
 }

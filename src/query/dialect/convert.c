@@ -80,14 +80,17 @@ static bool is_padded(const translator *t, dialect_type type) {
     return !t->is_mysql && dialect_is(type, DIALECT_TEXT) && type.oid == DIALECT_OID_CHAR;
 }
 
-str tr_stored(translator *t, expr e) { return tr_has_any_scale(e.type) ? tr_exact(t, e) : e.sql; }
+/* Where the type does not tell the places or the padding, the column holds them. */
+str tr_stored(translator *t, expr e) {
+    return tr_has_any_scale(e.type) || (is_padded(t, e.type) && !e.type.length) ? tr_exact(t, e) : e.sql;
+}
 
 expr tr_from_stored(translator *t, str sql, dialect_type type) {
     if (tr_has_any_scale(type))
         return (expr){tr_cast(t, sql, tr_decimal(MOST_PRECISION, PLAIN_SCALE)), type, .exact = sql};
-    expr e = tr_typed(sql, type);
-    if (is_padded(t, type) && type.length) e.exact = SQL("rpad($q, $d, ' ')", sql, (int64_t)type.length);
-    return e;
+    if (!is_padded(t, type)) return tr_typed(sql, type);
+    if (!type.length) return (expr){SQL("rtrim($q, ' ')", sql), type, .exact = sql};
+    return (expr){sql, type, .exact = SQL("rpad($q, $d, ' ')", sql, (int64_t)type.length)};
 }
 
 expr tr_from_duckdb(translator *t, str sql, dialect_type type) {
@@ -166,8 +169,18 @@ str tr_text_of(translator *t, expr e) {
         return FILL(t->is_mysql || e.type.oid == DIALECT_OID_JSON ? "CAST($1 AS VARCHAR)"
                                                                   : "#jsonb(CAST($1 AS VARCHAR))",
                     e.sql);
-    default: return SQL("CAST($q AS VARCHAR)", e.sql);
+    default: return e.record.ptr ? e.record : SQL("CAST($q AS VARCHAR)", e.sql);
     }
+}
+
+str tr_record(translator *t, exprs members) {
+    texts parts = {0};
+    for (size_t i = 0; i < members.count; i++)
+        PUSH(parts, FILL("CASE WHEN regexp_matches($1, '[\\s(),\"\\\\]|^$') THEN '\"' || regexp_replace($1, "
+                         "'[\"\\\\]', '\\0\\0', 'g') || '\"' ELSE coalesce($1, '') END",
+                         tr_shown(t, tr_settle(t, members.items[i]))));
+    return parts.count && !t->is_mysql ? SQL("('(' || $q || ')')", tr_join(t, parts, " || ',' || "))
+                                       : (str){0};
 }
 
 str tr_shown(translator *t, expr e) {
@@ -266,13 +279,13 @@ static expr to_text(translator *t, expr e, dialect_type to, conversion how) {
             FILL("(left($1, $2) || rtrim(substr($1, $2 + 1), ' '))", text.sql, SQL("$d", (int64_t)to.length));
     if (to.oid != DIALECT_OID_CHAR || (t->is_mysql && how != TO_ASSIGN)) return text;
     if (is_padded(t, e.type) && how == TO_WIDEN) return (expr){e.sql, to, .exact = e.exact};
-    expr trimmed = tr_from_stored(t,
-                                  e.literal.len && e.literal.ptr[e.literal.len - 1] != ' ' && how != TO_CAST
-                                      ? text.sql
-                                      : SQL("rtrim($q, ' ')", text.sql),
-                                  text.type);
-    if (!to.length && !t->is_mysql) trimmed.exact = text.sql;
-    return trimmed;
+    if (!to.length && !t->is_mysql)
+        return tr_from_stored(t, is_padded(t, e.type) ? tr_exact(t, e) : text.sql, text.type);
+    return tr_from_stored(t,
+                          e.literal.len && e.literal.ptr[e.literal.len - 1] != ' ' && how != TO_CAST
+                              ? text.sql
+                              : SQL("rtrim($q, ' ')", text.sql),
+                          text.type);
 }
 
 static expr to_integer(translator *t, expr e, dialect_type to, conversion how) {
@@ -344,17 +357,42 @@ static expr to_time_places(translator *t, expr e, dialect_type to) {
     return tr_typed(FILL("($1 - to_microseconds(microsecond($1) % $2))", e.sql, unit), to);
 }
 
-#define OTHER_DATE_FORMS                                                                                     \
-    "CASE WHEN $1 LIKE '____-%' THEN $1 ELSE coalesce(CAST(try_strptime($1, ['%m/%d/%Y', '%Y%m%d', '%b %d "  \
-    "%Y', '%b %d, %Y', "                                                                                     \
-    "'%B %d, %Y', '%B %d %Y', '%d %b %Y', '%d %B %Y']) AS VARCHAR), $1) END"
+/* A literal is read at once, so that a definition that has it needs no helper. */
+static str read_text(translator *t, expr e, const char *name, helper *read, str form) {
+    if (!e.literal.ptr) return FILL(SQL("#$q($1, $s)", str_of(name), form).ptr, e.sql);
+    buf text = {0};
+    helper_call reading = {(str[]){e.literal, form}, 2, .out = &text};
+    read(&reading);
+    if (*reading.failure) dialect_fail(t, NULL, "Conversion Error: %s", reading.failure);
+    return SQL("$s", buf_keep(&text, &t->memory));
+}
+
+expr tr_interval(translator *t, expr text, str last_field) {
+    return cast(t, read_text(t, text, "read_interval", durations_interval, last_field), TYPE(INTERVAL));
+}
+
+static expr read_instant(translator *t, expr e, dialect_type to) {
+    dialect_type any = {DIALECT_TIMESTAMPTZ, .scale = DIALECT_ANY_SCALE};
+    if (e.literal.ptr && tr_is(e.literal, "now")) return tr_typed(STR("now()"), any);
+    if (e.literal.ptr && tr_is_listed("yesterday,today,tomorrow", e.literal))
+        return tr_typed(SQL("(date_trunc('day', now()) + to_days($d))",
+                            (int64_t)tr_is(e.literal, "tomorrow") - tr_is(e.literal, "yesterday")),
+                        any);
+    bool has_nanos = to.name && strcmp(to.name, "TIMESTAMP_NS") == 0;
+    str form = to.kind == DIALECT_DATE          ? STR("d")
+               : to.kind == DIALECT_TIMESTAMPTZ ? STR("z")
+               : has_nanos && e.literal.ptr     ? STR("n")
+                                                : STR("s");
+    str sql = read_text(t, e, "moment", calendar_cast, form);
+    const char *point = *form.ptr == 'n' ? strchr(sql.ptr, '.') : NULL;
+    if (!point || strspn(point + 1, "0123456789") < strlen("123456789")) return tr_typed(sql, TYPE(TEXT));
+    return tr_typed(SQL("CAST($q AS TIMESTAMP_NS)", sql),
+                    to); /* or it would equal none of the column's values */
+}
 
 static expr to_instant(translator *t, expr e, dialect_type to, conversion how) {
+    if (!t->is_mysql && is_text(e)) e = read_instant(t, e, to);
     to.name = NULL;
-    if (!t->is_mysql && is_text(e) && dialect_is_odd_instant(e.literal))
-        e.sql = SQL("regexp_replace(regexp_replace($q, '^(\\d+-\\d+-\\d+) ([-+]\\d)', '\\1 00:00:00\\2'), "
-                    "'^(\\S+)(.*) BC', '\\1 (BC)\\2')",
-                    e.sql);
     if (t->is_mysql && !tr_is_instant(e)) {
         expr read = tr_temporal(t, e);
         if (how == TO_ASSIGN && (read.is_null || !e.literal.ptr))
@@ -362,22 +400,21 @@ static expr to_instant(translator *t, expr e, dialect_type to, conversion how) {
                             read.sql, tr_text_of(t, e));
         e = read;
     }
-    if (!t->is_mysql && e.literal.ptr && tr_is_listed("now,today", e.literal))
-        e = tr_typed(tr_is(e.literal, "now") ? STR("now()") : STR("date_trunc('day', now())"),
-                     (dialect_type){DIALECT_TIMESTAMPTZ, .scale = DIALECT_ANY_SCALE});
-    if (!t->is_mysql && is_text(e) && !(e.literal.ptr && e.literal.len > 4 && e.literal.ptr[4] == '-'))
-        e.sql = FILL(OTHER_DATE_FORMS, e.sql);
     if (to.kind == DIALECT_DATE) return HAS_TYPE(e, DATE) ? e : cast(t, e.sql, to);
     if (how == TO_WIDEN) return e.type.kind == to.kind ? tr_typed(e.sql, to) : cast(t, e.sql, to);
     return to_time_places(t, e, to);
 }
 
 static expr to_time(translator *t, expr e, dialect_type to, conversion how) {
-    if (t->is_mysql && is_text(e))
-        e = tr_typed(FILL("CAST(CASE WHEN $1 LIKE '%:%' THEN $1 ELSE #fail('a time without colons is not "
-                          "supported: ' || $1) END AS TIME)",
-                          e.sql),
-                     (dialect_type){DIALECT_TIME, .scale = DIALECT_ANY_SCALE});
+    dialect_type any = {DIALECT_TIME, .scale = DIALECT_ANY_SCALE};
+    if (t->is_mysql && (is_text(e) || tr_is_number(e))) {
+        str clock = FILL("#clock(#shift(#micros($1), '-6'))", tr_text_of(t, e));
+        if (how == TO_ASSIGN)
+            clock = FILL("coalesce($1, #fail('Incorrect time value: ' || $2))", clock, tr_text_of(t, e));
+        e = cast(t, t->is_stored && e.literal.ptr ? e.sql : clock, any);
+    } else if (is_text(e)) {
+        e = cast(t, read_text(t, e, "moment", calendar_cast, STR("h")), any);
+    }
     if (HAS_TYPE(e, DATE) || HAS_TYPE(e, TIMESTAMPTZ))
         e = cast(t, e.sql, (dialect_type){DIALECT_TIMESTAMP, .scale = e.type.scale});
     if (HAS_TYPE(e, INTERVAL)) e = tr_typed(SQL("(TIME '00:00:00' + $q)", e.sql), to);
@@ -398,12 +435,21 @@ static expr to_json(translator *t, expr e, dialect_type to) {
 static expr to_array(translator *t, expr e, dialect_type to) {
     if (is_text(e)) {
         dialect_type texts_type = {DIALECT_TEXT, .dimensions = to.dimensions};
-        e.sql = tr_cast(t, t->is_mysql ? e.sql : FILL("CAST(#array($1) AS JSON)", e.sql), texts_type);
+        e = cast(t, t->is_mysql ? e.sql : FILL("CAST(#array($1) AS JSON)", e.sql), texts_type);
     } else if (e.type.dimensions) {
         to.dimensions = e.type.dimensions;
     }
-    return e.type.kind == to.kind && to.kind != DIALECT_DECIMAL && e.type.dimensions ? tr_typed(e.sql, to)
-                                                                                     : cast(t, e.sql, to);
+    if (e.type.kind == to.kind && to.kind != DIALECT_DECIMAL && e.type.dimensions) return tr_typed(e.sql, to);
+    if (t->is_mysql || t->is_stored || e.type.dimensions != 1 || e.type.kind == DIALECT_OTHER)
+        return cast(t, e.sql, to);
+    dialect_type from = e.type, element = to;
+    from.dimensions = element.dimensions = 0;
+    str name = tr_made_up(t, STR("e"));
+    expr each = tr_convert(t, tr_from_stored(t, name, from), element, TO_CAST);
+    return cast(t,
+                SQL("list_transform($q, lambda $q: $q)", e.sql, name,
+                    tr_has_any_scale(element) ? tr_exact(t, each) : each.sql),
+                to);
 }
 
 static expr typed_null(translator *t, dialect_type to) {
@@ -473,7 +519,7 @@ expr tr_convert(translator *t, expr e, dialect_type to, conversion how) {
         return tr_typed(FILL(t->is_mysql ? "encode($1)" : "unhex(#bytea($1))", tr_text_of(t, e)), to);
     case DIALECT_INTERVAL:
         if (HAS_TYPE(e, TIME)) return tr_typed(SQL("to_microseconds(epoch_us($q))", e.sql), to);
-        return HAS_TYPE(e, INTERVAL) ? e : cast(t, e.sql, to);
+        return HAS_TYPE(e, INTERVAL) ? e : is_text(e) ? tr_interval(t, e, STR("second")) : cast(t, e.sql, to);
     default: return how == TO_WIDEN && e.type.kind == to.kind ? e : cast(t, e.sql, to);
     }
 }

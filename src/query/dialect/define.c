@@ -224,18 +224,14 @@ static str query_body(translator *t, const node *create, bool is_stored) {
 
 static str opening(translator *t, const node *create, str what, texts names) {
     bool is_temporary = smew_sql_clause(create, "TEMP") || smew_sql_clause(create, "TEMPORARY");
+    if (t->session->path.len) { /* the new name may hide one that was located */
+        dialect_forget(t->s->session);
+        dialect_use_once(t);
+    }
     return SQL("CREATE $q$q$q $q$q", smew_sql_clause(create, "OR REPLACE") ? STR("OR REPLACE ") : STR(""),
                is_temporary ? STR("TEMP ") : STR(""), what,
                smew_sql_clause(create, "IF NOT EXISTS") ? STR("IF NOT EXISTS ") : STR(""),
                tr_path_sql(t, names));
-}
-
-static bool table_exists(translator *t, texts names) {
-    if (t->status) return false;
-    bool exists = tr_describe_table(t, names, false, NULL);
-    if (t->status == SMEW_INVALID) t->status = SMEW_OK;
-    dialect_use_once(t);
-    return exists;
 }
 
 void tr_create_table(translator *t, const node *create) {
@@ -247,7 +243,7 @@ void tr_create_table(translator *t, const node *create) {
     }
     if (!names.count) return;
     str start = opening(t, create, STR("TABLE"), names);
-    if (smew_sql_clause(create, "IF NOT EXISTS") && table_exists(t, names))
+    if (smew_sql_clause(create, "IF NOT EXISTS") && tr_describe_if_there(t, tr_locate(t, names)))
         return tr_add_step(t, SQL("$q (unused INTEGER)", start));
     tr_add_step(t, SQL("$q $q", start,
                        CHILD(create, QUERY) ? query_body(t, create, false)

@@ -37,6 +37,7 @@ void dialect_close_session(query_session *session) {
     smew_sql_cache_free(d->recent);
     smew_sql_parser_free(d->parser);
     dialect_drop_sources(d);
+    buf_free(&d->path);
     arena_free(&d->memory);
     free(d);
     session->dialect = NULL;
@@ -114,6 +115,14 @@ const smew_sql_statement *dialect_parsed_of(const dialect_translator *t) { retur
 
 void dialect_forget(query_session *session) {
     if (session->dialect) session->dialect->era++;
+}
+
+smew_status dialect_set_path(query_session *session, str schemas, smew_error *err) {
+    buf *path = &session->dialect->path;
+    path->len = 0;
+    buf_append(path, schemas);
+    dialect_forget(session);
+    return buf_status(path, err);
 }
 
 /* ---- Statements ---- */

@@ -119,11 +119,10 @@ static expr translate_interval(translator *t, const node *n) {
     const node *unit = n->child->next;
     expr value = dialect_expression(t, n->child);
     if (t->is_mysql || !value.literal.ptr) return tr_refuse(t, n);
-    bool is_bare = strspn(value.literal.ptr, "+-0123456789 ") == value.literal.len;
-    if (unit && (!is_bare || !tr_is_listed("year,month,day,hour,minute,second", tr_text(unit))))
-        return tr_refuse(t, n);
-    if (is_bare) value = tr_string(t, SQL("$q $q", value.literal, unit ? tr_text(unit) : STR("second")));
-    return tr_convert(t, value, TYPE(INTERVAL), TO_CAST);
+    str span = unit ? tr_text(unit) : STR("second");
+    const char *space = memrchr(span.ptr, ' ', span.len);
+    if (unit && (unit->child || unit->next || tr_is(span, "MINUTE TO SECOND"))) return tr_refuse(t, n);
+    return tr_interval(t, value, space ? str_between(space + 1, span.ptr + span.len) : span);
 }
 
 static expr translate_collate(translator *t, const node *n) {
@@ -143,11 +142,11 @@ static expr translate_collate(translator *t, const node *n) {
 /* ---- CASE ---- */
 
 expr tr_choose(translator *t, texts conditions, exprs values) {
-    /* In PostgreSQL the ELSE decides between text and varchar. */
-    dialect_type last = values.count > conditions.count ? values.items[values.count - 1].type : TYPE(UNTYPED);
-    expr chosen = {STR("NULL"), .type = tr_unify(t, values.items, values.count)};
-    if (dialect_is(last, DIALECT_TEXT) && chosen.type.oid != DIALECT_OID_CHAR && last.oid != DIALECT_OID_CHAR)
-        chosen.type.oid = last.oid;
+    exprs ordered = {0}; /* PostgreSQL looks at the ELSE first, which decides between the kinds of text */
+    size_t shift = values.count > conditions.count && !t->is_mysql ? values.count - 1 : 0;
+    for (size_t i = 0; i < values.count; i++) PUSH(ordered, values.items[(i + shift) % values.count]);
+    expr chosen = {STR("NULL"), .type = tr_unify(t, ordered.items, ordered.count)};
+    for (size_t i = 0; i < ordered.count; i++) values.items[(i + shift) % values.count] = ordered.items[i];
     for (layer l = LAYER_VALUE; l < LAYERS && values.count >= conditions.count; l++) {
         if (!tr_has_layer(values.items, values.count, l)) continue;
         texts parts = {0};
@@ -218,7 +217,7 @@ static expr translate_array(translator *t, const node *n) {
     if (tr_has_layer(values.items, values.count, LAYER_PLACES)) type.scale = DIALECT_ANY_SCALE;
     texts parts = {0};
     for (size_t i = 0; i < values.count; i++)
-        PUSH(parts, tr_has_any_scale(type) ? tr_exact(t, values.items[i]) : values.items[i].sql);
+        PUSH(parts, tr_has_any_scale(type) ? tr_exact(t, values.items[i]) : tr_stored(t, values.items[i]));
     type.dimensions++;
     return tr_typed(tr_cast(t, SQL("[$q]", tr_join(t, parts, ", ")), type), type);
 }
@@ -228,7 +227,8 @@ static expr translate_row(translator *t, const node *n) {
     texts parts = {0};
     for (size_t i = 0; i < values.count; i++)
         PUSH(parts, SQL("f$d := $q", (int64_t)i + 1, tr_settle(t, values.items[i]).sql));
-    return tr_typed(SQL("struct_pack($q)", tr_join(t, parts, ", ")), TYPE(OTHER));
+    return (expr){SQL("struct_pack($q)", tr_join(t, parts, ", ")), TYPE(OTHER),
+                  .record = tr_record(t, values)};
 }
 
 static str bound_of(translator *t, const node *n, const char *absent) {

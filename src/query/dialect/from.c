@@ -24,7 +24,7 @@ static relation begin_relation(translator *t, const node *source, str own_name) 
                    !lookup_get(&t->aliases, NULL, folded);
     r.alias =
         is_free && lookup_add(&t->aliases, NULL, folded, t) ? tr_quoted(t, r.name) : tr_made_up(t, r.name);
-    if (CHILD(source, SAMPLE)) tr_refuse(t, CHILD(source, SAMPLE));
+
     return r;
 }
 
@@ -50,7 +50,7 @@ static void add_columns(translator *t, relation *r, const dialect_source *source
 }
 
 relation *tr_add_table(translator *t, const node *table, bool with_rules, str *sql) {
-    texts names = tr_path(t, CHILD(table, PATH));
+    texts names = tr_locate(t, tr_path(t, CHILD(table, PATH)));
     *sql = STR("");
     if (!names.count) return NULL;
     relation r = begin_relation(t, table, names.items[names.count - 1]);
@@ -80,6 +80,7 @@ static void let_plugins_retype(translator *t, relation *r, str source) {
 
 /* Another module's SQL stands for the source. */
 static str add_given(translator *t, const node *source, str own_name, const dialect_replacement *given) {
+    if (CHILD(source, SAMPLE)) tr_refuse(t, CHILD(source, SAMPLE));
     relation r = begin_relation(t, source, own_name);
     smew_sql_lexer lexer = query_lex(given->sql);
     bool is_query = TOKEN_IS(tokens_peek(lexer), "SELECT", "WITH", "FROM", "VALUES", "(");
@@ -98,6 +99,18 @@ static str add_given(translator *t, const node *source, str own_name, const dial
                         : SQL("$q AS $q", from, r.alias);
 }
 
+/* Both methods pick each row on its own. DuckDB's SYSTEM picks 2,048 at a time, and so often none of a small
+ * table. */
+static str sample_clause(translator *t, const node *sample) {
+    const node *share = CHILD(sample, ARGUMENTS)->child, *repeatable = smew_sql_clause(sample, "REPEATABLE");
+    const node *seed = repeatable ? repeatable->child->child : NULL;
+    if (!tr_is_listed("system,bernoulli", tr_text(sample->child->child)) || !IS(share, NUMBER) ||
+        share->next || (seed && !IS(seed, NUMBER)))
+        return tr_refuse(t, sample).sql;
+    return SQL("TABLESAMPLE bernoulli($q PERCENT)$q", tr_text(share),
+               seed ? SQL(" REPEATABLE ($q)", tr_text(seed)) : STR(""));
+}
+
 static str add_named(translator *t, const node *table) {
     texts names = {0};
     EACH_CHILD (name, CHILD(table, PATH)) {
@@ -106,6 +119,7 @@ static str add_named(translator *t, const node *table) {
     if (!names.count) return STR("");
     for (cte *c = t->ctes; c && names.count == 1; c = c->next) {
         if (!tr_same_name(t, c->name, names.items[0])) continue;
+        if (CHILD(table, SAMPLE)) tr_refuse(t, CHILD(table, SAMPLE));
         relation r = begin_relation(t, table, c->name);
         r.fields = tr_open(t, &c->rows, r.alias);
         end_relation(t, table, r);
@@ -116,7 +130,7 @@ static str add_named(translator *t, const node *table) {
         if ((*p)->relation && (*p)->relation(t, names.items, names.count, &sql))
             return add_given(t, table, names.items[names.count - 1], &(dialect_replacement){.sql = sql});
     tr_add_table(t, table, false, &sql);
-    return sql;
+    return CHILD(table, SAMPLE) ? SQL("$q $q", sql, sample_clause(t, CHILD(table, SAMPLE))) : sql;
 }
 
 static str add_derived(translator *t, const node *source) {
@@ -131,11 +145,115 @@ static str add_derived(translator *t, const node *source) {
     return SQL("($q) AS $q", sql, r.alias);
 }
 
+/* ---- Rows that are made of JSON, or of several arrays ---- */
+
+/* Each element is c1, and its number c2. Beside another table, DuckDB's WITH ORDINALITY gives the last first.
+ */
+static str numbered(translator *t, str list, const relation *r) {
+    return SQL(
+        "(SELECT unnest(c0) AS c1, unnest(generate_series(1, len(c0))) AS c2 FROM (SELECT $q AS c0)) AS $q",
+        list, r->alias);
+}
+
+static str rows_of_json(translator *t, str array, const relation *r) {
+    return numbered(t, FILL("CAST(CAST(#json_values($1, '[') AS JSON) AS VARCHAR[])", array), r);
+}
+
+static expr json_as(translator *t, str value, const node *type) {
+    dialect_type to = tr_named_type(t, type).type;
+    if (dialect_is(to, DIALECT_JSON))
+        return tr_typed(tr_cast(t, t->is_mysql ? value : SQL("nullif($q, 'null')", value), to), to);
+    if (to.dimensions) return tr_typed(tr_cast(t, SQL("CAST($q AS JSON)", value), to), to);
+    str text = FILL(t->is_mysql ? "CASE WHEN left($1, 1) NOT IN ('{', '[', 'n') THEN #json_text($1) END"
+                                : "#json_text(nullif($1, 'null'))",
+                    value);
+    expr e = tr_typed(text, TYPE(TEXT));
+    if (t->is_mysql && dialect_is_between(to, DIALECT_TINYINT, DIALECT_DOUBLE))
+        e.sql = FILL("CASE $1 WHEN 'true' THEN '1' WHEN 'false' THEN '0' ELSE $1 END", text);
+    return tr_convert(t, e, to, TO_CAST);
+}
+
+/* json_to_record and json_to_recordset, whose alias defines the columns. */
+static str add_records(translator *t, const node *source, call *c) {
+    const node *columns = CHILD(CHILD(source, ALIAS), LIST);
+    if (c->args.count != 1 || !columns || smew_sql_clause(source, "WITH ORDINALITY"))
+        return tr_refuse(t, source).sql;
+    relation r = begin_relation(t, source, c->name);
+    EACH_CHILD (col, columns) {
+        if (!CHILD(col, TYPE)) return tr_refuse(t, col).sql;
+        str name = dialect_name(t, col->child);
+        PUSH(r.fields,
+             (field){name, .value = json_as(t, FILL("#json_field($1.c1, $2)", r.alias, SQL("$s", name)),
+                                            CHILD(col, TYPE))});
+    }
+    dialect_type type = {DIALECT_JSON,
+                         .oid = strstr(c->name.ptr, "jsonb") ? DIALECT_OID_JSONB : DIALECT_OID_JSON};
+    str document = tr_text_of(t, tr_convert(t, c->args.items[0], type, TO_CAST));
+    tr_add_relation(t, r, true);
+    return rows_of_json(
+        t, strstr(c->name.ptr, "set") ? document : SQL("('[' || coalesce($q, '{}') || ']')", document), &r);
+}
+
+static expr json_table_column(translator *t, const node *item, const relation *r) {
+    if (smew_sql_clause(item, "FOR ORDINALITY")) return tr_typed(SQL("$q.c2", r->alias), TYPE(BIGINT));
+    const node *path = smew_sql_clause(item, "PATH"), *option = path ? path->next : NULL;
+    if (!path || !CHILD(item, TYPE)) return tr_refuse(t, item);
+    str value = FILL("#mysql_extract($1.c1, $2)", r->alias, SQL("$s", dialect_name(t, path->child)));
+    if (smew_sql_clause(item, "EXISTS")) value = SQL("if($q IS NULL, '0', '1')", value);
+    if (smew_sql_node_is(option, "DEFAULT") && smew_sql_node_is(option->next, "ON EMPTY")) {
+        value = SQL("coalesce($q, to_json($s)::VARCHAR)", value, dialect_name(t, option->child));
+        option = option->next->next;
+    }
+    for (; option; option = option->next)
+        if (!tr_is_listed("NULL,ON EMPTY,ON ERROR", tr_text(option))) tr_refuse(t, item);
+    return json_as(t, value, CHILD(item, TYPE));
+}
+
+static str add_json_table(translator *t, const node *source) {
+    const node *document = source->child->child->child, *path = document->next;
+    expr value = tr_convert(t, dialect_expression(t, document), TYPE(JSON), TO_CAST);
+    relation r = begin_relation(t, source, STR(""));
+    EACH_CHILD (item, CHILD(path->next, LIST)) {
+        expr col = json_table_column(t, item, &r);
+        PUSH(r.fields, (field){t->status ? STR("") : dialect_name(t, item->child), .value = col});
+    }
+    tr_add_relation(t, r, true);
+    return rows_of_json(
+        t, FILL("#mysql_matches($1::VARCHAR, $2)", value.sql, SQL("$s", dialect_name(t, path))), &r);
+}
+
+/* The arrays go side by side, and the shorter ones end in NULLs. */
+static str add_arrays(translator *t, const node *source, const call *c) {
+    relation r = begin_relation(t, source, c->name);
+    texts arrays = {0};
+    for (size_t i = 0; i < c->args.count; i++) {
+        expr array = c->args.items[i];
+        if (array.type.dimensions != 1) return tr_refuse(t, source).sql;
+        array.type.dimensions = 0;
+        PUSH(arrays, array.sql);
+        PUSH(r.fields, (field){c->name, .value = tr_from_stored(t, SQL("$q.c1[$d]", r.alias, (int64_t)i + 1),
+                                                                array.type)});
+    }
+    if (smew_sql_clause(source, "WITH ORDINALITY"))
+        PUSH(r.fields, (field){STR("ordinality"), .value = tr_typed(SQL("$q.c2", r.alias), TYPE(BIGINT))});
+    end_relation(t, source, r);
+    return numbered(t, SQL("list_zip($q)", tr_join(t, arrays, ", ")), &r);
+}
+
 /* A function of the dialect's gives one value, or with unnest a set. Any other is DuckDB's. */
 static str add_function(translator *t, const node *source) {
     const node *function = source->child;
+    if (t->is_mysql && smew_sql_node_is(function, "JSON_TABLE")) return add_json_table(t, source);
     if (!IS(function, FUNCTION)) return tr_refuse(t, source).sql;
     str name = tr_function_name(t, function), sql, probe;
+    call c = {function, CHILD(function, ARGUMENTS), .name = name};
+    bool gives_records =
+        tr_is_listed("json_to_record,json_to_recordset,jsonb_to_record,jsonb_to_recordset", name);
+    if (!t->is_mysql && (gives_records || (tr_is(name, "unnest") && c.arguments && c.arguments->child &&
+                                           c.arguments->child->next))) {
+        tr_read_arguments(t, &c);
+        return gives_records ? add_records(t, source, &c) : add_arrays(t, source, &c);
+    }
     bool is_numbered = smew_sql_clause(source, "WITH ORDINALITY");
     str numbering = is_numbered ? STR(" WITH ORDINALITY") : STR("");
     relation r = begin_relation(t, source, name);
@@ -167,7 +285,7 @@ static str add_function(translator *t, const node *source) {
         PUSH(r.fields, (field){STR("ordinality"), .value = tr_typed(SQL("$q.c2", r.alias), TYPE(BIGINT))});
     end_relation(t, source, r);
     if (str_starts_with(sql, STR("unnest(")) && is_numbered)
-        return SQL("$q WITH ORDINALITY AS $q(c1, c2)", sql, r.alias);
+        return numbered(t, str_skip(sql, strlen("unnest")), &r);
     if (str_starts_with(sql, STR("unnest(generate_series(")) && !is_numbered) /* which then streams */
         return SQL("$q AS $q(c1)", (str){sql.ptr + strlen("unnest("), sql.len - strlen("unnest()")}, r.alias);
     if (is_numbered)

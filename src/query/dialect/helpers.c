@@ -29,13 +29,7 @@ int64_t helper_integer(str text) {
 /* Unlike DuckDB's error(), this counts as pure, so it does not keep a filter from being pushed down. */
 static void fail(helper_call *call) { helper_fail(call, "%.*s", STR_ARG(call->args[0])); }
 
-typedef struct {
-    const char *name;
-    size_t least; /* arguments */
-    helper *run;
-} helper_row;
-
-static const helper_row helpers[] = {
+const helper_row helper_rows[] = {
     {"fail", 1, fail},
     {"digits", 1, numeric_digits},
     {"add", 2, numeric_add},
@@ -58,6 +52,7 @@ static const helper_row helpers[] = {
     {"ln", 1, numeric_ln},
     {"log", 2, numeric_log},
     {"power", 2, numeric_power},
+    {"number_key", 1, numeric_key},
     {"jsonb", 1, jsonb_normal},
     {"json_spaced", 1, jsonb_spaced},
     {"json_field", 2, jsonb_field},
@@ -71,7 +66,14 @@ static const helper_row helpers[] = {
     {"json_has", 2, jsonb_has},
     {"json_join", 2, jsonb_join},
     {"json_without", 2, jsonb_without},
-    {"json_put", 3, jsonb_put},
+    {"json_change", 4, jsonb_change},
+    {"json_strip_nulls", 1, jsonb_strip_nulls},
+    {"json_pretty", 1, jsonb_pretty},
+    {"json_depth", 1, jsonb_depth},
+    {"json_key", 1, jsonb_key},
+    {"json_matches", 2, jsonb_matches},
+    {"mysql_matches", 2, jsonb_mysql_matches},
+    {"mysql_change", 4, jsonb_mysql_change},
     {"mysql_extract", 2, jsonb_mysql_extract},
     {"mysql_contains", 2, jsonb_mysql_contains},
     {"real", 2, texts_real},
@@ -88,10 +90,20 @@ static const helper_row helpers[] = {
     {"grouped", 1, texts_grouped},
     {"week", 4, texts_week},
     {"picture", 2, texts_picture},
+    {"radix", 3, texts_radix},
+    {"checksum", 1, texts_crc32},
+    {"moment", 2, calendar_cast},
+    {"zone", 1, calendar_zone},
+    {"read_moment", 3, calendar_read},
+    {"mysql_read_moment", 3, calendar_mysql_read},
+    {"read_interval", 2, durations_interval},
+    {"micros", 1, durations_micros},
+    {"clock", 1, durations_clock},
+    {0},
 };
 
 static const helper_row *find_helper(str name) {
-    for (const helper_row *row = helpers; row < helpers + COUNT_OF(helpers); row++)
+    for (const helper_row *row = helper_rows; row->name; row++)
         if (str_equal(name, str_of(row->name))) return row;
     return NULL;
 }

@@ -13,6 +13,7 @@ typedef struct {
     field_refs columns;
     LIST(insert_row) rows; /* or else `query` */
     str query;
+    fields selected;      /* as that query gave them */
     const field *counter; /* MySQL's auto-increment column */
     str sequence;
 } insertion;
@@ -33,11 +34,10 @@ static str insert_documents(translator *t, const node *insert, texts names) {
 
 static void find_counter(translator *t, insertion *in) {
     for (size_t i = 0; t->is_mysql && i < in->target->fields.count; i++) {
-        str given = in->target->fields.items[i].column->default_sql;
-        if (!str_starts_with(given, STR("nextval('")) || given.ptr[given.len - 1] != ')') continue;
+        str sequence = tr_sequence_of(t, in->target->fields.items[i].column);
+        if (!sequence.ptr) continue;
         in->counter = &in->target->fields.items[i];
-        in->sequence = tokens_unquote(&t->memory,
-                                      (str){given.ptr + strlen("nextval("), given.len - strlen("nextval()")});
+        in->sequence = sequence;
     }
 }
 
@@ -98,6 +98,7 @@ static void read_rows(translator *t, insertion *in, bool merges) {
         list_columns(t, in, rows.fields.count);
         check_width(t, in, rows.fields.count, query);
         for (size_t i = 0; i < rows.fields.count && i < in->columns.count; i++) {
+            PUSH(in->selected, rows.fields.items[i]);
             expr *value = &rows.fields.items[i].value;
             bool ignored;
             str sql = in->columns.items[i] == in->counter ? counter_cell(t, in, *value, merges, &ignored)
@@ -154,6 +155,26 @@ static relation *add_proposed(translator *t, const insertion *in, str name, str 
         PUSH(r.fields,
              (field){in->target->fields.items[i].name, .column = in->target->fields.items[i].column});
     return tr_add_relation(t, r, is_visible);
+}
+
+/* MySQL's INSERT ... SELECT x.n FROM x may use x.n to update a row. It is the proposed value, if storing it
+ * loses nothing. */
+static void add_selected(translator *t, const insertion *in) {
+    for (size_t i = 0; i < in->selected.count && i < in->columns.count; i++) {
+        const field *origin = in->selected.items[i].same;
+        const source_column *stored = in->columns.items[i]->column;
+        dialect_type from = in->selected.items[i].value.type, to = stored->type;
+        bool is_kept = (from.kind == to.kind && from.scale == to.scale) ||
+                       (from.kind < to.kind && to.kind <= DIALECT_DECIMAL);
+        if (!origin || !origin->home || !is_kept || tr_same_name(t, origin->home->name, in->target->name))
+            continue;
+        relation r = {.name = origin->home->name, .alias = STR("proposed")};
+        PUSH(r.fields, (field){origin->name, .column = stored});
+        bool is_targets = false;
+        for (size_t j = 0; j < in->target->fields.count; j++)
+            is_targets |= tr_same_name(t, in->target->fields.items[j].name, origin->name);
+        tr_add_relation(t, r, !is_targets);
+    }
 }
 
 /* ---- PostgreSQL ---- */
@@ -318,6 +339,7 @@ static bool merge_rows(translator *t, insertion *in) {
         if (CHILD(alias, LIST)) tr_refuse(t, alias);
         t->proposed =
             add_proposed(t, in, alias ? dialect_name(t, alias->child) : STR(""), STR("proposed"), false);
+        add_selected(t, in);
         assignments all = tr_assignments(t, in->conflict, in->target);
         update = SQL("WHEN MATCHED AND ($q) THEN UPDATE SET $q ", tr_join(t, all.differences, " OR "),
                      tr_join(t, all.settings, ", "));

@@ -1,20 +1,11 @@
-/* json.c: JSON as PostgreSQL and MySQL take it apart and print it. A value is a span of its document, so a
- * number keeps its digits. DuckDB has checked the document; on any other text these give nonsense, but stay
- * inside it. */
+/* json.c: JSON as PostgreSQL and MySQL take it apart, print it and compare it. A number keeps its digits. */
 #include <stdlib.h>
 
 #include "base/codes.h"
 #include "base/json_text.h"
-#include "query/dialect/helpers.h"
+#include "query/dialect/json.h"
 
-enum { MOST_DEPTH = 200 };
-
-static bool is_space(char c) { return (unsigned char)c <= ' '; }
-static bool starts(str value, char c) { return value.len && *value.ptr == c; }
-static bool is_container(str value) { return starts(value, '{') || starts(value, '['); }
-
-/* Takes the next value off *rest, past any punctuation before it. It is empty at a closing bracket. */
-static str take_value(str *rest) {
+str span_take_value(str *rest) {
     const char *p = rest->ptr, *end = p + rest->len;
     while (p < end && (is_space(*p) || *p == ',' || *p == ':')) p++;
     const char *first = p;
@@ -40,30 +31,12 @@ static str take_value(str *rest) {
     return str_between(first, p);
 }
 
-static str whole(str document) { return take_value(&document); }
-
-typedef struct {
-    str rest, key, value; /* the key has its quotes, and is empty in an array */
-    bool has_keys;
-} members;
-
-static members members_of(str value) {
-    return (members){is_container(value) ? str_skip(value, 1) : STR(""), .has_keys = starts(value, '{')};
-}
-
-static bool next_member(members *m) {
-    if (m->has_keys) m->key = take_value(&m->rest);
-    m->value = take_value(&m->rest);
-    return m->value.len > 0;
-}
-
 static unsigned read_hex(const char *p) {
     char digits[5] = {p[0], p[1], p[2], p[3], 0};
     return (unsigned)strtoul(digits, NULL, 16) & 0xFFFF;
 }
 
-/* A string's text, which may be put in *scratch. Any other value is given as it is. */
-static str text_of(str value, buf *scratch) {
+str span_text_of(str value, buf *scratch) {
     if (!starts(value, '"') || value.len < 2) return value;
     const char *p = value.ptr + 1, *end = value.ptr + value.len - 1;
     if (!memchr(p, '\\', (size_t)(end - p))) return str_between(p, end);
@@ -87,23 +60,23 @@ static str text_of(str value, buf *scratch) {
     return buf_str(scratch);
 }
 
-static bool has_text(str value, str text) {
+bool span_has_text(str value, str text) {
     buf scratch = {0};
-    bool is_same = starts(value, '"') && str_equal(text_of(value, &scratch), text);
+    bool is_same = starts(value, '"') && str_equal(span_text_of(value, &scratch), text);
     buf_free(&scratch);
     return is_same;
 }
 
-/* ---- Finding. What is not found is empty. ---- */
+/* ---- Finding ---- */
 
-static str find_field(str object, str key) {
+str span_find_field(str object, str key) {
     str found = STR("");
     for (members m = members_of(object); m.has_keys && next_member(&m);)
-        if (has_text(m.key, key)) found = m.value;
+        if (span_has_text(m.key, key)) found = m.value;
     return found;
 }
 
-static str find_item(str array, int64_t index) {
+str span_find_item(str array, int64_t index) {
     if (!starts(array, '[')) return STR("");
     if (index < 0)
         for (members m = members_of(array); next_member(&m);) index++;
@@ -112,13 +85,13 @@ static str find_item(str array, int64_t index) {
     return STR("");
 }
 
-static bool is_index(str step) {
+bool span_is_index(str step) {
     return step.len && ascii_is_digit(step.ptr[step.len - 1]) && strchr("-0123456789", *step.ptr);
 }
 
-static str find_step(str value, str step) {
-    return starts(value, '[') && is_index(step) ? find_item(value, helper_integer(step))
-                                                : find_field(value, step);
+str span_find_step(str value, str step) {
+    return starts(value, '[') && span_is_index(step) ? span_find_item(value, helper_integer(step))
+                                                     : span_find_field(value, step);
 }
 
 static void give(helper_call *call, str found) {
@@ -126,9 +99,9 @@ static void give(helper_call *call, str found) {
     buf_append(call->out, found);
 }
 
-void jsonb_field(helper_call *call) { give(call, find_field(whole(call->args[0]), call->args[1])); }
+void jsonb_field(helper_call *call) { give(call, span_find_field(whole(call->args[0]), call->args[1])); }
 void jsonb_item(helper_call *call) {
-    give(call, find_item(whole(call->args[0]), helper_integer(call->args[1])));
+    give(call, span_find_item(whole(call->args[0]), helper_integer(call->args[1])));
 }
 
 /* The path is a JSON array of strings. */
@@ -136,14 +109,14 @@ void jsonb_path(helper_call *call) {
     buf scratch = {0};
     str value = whole(call->args[0]);
     for (members m = members_of(whole(call->args[1])); next_member(&m);)
-        value = find_step(value, text_of(m.value, &scratch));
+        value = span_find_step(value, span_text_of(m.value, &scratch));
     give(call, value);
     buf_free(&scratch);
 }
 
 void jsonb_text(helper_call *call) {
     buf scratch = {0};
-    buf_append(call->out, text_of(whole(call->args[0]), &scratch));
+    buf_append(call->out, span_text_of(whole(call->args[0]), &scratch));
     call->out->failed |= scratch.failed;
     buf_free(&scratch);
 }
@@ -198,7 +171,7 @@ static int compare_entries(const void *left, const void *right) {
 
 static void put_scalar(helper_call *call, str value, bool is_normal, buf *scratch) {
     helper_call number = {&value, 1, .out = call->out};
-    if (is_normal && starts(value, '"')) return json_put_string(call->out, text_of(value, scratch));
+    if (is_normal && starts(value, '"')) return json_put_string(call->out, span_text_of(value, scratch));
     bool is_number = value.len && (ascii_is_digit(*value.ptr) || *value.ptr == '-');
     if (!is_normal || !is_number) return buf_append(call->out, value);
     size_t start = call->out->len;
@@ -208,14 +181,13 @@ static void put_scalar(helper_call *call, str value, bool is_normal, buf *scratc
     buf_append(call->out, value);
 }
 
-static void put_value(helper_call *call, str value, bool is_normal, int depth) {
+void span_put_value(helper_call *call, str value, bool is_normal, int depth) {
     buf scratch = {0}, list = {0};
     arena keys = {0};
     members m = members_of(value);
-    if (depth > MOST_DEPTH)
-        return helper_fail(call, "JSON that nests deeper than %d is not supported", MOST_DEPTH);
+    if (is_too_deep(call, depth)) return;
     while (next_member(&m)) {
-        entry found = {m.has_keys ? arena_copy(&keys, text_of(m.key, &scratch)) : m.key, m.value};
+        entry found = {m.has_keys ? arena_copy(&keys, span_text_of(m.key, &scratch)) : m.key, m.value};
         if (!keys.failed) buf_write(&list, &found, sizeof found);
     }
     entry *entries = BUF_ITEMS(list, entry);
@@ -231,7 +203,7 @@ static void put_value(helper_call *call, str value, bool is_normal, int depth) {
         if (written++) buf_append(call->out, STR(", "));
         if (m.has_keys) json_put_string(call->out, entries[i].key);
         if (m.has_keys) buf_append(call->out, STR(": "));
-        put_value(call, entries[i].value, is_normal, depth + 1);
+        span_put_value(call, entries[i].value, is_normal, depth + 1);
     }
     if (is_container(value)) buf_put(call->out, m.has_keys ? '}' : ']');
     call->out->failed |= scratch.failed || list.failed || keys.failed;
@@ -240,16 +212,73 @@ static void put_value(helper_call *call, str value, bool is_normal, int depth) {
     arena_free(&keys);
 }
 
-void jsonb_normal(helper_call *call) { put_value(call, whole(call->args[0]), true, 0); }
-void jsonb_spaced(helper_call *call) { put_value(call, whole(call->args[0]), false, 0); }
+void jsonb_normal(helper_call *call) { span_put_value(call, whole(call->args[0]), true, 0); }
+void jsonb_spaced(helper_call *call) { span_put_value(call, whole(call->args[0]), false, 0); }
+
+static void put_indented(helper_call *call, str value, int depth) {
+    if (is_too_deep(call, depth)) return;
+    if (!is_container(value)) return buf_append(call->out, value);
+    buf_put(call->out, *value.ptr);
+    members m = members_of(value);
+    for (size_t i = 0; next_member(&m); i++) {
+        buf_printf(call->out, "%s\n%*s%.*s%s", i ? "," : "", 4 * depth + 4, "", (int)m.key.len,
+                   m.has_keys ? m.key.ptr : "", m.has_keys ? ": " : "");
+        put_indented(call, m.value, depth + 1);
+    }
+    buf_printf(call->out, "\n%*s%c", 4 * depth, "", m.has_keys ? '}' : ']');
+}
+
+void jsonb_pretty(helper_call *call) { put_indented(call, whole(call->args[0]), 0); }
+
+static int depth_of(helper_call *call, str value, int depth) {
+    int deepest = depth;
+    for (members m = members_of(value); !is_too_deep(call, depth) && next_member(&m);) {
+        int own = depth_of(call, m.value, depth + 1);
+        if (own > deepest) deepest = own;
+    }
+    return deepest;
+}
+
+void jsonb_depth(helper_call *call) { buf_printf(call->out, "%d", depth_of(call, whole(call->args[0]), 1)); }
 
 /* ---- Comparing ---- */
+
+/* The order is null, strings, numbers, booleans, arrays, objects; and of two containers the shorter is first.
+ */
+void span_put_key(helper_call *call, str value, int depth) {
+    if (is_too_deep(call, depth) || !value.len) return;
+    size_t count = 0;
+    for (members m = members_of(value); next_member(&m);) count++;
+    buf scratch = {0};
+    if (is_container(value)) {
+        buf_printf(call->out, "%c%010zu", starts(value, '{') ? '6' : depth || count ? '5' : '0', count);
+    } else if (starts(value, '"')) {
+        buf_put(call->out, '2');
+        buf_append(call->out, span_text_of(value, &scratch));
+        buf_put(call->out, '\0');
+    } else if (strchr("ntf", *value.ptr)) {
+        buf_printf(call->out, "%c%c", starts(value, 'n') ? '1' : '4', *value.ptr);
+    } else {
+        helper_call number = {&value, 1, .out = call->out};
+        buf_put(call->out, '3');
+        numeric_key(&number);
+        if (*number.failure) helper_fail(call, "%s", number.failure);
+    }
+    call->out->failed |= scratch.failed;
+    buf_free(&scratch);
+    for (members m = members_of(value); next_member(&m);) {
+        span_put_key(call, m.key, depth + 1);
+        span_put_key(call, m.value, depth + 1);
+    }
+}
+
+void jsonb_key(helper_call *call) { span_put_key(call, whole(call->args[0]), 0); }
 
 static bool is_same_scalar(str a, str b) {
     buf first = {0}, second = {0};
     bool is_same = str_equal(a, b);
     if (!is_same && starts(b, '"')) {
-        is_same = has_text(a, text_of(b, &first));
+        is_same = span_has_text(a, span_text_of(b, &first));
     } else if (!is_same) {
         helper_call left = {&a, 1, .out = &first}, right = {&b, 1, .out = &second};
         numeric_trim(&left);
@@ -263,15 +292,14 @@ static bool is_same_scalar(str a, str b) {
 
 /* An array holds a bare value in MySQL at any depth, and in PostgreSQL only a scalar, at the top. */
 static bool contains(helper_call *call, str outer, str inner, bool is_mysql, int depth) {
-    if (depth > MOST_DEPTH) helper_fail(call, "JSON that nests deeper than %d is not supported", MOST_DEPTH);
-    if (*call->failure || !outer.len) return false;
+    if (is_too_deep(call, depth) || !outer.len) return false;
     if (!is_container(outer)) return !is_container(inner) && is_same_scalar(outer, inner);
     bool is_bare = !starts(inner, *outer.ptr), holds = true;
     if (is_bare && (starts(outer, '{') || (!is_mysql && (depth || is_container(inner))))) return false;
     buf scratch = {0};
     for (members wanted = is_bare ? (members){.rest = inner} : members_of(inner);
          holds && next_member(&wanted);) {
-        holds = wanted.has_keys && contains(call, find_field(outer, text_of(wanted.key, &scratch)),
+        holds = wanted.has_keys && contains(call, span_find_field(outer, span_text_of(wanted.key, &scratch)),
                                             wanted.value, is_mysql, depth + 1);
         for (members m = members_of(outer); !holds && !m.has_keys && next_member(&m);)
             holds = contains(call, m.value, wanted.value, is_mysql, depth + 1);
@@ -289,124 +317,8 @@ void jsonb_mysql_contains(helper_call *call) { give_contains(call, true); }
 
 void jsonb_has(helper_call *call) {
     str value = whole(call->args[0]);
-    bool has = has_text(value, call->args[1]);
+    bool has = span_has_text(value, call->args[1]);
     for (members m = members_of(value); !has && next_member(&m);)
-        has = has_text(m.has_keys ? m.key : m.value, call->args[1]);
+        has = span_has_text(m.has_keys ? m.key : m.value, call->args[1]);
     buf_put(call->out, has ? '1' : '0');
-}
-
-/* ---- Changing ---- */
-
-static void put_member(buf *out, const members *m) {
-    if (out->len && !strchr("[{", out->ptr[out->len - 1])) buf_put(out, ',');
-    buf_append(out, m->key);
-    if (m->has_keys) buf_put(out, ':');
-    buf_append(out, m->value);
-}
-
-void jsonb_join(helper_call *call) {
-    bool are_objects = starts(whole(call->args[0]), '{') && starts(whole(call->args[1]), '{');
-    buf_put(call->out, are_objects ? '{' : '[');
-    for (size_t i = 0; i < 2; i++) {
-        str value = whole(call->args[i]);
-        members m = are_objects || starts(value, '[') ? members_of(value) : (members){.rest = value};
-        while (next_member(&m)) put_member(call->out, &m);
-    }
-    buf_put(call->out, are_objects ? '}' : ']');
-}
-
-void jsonb_without(helper_call *call) {
-    members m = members_of(whole(call->args[0]));
-    if (!m.rest.len) helper_fail(call, "cannot delete from scalar");
-    buf_put(call->out, m.has_keys ? '{' : '[');
-    while (next_member(&m))
-        if (!has_text(m.has_keys ? m.key : m.value, call->args[1])) put_member(call->out, &m);
-    buf_put(call->out, m.has_keys ? '}' : ']');
-}
-
-/* jsonb_set: the last step of the path is made if it is missing. */
-void jsonb_put(helper_call *call) {
-    buf scratch = {0};
-    str document = whole(call->args[0]), parent = STR(""), found = document;
-    members path = members_of(whole(call->args[1])), added = {.value = whole(call->args[2])};
-    while (next_member(&path)) {
-        parent = found;
-        added.key = path.value;
-        found = find_step(parent, text_of(path.value, &scratch));
-    }
-    buf_free(&scratch);
-    if (!is_container(parent)) return buf_append(call->out, document);
-    added.has_keys = starts(parent, '{');
-    if (!found.len && !added.has_keys && !(added.key.len > 1 && ascii_is_digit(added.key.ptr[1])))
-        return helper_fail(call, "this place in a JSON array is not supported");
-    if (!added.has_keys) added.key = STR("");
-    const char *cut = found.len ? found.ptr : parent.ptr + parent.len - 1;
-    buf_append(call->out, str_between(document.ptr, cut));
-    while (call->out->len && is_space(call->out->ptr[call->out->len - 1])) call->out->len--;
-    if (found.len)
-        buf_append(call->out, added.value);
-    else
-        put_member(call->out, &added);
-    buf_append(call->out, str_between(cut + found.len, document.ptr + document.len));
-}
-
-/* ---- MySQL's paths ---- */
-
-/* Takes .key, ."key" or [index] off the path, and gives what is inside. */
-static str take_step(helper_call *call, str *path) {
-    char mark = *path->ptr;
-    bool is_closed = true;
-    *path = str_skip(*path, 1);
-    size_t len = 0;
-    while (len < path->len && path->ptr[len] != '.' && path->ptr[len] != '[') len++;
-    str step = {path->ptr, len};
-    if (mark == '[')
-        step = str_take_until(path, ']', &is_closed);
-    else if (starts(*path, '"'))
-        step = take_value(path);
-    else
-        *path = str_skip(*path, len);
-    bool is_known =
-        mark == '.' || str_equal(step, STR("*")) || str_starts_with(step, STR("last")) || is_index(step);
-    if ((mark != '.' && mark != '[') || !is_closed || !step.len || !is_known ||
-        (mark == '[' && memchr(step.ptr, 'o', step.len)))
-        helper_fail(call, "this JSON path is not supported");
-    return step;
-}
-
-static void follow(helper_call *call, str value, str path, size_t *found, int depth) {
-    if (depth > MOST_DEPTH) helper_fail(call, "this JSON path is not supported");
-    if (!value.len || *call->failure) return;
-    if (!path.len) {
-        if ((*found)++) buf_append(call->out, STR(", "));
-        return put_value(call, value, false, 0);
-    }
-    bool is_field = starts(path, '.');
-    str step = take_step(call, &path);
-    buf scratch = {0};
-    if (str_equal(step, STR("*"))) {
-        for (members m = members_of(value); m.has_keys == is_field && next_member(&m);)
-            follow(call, m.value, path, found, depth + 1);
-    } else if (is_field) {
-        follow(call, find_field(value, text_of(step, &scratch)), path, found, depth + 1);
-    } else {
-        int64_t index =
-            str_starts_with(step, STR("last")) ? helper_integer(str_skip(step, 4)) - 1 : helper_integer(step);
-        follow(call, starts(value, '[') || index ? find_item(value, index) : value, path, found, depth + 1);
-    }
-    buf_free(&scratch);
-}
-
-void jsonb_mysql_extract(helper_call *call) {
-    str first = call->args[1];
-    bool gives_many =
-        call->count > 2 || memmem(first.ptr, first.len, ".*", 2) || memmem(first.ptr, first.len, "[*", 2);
-    size_t found = 0;
-    if (gives_many) buf_put(call->out, '[');
-    for (size_t i = 1; i < call->count; i++) {
-        if (!starts(call->args[i], '$')) return helper_fail(call, "a JSON path must start with $");
-        follow(call, whole(call->args[0]), str_skip(call->args[i], 1), &found, 0);
-    }
-    if (gives_many) buf_put(call->out, ']');
-    call->is_null = !found;
 }

@@ -3,6 +3,9 @@
 
 #define NOT_NEGATIVE(n) "CASE WHEN " n " < 0 THEN 0 ELSE " n " END"
 #define START "CASE WHEN $2 = 0 OR $2 < -length($1) THEN length($1) + 1 ELSE $2 END"
+#define BYTE_START                                                                                           \
+    "CASE WHEN $2 = 0 OR $2 < -octet_length($1) THEN octet_length($1) + 1 WHEN $2 < 0 THEN "                 \
+    "octet_length($1) + $2 + 1 ELSE $2 END"
 #define PAD(side)                                                                                            \
     "CASE WHEN $2 >= 0 AND ($3 <> '' OR $2 <= length($1)) THEN " side "($1, $2::INTEGER, $3) END"
 #define WEEK(mode)                                                                                           \
@@ -12,12 +15,15 @@
 #define FINITE(x)                                                                                            \
     "CASE WHEN NOT isfinite(" x ") THEN #fail('DOUBLE value is out of range')::DOUBLE ELSE " x " END"
 #define DAY_AND_TIME(x) "(day(" x "), " x "::TIME)"
-#define WHOLE_SECONDS "(epoch_us($1) - epoch_us($2)) // 1000000"
 /* MySQL's TIME reaches 838 hours either way, which DuckDB's cannot hold, so it is text. */
-#define DURATION(seconds)                                                                                    \
-    "list_transform([" seconds                                                                               \
-    "], lambda s: printf('%s%02d:%02d:%02d', if(s < 0, '-', ''), least(abs(s), 3020399) // 3600, "           \
-    "least(abs(s), 3020399) // 60 % 60, least(abs(s), 3020399) % 60 + s * 0))[1]"
+#define DURATION(micros) "replace(#clock(#shift((" micros ")::VARCHAR, '-6')), '.000000', '')"
+#define MICROS(text) "#micros(" text ")::BIGINT"
+/* Text with a date gets a date. */
+#define ADD_TIME(op)                                                                                         \
+    "CASE WHEN $1 LIKE '____-%' THEN replace(strftime(#datetime($1)::TIMESTAMP " op                          \
+    " to_microseconds(" MICROS("$2") "), '%Y-%m-%d %H:%M:%S.%f'), '.000000', '') ELSE " DURATION(            \
+        MICROS("$1") " " op " " MICROS("$2")) " END"
+#define CLOCK_PARTS "(hour($1) * 10000 + minute($1) * 100 + second($1))"
 #define IN_ZONE(zone)                                                                                        \
     "CASE WHEN " zone " = 'SYSTEM' THEN 'UTC' ELSE regexp_replace(" zone ", '^[-+]', 'GMT\\0') END"
 
@@ -51,15 +57,18 @@ const dialect_function tr_mysql_functions[] = {
     {"degrees", "f", "f", "degrees($1)"},
     {"radians", "f", "f", "radians($1)"},
     {"rand", "", "f", "random()"},
+    {"cot", "f", "f", "cot($1)"},
     {"bit_count", "u", "i", "bit_count($1::HUGEINT)"},
     {"oct", "l", "t", "to_base($1, 8)"},
-    {"conv", "tii", "t", "to_base((CASE $2 WHEN 2 THEN '0b' WHEN 10 THEN '' WHEN 16 THEN '0x' ELSE #fail('CONV from this base is not supported') END || $1)::BIGINT, $3::INTEGER)"},
+    {"conv", "ttt", "t", "#radix($*)"},
+    {"crc32", "t", "l", "#checksum($1)"},
     {"inet_aton", "t", "l", "CASE WHEN regexp_full_match($1, '\\d+(\\.\\d+){3}') THEN list_reduce(try_cast(string_split($1, '.') AS UTINYINT[])::BIGINT[], lambda a, b: a * 256 + b) END"},
     {"inet_ntoa", "l", "t", "CASE WHEN $1 BETWEEN 0 AND 4294967295 THEN concat_ws('.', $1 >> 24, ($1 >> 16) & 255, ($1 >> 8) & 255, $1 & 255) END"},
     {"bin", "u", "t", "bin($1)"},
     {"format", "ei", "t", "#grouped(#round($1, (" NOT_NEGATIVE("$2") ")::VARCHAR))"},
 
     /* Text */
+    {"concat", "XX*", "x", "($|)"},
     {"concat", "t*", "t", "($|)"},
     {"concat_ws", "tt*", "t", "concat_ws($*)"},
     {"length,octet_length,char_length,character_length", "X", "l", "octet_length($1)"},
@@ -68,6 +77,9 @@ const dialect_function tr_mysql_functions[] = {
     {"bit_length", "t", "l", "strlen($1) * 8"},
     {"upper,ucase", "t", "t", "replace(upper($1), 'ẞ', 'ß')"},
     {"lower,lcase", "t", "t", "lower($1)"},
+    {"left", "Xi", "x", "array_slice($1, 1, " NOT_NEGATIVE("$2") ")"},
+    {"substring,substr,mid", "Xi", "x", "array_slice($1, " BYTE_START ", octet_length($1))"},
+    {"substring,substr,mid", "Xii", "x", "array_slice($1, " BYTE_START ", " BYTE_START " - 1 + " NOT_NEGATIVE("$3") ")"},
     {"substring,substr,mid", "ti", "t", "substr($1, " START ")"},
     {"substring,substr,mid", "tii", "t", "substr($1, " START ", " NOT_NEGATIVE("$3") ")"},
     {"left", "ti", "t", "left($1, " NOT_NEGATIVE("$2") ")"},
@@ -84,6 +96,8 @@ const dialect_function tr_mysql_functions[] = {
     {"repeat", "ti", "t", "repeat($1, $2)"},
     {"space", "i", "t", "repeat(' ', $1)"},
     {"lpad", "tit", "t", PAD("lpad")},
+    {"lpad", "ti", "t", "CASE WHEN $2 >= 0 THEN lpad($1, $2::INTEGER, ' ') END"},
+    {"rpad", "ti", "t", "CASE WHEN $2 >= 0 THEN rpad($1, $2::INTEGER, ' ') END"},
     {"rpad", "tit", "t", PAD("rpad")},
     {"btrim", "t", "t", "trim($1, ' ')"},
     {"ltrim", "t", "t", "ltrim($1, ' ')"},
@@ -93,7 +107,7 @@ const dialect_function tr_mysql_functions[] = {
     {"rtrim", "tt", "t", "regexp_replace($1, '(' || regexp_escape($2) || ')*$', '')"},
     {"ascii", "t", "i", "('0x0' || left(hex($1), 2))"},
     {"ord", "t", "l", "('0x0' || hex(left($1, 1)))"},
-    {"char", "i", "t", "chr($1::INTEGER)"},
+    {"char", "i*", "t", "array_to_string(list_transform([$*], lambda e: chr(e::INTEGER)), '')"},
     {"convert", "t", "t", "$1"},
     {"quote", "t", "t", "coalesce('''' || replace(replace($1, '\\', '\\\\'), '''', '\\''') || '''', 'NULL')"},
     {"hex", "N", "t", "hex((CAST($1 AS HUGEINT) & 18446744073709551615)::UBIGINT)"},
@@ -108,6 +122,8 @@ const dialect_function tr_mysql_functions[] = {
     {"regexp_like", "tt", "b", "regexp_matches($1, $2)"},
     {"regexp_replace", "ttt", "t", "regexp_replace($1, $2, $3, 'g')"},
     {"regexp_substr", "tt", "t", "regexp_extract($1, $2)"},
+    {"regexp_instr", "tt", "l", "CASE WHEN regexp_matches($1, $2) THEN length(regexp_extract($1, '^((?s).*?)(?:' || $2 || ')', 1)) + 1 WHEN $1 || $2 IS NOT NULL THEN 0 END"},
+    {"is_ipv4", "t", "b", "coalesce(regexp_full_match($1, '((25[0-5]|2[0-4]\\d|[01]?\\d?\\d)\\.){3}(25[0-5]|2[0-4]\\d|[01]?\\d?\\d)'), FALSE)"},
     {"sleep", "f", "i", "coalesce(sleep_ms(($1 * 1000)::BIGINT)::INTEGER, 0)"},
 
     /* Times */
@@ -121,11 +137,21 @@ const dialect_function tr_mysql_functions[] = {
     {"time", "M", "h", "$1::TIMESTAMP"},
     {"time", "h", "h", "$1"},
     {"timestamp", "s", "s", "$1"},
+    {"timestamp", "st", "s", "$1 + to_microseconds(" MICROS("$2") ")"},
     {"year", "m", "i", "year($1)"},
     {"quarter", "m", "i", "quarter($1)"},
     {"month", "m", "i", "month($1)"},
     {"day,dayofmonth", "m", "i", "day($1)"},
     {"year_month", "m", "i", "year($1) * 100 + month($1)"},
+    {"hour", "T", "i", "abs(" MICROS("$1") ") // 3600000000"},
+    {"minute", "T", "i", "abs(" MICROS("$1") ") // 60000000 % 60"},
+    {"second", "T", "i", "abs(" MICROS("$1") ") // 1000000 % 60"},
+    {"day_hour", "m", "i", "day($1) * 100 + hour($1)"},
+    {"day_minute", "m", "i", "day($1) * 10000 + " CLOCK_PARTS " // 100"},
+    {"day_second", "m", "i", "day($1) * 1000000 + " CLOCK_PARTS},
+    {"hour_minute", "h", "i", CLOCK_PARTS " // 100"},
+    {"hour_second", "h", "i", CLOCK_PARTS},
+    {"minute_second", "h", "i", CLOCK_PARTS " % 10000"},
     {"hour", "h", "i", "hour($1)"},
     {"minute", "h", "i", "minute($1)"},
     {"second", "h", "i", "second($1)"},
@@ -145,18 +171,25 @@ const dialect_function tr_mysql_functions[] = {
     {"to_days", "d", "l", "$1 - DATE '1970-01-01' + 719528"},
     {"from_days", "i", "d", "DATE '1970-01-01' + ($1 - 719528)::INTEGER"},
     {"makedate", "ii", "d", "CASE WHEN $2 > 0 THEN make_date($1, 1, 1) + ($2 - 1)::INTEGER END"},
-    {"time_to_sec", "T", "l", "if($1 LIKE '-%', -1, 1) * (regexp_extract($1, '(\\d+):', 1)::BIGINT * 3600 + split_part($1, ':', 2)::BIGINT * 60 + ('0' || split_part(split_part($1, ':', 3), '.', 1))::BIGINT)"},
+    {"time_to_sec", "T", "l", MICROS("$1") " // 1000000"},
+    {"microseconds of", "t", "l", MICROS("$1")},
+    {"time of", "l", "t", DURATION("$1")},
     {"time_to_sec", "h", "l", "hour($1) * 3600 + minute($1) * 60 + second($1)"},
-    {"sec_to_time", "i", "t", DURATION("$1")},
-    {"maketime", "iii", "t", DURATION("CASE WHEN $2 BETWEEN 0 AND 59 AND $3 BETWEEN 0 AND 59 THEN $1 * 3600 + if($1 < 0, -1, 1) * ($2 * 60 + $3) END")},
-    {"timediff", "Hh", "t", DURATION(WHOLE_SECONDS)},
-    {"timediff", "Ms", "t", DURATION(WHOLE_SECONDS)},
-    {"addtime", "Sh", "s", "$1 + to_microseconds(epoch_us($2))"},
-    {"subtime", "Sh", "s", "$1 - to_microseconds(epoch_us($2))"},
+    {"sec_to_time", "F", "t", "#clock(#trunc($1::VARCHAR, '6'))"},
+    {"sec_to_time", "t", "t", "#clock(#digits($1))"},
+    {"maketime", "iii", "t", DURATION("CASE WHEN $2 BETWEEN 0 AND 59 AND $3 BETWEEN 0 AND 59 THEN ($1::BIGINT * 3600 + if($1 < 0, -1, 1) * ($2 * 60 + $3)) * 1000000 END")},
+    {"timediff", "Ms", "t", DURATION("epoch_us($1) - epoch_us($2)")},
+    {"timediff", "tt", "t", DURATION("CASE WHEN $1 LIKE '____-%' AND $2 LIKE '____-%' THEN epoch_us(#datetime($1)::TIMESTAMP) - epoch_us(#datetime($2)::TIMESTAMP) WHEN $1 NOT LIKE '____-%' AND $2 NOT LIKE '____-%' THEN " MICROS("$1") " - " MICROS("$2") " END")},
+    {"addtime", "St", "s", "$1 + to_microseconds(" MICROS("$2") ")"},
+    {"addtime", "tt", "t", ADD_TIME("+")},
+    {"subtime", "St", "s", "$1 - to_microseconds(" MICROS("$2") ")"},
+    {"subtime", "tt", "t", ADD_TIME("-")},
     {"to_seconds", "s", "l", "floor(epoch($1)) + 62167219200"},
     {"period_diff", "ii", "l", "($1 // 100 - $2 // 100) * 12 + $1 % 100 - $2 % 100"},
+    {"period_add", "ii", "l", "($1 // 100 * 12 + $1 % 100 - 1 + $2) // 12 * 100 + ($1 // 100 * 12 + $1 % 100 - 1 + $2) % 12 + 1"},
     {"unix_timestamp", "", "l", "floor(epoch($0))"},
     {"unix_timestamp", "z", "l", "CASE WHEN epoch($1) >= 0 THEN floor(epoch($1)) END"},
+    {"exact unix_timestamp", "z", "p6", "CAST(CASE WHEN epoch_us($1) >= 0 THEN epoch_us($1) END AS DECIMAL(18,0)) * 0.000001"},
     {"from_unixtime", "I", "s0", "to_timestamp(CASE WHEN $1 >= 0 THEN $1 END)"},
     {"from_unixtime", "f", "s/", "to_timestamp(CASE WHEN $1 >= 0 THEN $1 END)"},
     {"convert_tz", "stt", "s", "timezone(" IN_ZONE("$3") ", timezone(" IN_ZONE("$2") ", $1))"},
@@ -178,7 +211,11 @@ const dialect_function tr_mysql_functions[] = {
     {"json_keys", "jt", "j", "#json_keys(#mysql_extract($1, $2))"},
     {"json_contains", "jj", "b", "(#mysql_contains($1, $2) = '1')"},
     {"json_contains", "jjt", "b", "(#mysql_contains(#mysql_extract($1, $3), $2) = '1')"},
-    {"json_contains_path", "jtt", "b", "CASE WHEN $1 IS NOT NULL THEN #mysql_extract($1, $3) IS NOT NULL END"},
+    {"json_contains_path", "jtt*", "b", "list_transform([list_transform([$*][3:], lambda p: #mysql_matches($1, p) <> '[]')], lambda f: CASE lower($2) WHEN 'one' THEN list_bool_or(f) WHEN 'all' THEN list_bool_and(f) END)[1]"},
+    {"json_exists", "jt", "b", "(#mysql_matches($1, $2) <> '[]')"},
+    {"json_query", "jt", "j", "CASE WHEN left(#mysql_extract($1, $2), 1) IN ('{', '[') THEN #mysql_extract($1, $2) END"},
+    {"json_depth", "j", "i", "#json_depth($1)"},
+    {"json_pretty,json_detailed", "j", "j", "#json_pretty($1)"},
     {"json_merge_patch", "jj", "j", "#json_spaced(json_merge_patch($1::JSON, $2::JSON)::VARCHAR)"},
     {"MEMBER OF", "kj", "b", "(#mysql_contains($2, $1) = '1')"},
     {0},

@@ -69,11 +69,15 @@ static str postgresql_name(translator *t, const node *n, bool *is_weak) {
     case SMEW_SQL_NODE_COLLATE:
     case SMEW_SQL_NODE_SUBSCRIPT: return postgresql_name(t, n->child, is_weak);
     case SMEW_SQL_NODE_SUBQUERY: return subquery_name(t, n, is_weak);
+
     case SMEW_SQL_NODE_EXISTS: return STR("exists");
     case SMEW_SQL_NODE_ROW: return STR("row");
     case SMEW_SQL_NODE_ARRAY:
     case SMEW_SQL_NODE_ARRAY_QUERY: return STR("array");
-    case SMEW_SQL_NODE_BINARY: return smew_sql_node_is(n, "AT TIME ZONE") ? STR("timezone") : inner;
+    case SMEW_SQL_NODE_BINARY:
+        return smew_sql_node_is(n, "AT TIME ZONE") ? STR("timezone")
+               : smew_sql_node_is(n, "OVERLAPS")   ? STR("overlaps")
+                                                   : inner;
     case SMEW_SQL_NODE_CAST: inner = postgresql_name(t, n->child, is_weak); break;
     case SMEW_SQL_NODE_CASE:
         if (CHILD(n, ELSE)) inner = postgresql_name(t, CHILD(n, ELSE)->child, is_weak);

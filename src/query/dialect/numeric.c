@@ -359,6 +359,19 @@ void numeric_trim(helper_call *call) {
     write_text(call->out, &n);
 }
 
+/* Text that sorts as the number does: its sign, its size, its digits, and a mark that ends them. */
+void numeric_key(helper_call *call) {
+    number n;
+    read_text(call, call->args[0], &n);
+    if (!n.count) return buf_put(call->out, 'o');
+    int lowest = 0, size = n.count - n.scale;
+    while (!n.digits[lowest]) lowest++;
+    buf_printf(call->out, "%c%d", n.is_negative ? 'n' : 'p', 5000 + (n.is_negative ? -size : size));
+    for (int i = n.count - 1; i >= lowest; i--)
+        buf_put(call->out, (char)(n.is_negative ? '9' - n.digits[i] : '0' + n.digits[i]));
+    buf_put(call->out, n.is_negative ? '~' : '!');
+}
+
 void numeric_shift(helper_call *call) {
     number n;
     read_text(call, call->args[0], &n);

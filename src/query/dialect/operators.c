@@ -1,5 +1,6 @@
 /* operators.c: arithmetic, comparisons and patterns. Operators on other types are rows of the function
  * tables. */
+#include "query/dialect/cursor.h"
 #include "query/dialect/translator.h"
 
 /* With more places, a product would leave DuckDB's 38 digits too little room. */
@@ -72,6 +73,9 @@ static expr exact_arithmetic(translator *t, char op, expr a, expr b) {
 static expr decimal_arithmetic(translator *t, char op, expr a, expr b) {
     bool multiplies = op == '*';
     int scale = multiplies ? tr_scale(a) + tr_scale(b) : larger(tr_scale(a), tr_scale(b));
+    if (op == 'D' && !a.exact.ptr && dialect_is_integer(b.type) && !b.type.is_unsigned &&
+        tr_whole_digits(a) <= SMALL_PRECISION)
+        return integer_arithmetic(t, op, tr_typed(SQL("CAST(trunc($q) AS BIGINT)", a.sql), TYPE(BIGINT)), b);
     if (a.exact.ptr || b.exact.ptr || (op != '+' && op != '-' && !multiplies) ||
         (multiplies && scale > MOST_PRODUCT_SCALE))
         return exact_arithmetic(t, op, a, b);
@@ -133,6 +137,8 @@ static bool is_ordering(const char *op) { return (*op == '<' && op[1] != '>') ||
 str tr_compare(translator *t, const char *op, expr a, expr b) {
     expr both[] = {a, b};
     tr_align(t, both, 2);
+    if (tr_is_computed_exactly(both[0]) && (both[1].literal.ptr || tr_is_computed_exactly(both[1])))
+        return SQL("($q $q $q)", tr_exact_key(t, both[0]), str_of(op), tr_exact_key(t, both[1]));
     return SQL("($q $q $q)", tr_key(t, both[0], is_ordering(op)), str_of(op),
                tr_key(t, both[1], is_ordering(op)));
 }
@@ -291,6 +297,29 @@ static const struct {
     {"REGEXP", "NOT REGEXP", "regexp_matches($1, $2)", false},
 };
 
+expr tr_regular_expression(translator *t, expr pattern) {
+    if (t->is_mysql || !pattern.literal.ptr || !memchr(pattern.literal.ptr, '\\', pattern.literal.len))
+        return pattern;
+    static const char theirs[] = "ymMYZ", ours[] = "bbbBz";
+    char *text = (char *)arena_copy(&t->memory, pattern.literal).ptr;
+    for (size_t i = 0; text && i + 1 < pattern.literal.len; i++) {
+        if (text[i] != '\\' || !text[++i]) continue;
+        const char *found = strchr(theirs, text[i]);
+        if (text[i] == 'b')
+            dialect_fail(t, NULL,
+                         "Not implemented Error: \\b is a backspace in PostgreSQL, and is not supported; \\y "
+                         "is a word's edge");
+        /* RE2 has one mark for both edges of a word, so the word must be beside it. */
+        bool is_edge =
+            text[i] == 'm'
+                ? cursor_is_word_character(text[i + 1]) ||
+                      (text[i + 1] == '\\' && text[i + 2] && strchr("wd", text[i + 2]))
+                : text[i] != 'M' || (i > 1 && (cursor_is_word_character(text[i - 2]) || text[i - 2] == '+'));
+        if (found && is_edge) text[i] = ours[found - theirs];
+    }
+    return text ? tr_settle(t, tr_string(t, (str){text, pattern.literal.len})) : pattern;
+}
+
 /* It has no ptr if `op` is no such operator. */
 static str match_pattern(translator *t, const node *n, str op, expr text, expr pattern) {
     for (size_t i = 0; i < COUNT_OF(patterns); i++) {
@@ -309,9 +338,7 @@ static str match_pattern(translator *t, const node *n, str op, expr text, expr p
         const char *template = !is_plain ? patterns[i].sql
                                : i       ? "(lower($1) LIKE lower($2))"
                                          : "($1 LIKE $2)";
-        if (!t->is_mysql && *patterns[i].names == '~' && pattern.literal.ptr &&
-            strstr(pattern.literal.ptr, "\\y")) /* a word's edge */
-            pattern = tr_typed(SQL("replace($q, '\\y', '\\b')", pattern.sql), pattern.type);
+        if (*patterns[i].names == '~') pattern = tr_regular_expression(t, pattern);
         str sql =
             FILL(template, tr_like_key(t, text, pattern.type), tr_like_key(t, pattern, text.type), escape);
         return is_opposite ? SQL("(NOT $q)", sql) : sql;
@@ -329,6 +356,22 @@ static str operator_of(const node *n) {
     return str_between(dot ? dot + 1 : op.ptr + strlen("OPERATOR("), op.ptr + op.len - 1);
 }
 
+/* A period is two times, or a start and a length. It has its start and lacks its end. */
+static str overlap(translator *t, const node *n) {
+    exprs a = members_of(t, n->child), b = members_of(t, n->child->next);
+    if (a.count != 2 || b.count != 2) return tr_refuse(t, n).sql;
+    expr ends[] = {a.items[0], a.items[1], b.items[0], b.items[1]};
+    for (size_t i = 1; i < COUNT_OF(ends); i += 2)
+        if (HAS_TYPE(ends[i], INTERVAL)) ends[i] = tr_must_apply(t, n, STR("+"), &ends[i - 1], 2);
+    tr_align(t, ends, COUNT_OF(ends));
+    return FILL("CASE WHEN coalesce($1, $2) IS NULL OR coalesce($3, $4) IS NULL THEN NULL "
+                "WHEN least($1, $2) = least($3, $4) THEN CASE WHEN $1 = $1 AND $2 = $2 AND $3 = $3 AND $4 = "
+                "$4 THEN TRUE END "
+                "WHEN least($1, $2) < greatest($3, $4) AND least($3, $4) < greatest($1, $2) THEN TRUE "
+                "WHEN $1 = $1 AND $2 = $2 AND $3 = $3 AND $4 = $4 THEN FALSE END",
+                ends[0].sql, ends[1].sql, ends[2].sql, ends[3].sql);
+}
+
 static expr translate_binary(translator *t, const node *n) {
     str op = operator_of(n);
     const node *left = n->child, *right = left->next;
@@ -337,6 +380,7 @@ static expr translate_binary(translator *t, const node *n) {
         (IS(right, INTERVAL) || (IS(left, INTERVAL) && tr_is(op, "+"))))
         return tr_shift_time(t, dialect_expression(t, IS(right, INTERVAL) ? left : right),
                              IS(right, INTERVAL) ? right : left, tr_is(op, "-"));
+    if (tr_is(op, "OVERLAPS")) return truth(overlap(t, n));
     expr both[] = {dialect_expression(t, left), tr_null()}, result;
     if (IS(right, QUANTIFIED)) {
         str sql = IS(right->child, SUBQUERY) ? (str){0} : compare_with_array(t, n, op, both[0], right);
@@ -361,6 +405,7 @@ static expr translate_unary(translator *t, const node *n) {
     expr e = dialect_expression(t, n->child);
     if (tr_is_listed("NOT,!", op)) return truth(SQL("(NOT $q)", tr_truth(t, e, n->child)));
     if (tr_is(op, "-")) return tr_negate(t, e);
+    if (tr_is(op, "@")) return tr_absolute(t, e);
     if (tr_is(op, "BINARY") && t->options->text_key) return tr_refuse(t, n);
     if (tr_is_listed("+,BINARY", op)) return e; /* text already compares by bytes */
     return tr_must_apply(t, n, op, &e, 1);

@@ -14,6 +14,7 @@ typedef struct {
     /* Private. */
     str exact;          /* of a DECIMAL whose `sql` is rounded, or of a char(n): SQL for all its text */
     str places;         /* of a DECIMAL whose scale differs from row to row: SQL for that scale */
+    str record;         /* of a row: SQL for its text in PostgreSQL */
     unsigned parameter; /* of an UNTYPED parameter */
     bool is_null;
 } dialect_expr;
@@ -65,6 +66,11 @@ void dialect_forget(query_session *session);
 
 /* Sets the session's time zone to a name, or to an offset such as +02:00, which in PostgreSQL is west. */
 SMEW_CHECKED smew_status dialect_set_zone(query_statement *s, str zone, smew_error *err);
+
+/* DuckDB looks for a table in main after its search path, so DROP TABLE IF EXISTS could drop one that the
+ * client never meant. This names the only schemas to look in, each with a NUL after it, or none if main is
+ * among them. */
+SMEW_CHECKED smew_status dialect_set_path(query_session *session, str schemas, smew_error *err);
 
 /* Runs DuckDB's SQL through the guard and the handlers, and frees *sql. */
 SMEW_CHECKED smew_status dialect_give_sql(query_statement *s, sqlbuf *sql, smew_error *err);

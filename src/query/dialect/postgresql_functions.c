@@ -8,14 +8,25 @@
     "CASE WHEN $3 = '' THEN left($1, greatest($2, 0) + $2 * 0) ELSE " side "($1, $2::INTEGER, $3) END"
 #define JSON_TEXT(x) "#json_text(nullif(" x ", 'null'))"
 #define TEXTS(x) "CAST(CAST(" x " AS JSON) AS VARCHAR[])"
-#define ZONE(z)                                                                                              \
-    "replace(regexp_replace(regexp_replace(" z                                                               \
-    ", '^(UTC|GMT)?\\+?(\\d)', 'GMT<\\2'), '^(UTC|GMT)?-(\\d)', 'GMT+\\2'), '<', '-')"
+#define ZONE(z) "#zone(" z ")"
 #define SECONDS(micros) "CAST(" micros " AS DECIMAL(30,0)) * 0.000001"
 #define EACH(value)                                                                                          \
     "unnest(list_transform(list_zip(" TEXTS("#json_keys($1)") ", " TEXTS(                                    \
         "#json_values($1, '{')") "), lambda m: struct_pack(key := m[1], value := " value ")))"
 #define DAY_MICROS "(((day($1) * 24 + hour($1)) * 60 + minute($1)) * 60000000 + microsecond($1))"
+#define CHANGE(how, value) "#json_change($1, to_json($2)::VARCHAR, " how ", " value ")"
+#define MATCHES "#json_matches(#jsonb($1), $2)"
+/* PostgreSQL's centuries start in a year that ends in 1. */
+#define TRUNCATED(x)                                                                                         \
+    "CASE WHEN lower($1) IN ('century', 'millennium') THEN date_trunc($1, " x                                \
+    " - to_years(1)) + to_years(1) ELSE date_trunc($1, " x ") END"
+/* A match of nothing at either end, or after another match, splits nothing. */
+#define SPLIT                                                                                                \
+    "list_filter(string_split_regex($1, $2), lambda e: e <> '' OR $1 = '' OR NOT regexp_matches('', $2))"
+#define IN_DAYS(micros)                                                                                      \
+    "(to_days((" micros " // 86400000000)::INTEGER) + to_microseconds(" micros " % 86400000000))"
+#define ALL_MICROS "((year($1) * 12 + month($1)) * 2592000000000 + " DAY_MICROS ")"
+#define ALL_DAYS "((year($1) * 12 + month($1)) * 30 + day($1))"
 #define PART(name)                                                                                           \
     { "extract " name, "a", "p0", name "($1)" }
 
@@ -45,11 +56,14 @@ const dialect_function tr_postgresql_functions[] = {
     {"sign", "E", "p0", "CASE WHEN $1 LIKE '-%' THEN -1 ELSE (trim($1, '0.') <> '')::INTEGER END"},
     {"sign", "f", "f", "sign($1)"},
     {"scale", "e", "i", "#scale($1)"},
+    {"min_scale", "e", "i", "#scale(#trim($1))"},
     {"trim_scale", "e", "e", "#trim($1)"},
     {"gcd", "+i+i", "1", "gcd($1, $2)"},
     {"lcm", "+i+i", "1", "lcm($1, $2)"},
     {"width_bucket", "fffi", "i", "CASE WHEN ($1 - $2) / ($3 - $2) < 0 THEN 0 WHEN ($1 - $2) / ($3 - $2) >= 1 THEN $4 + 1 ELSE floor($4 * ($1 - $2) / ($3 - $2)) + 1 END"},
     {"random", "", "f", "random()"},
+    {"width_bucket", "+a+A", "i", "CASE WHEN $1 IS NOT NULL THEN len(list_filter($2, lambda e: e <= $1)) END"},
+    {"pg_size_pretty", "n", "t", "list_transform([len(list_filter([10240, 10485248, 10736893952, 10994579406848, 11258449312612352], lambda e: abs($1) >= e))], lambda u: round($1 / pow(1024, u))::BIGINT || ' ' || ['bytes', 'kB', 'MB', 'GB', 'TB', 'PB'][u + 1])[1]"},
     {"num_nulls", "q*", "i", "len([$*]) - list_count([$*])"},
     {"num_nonnulls", "q*", "i", "list_count([$*])"},
     {"to_char", "et", "t", "#picture($1, $2)"},
@@ -62,21 +76,24 @@ const dialect_function tr_postgresql_functions[] = {
     {"setval", "tlb", "l", "setval($1, $2, $3)"},
 
     /* Arrays */
-    {"||,array_cat", "+A+A", "1", "list_concat($1, $2)"},
+    {"||,array_cat", "+A+A", "1", "CASE WHEN coalesce($1, $2) IS NOT NULL THEN list_concat($1, $2) END"},
     {"||,array_cat", "A&", "1", "list_concat($1, $2)"},
     {"||,array_append", "+A+a", "1", "list_append($1, $2)"},
     {"||,array_prepend", "+a+A", "2", "list_prepend($1, $2)"},
     {"@>", "A&", "b", "(list_has_all($1, $2) AND len($2) = list_count($2))"},
     {"<@", "&A", "b", "(list_has_all($2, $1) AND len($1) = list_count($1))"},
     {"&&", "A&", "b", "list_has_any($1, $2)"},
-    {"array_length,array_upper", "Ai", "i", "CASE WHEN $2 = 1 THEN nullif(len($1), 0) END"},
-    {"array_lower", "Ai", "i", "CASE WHEN $2 = 1 AND len($1) > 0 THEN 1 END"},
     {"cardinality", "A", "i", "len($1)"},
     {"array_position", "+A+a", "i", "list_position($1, $2)"},
     {"array_remove", "+A+a", "1", "list_filter($1, lambda e: e IS DISTINCT FROM $2)"},
+    {"array_replace", "+A+a+a", "1", "list_transform($1, lambda e: CASE WHEN e IS NOT DISTINCT FROM $2 THEN $3 ELSE e END)"},
+    {"array_positions", "+A+a", "?", "CAST(list_filter(generate_series(1, len($1)), lambda i: ($1)[i] IS NOT DISTINCT FROM $2) AS INTEGER[])"},
+    {"array_fill", "aA", "?", "list_resize([$1], CASE WHEN len($2) = 1 THEN ($2)[1] ELSE #fail('several dimensions are not supported' || len($2))::INTEGER END, $1)"},
+    {"trim_array", "Ai", "1", "list_slice($1, 1, CASE WHEN $2 BETWEEN 0 AND len($1) THEN len($1) - $2 ELSE #fail('number of elements to trim must be between 0 and ' || len($1))::INTEGER END)"},
     {"array_to_string", "yt", "t", "array_to_string(list_filter($1, lambda e: e IS NOT NULL), $2)"},
     {"array_to_string", "ytt", "t", "array_to_string(list_transform($1, lambda e: coalesce(e, $3)), $2)"},
     {"string_to_array", "tt", "y", "CASE WHEN $1 = '' THEN [] WHEN $2 = '' AND $1 IS NOT NULL THEN [$1] ELSE string_split($1, coalesce($2, '')) END"},
+    {"string_to_array", "ttt", "y", "list_transform(CASE WHEN $1 = '' THEN [] WHEN $2 = '' AND $1 IS NOT NULL THEN [$1] ELSE string_split($1, coalesce($2, '')) END, lambda e: nullif(e, $3))"},
     {"unnest", "A", "A", "unnest($1)"},
     {"generate_subscripts", "Ai", "i", "unnest(CAST(generate_series(1, len($1)) AS INTEGER[]))"},
     {"generate_series", "Li", "l", "unnest(generate_series($1, $2))"},
@@ -85,6 +102,8 @@ const dialect_function tr_postgresql_functions[] = {
     {"generate_series", "iLi", "l", "unnest(generate_series($1, $2, $3))"},
     {"generate_series", "ii", "i", "CAST(unnest(generate_series($1, $2)) AS INTEGER)"},
     {"generate_series", "iii", "i", "CAST(unnest(generate_series($1, $2, $3)) AS INTEGER)"},
+    {"generate_series", "ee", "e", "unnest(list_transform(range(greatest(#floor(#subtract($2, $1))::BIGINT + 1, 0)), lambda i: #add($1, i::VARCHAR)))"},
+    {"generate_series", "eee", "e", "unnest(list_transform(range(greatest(#floor(#divide(#subtract($2, $1), $3))::BIGINT + 1, 0)), lambda i: if(i = 0, $1, #add($1, #multiply($3, i::VARCHAR)))))"},
     {"generate_series", "Ssv", "s", "unnest(generate_series($1, $2, $3))"},
     {"generate_series", "sSv", "s", "unnest(generate_series($1, $2, $3))"},
     {"generate_series", "zzv", "z", "unnest(generate_series($1, $2, $3))"},
@@ -101,12 +120,25 @@ const dialect_function tr_postgresql_functions[] = {
     {"@>", "Jj", "b", "(#json_contains($1, $2) = '1')"},
     {"<@", "jj", "b", "(#json_contains($2, $1) = '1')"},
     {"?,jsonb_exists", "jt", "b", "(#json_has($1, $2) = '1')"},
-    {"?|", "jy", "b", "list_bool_or(list_transform($2, lambda k: #json_has($1, k) = '1'))"},
-    {"?&", "jy", "b", "list_bool_and(list_transform($2, lambda k: #json_has($1, k) = '1'))"},
+    {"?|,jsonb_exists_any", "jy", "b", "list_bool_or(list_prepend($1 IS NULL AND NULL, list_transform($2, lambda k: #json_has($1, k) = '1')))"},
+    {"?&,jsonb_exists_all", "jy", "b", "list_bool_and(list_prepend($1 IS NOT NULL OR NULL, list_transform($2, lambda k: #json_has($1, k) = '1')))"},
     {"||", "Jj", "J", "#json_join($1, $2)"},
     {"||", "jJ", "J", "#json_join($1, $2)"},
-    {"-", "Jt", "J", "#json_without($1, $2)"},
-    {"jsonb_set", "jyj", "J", "#json_put($1, to_json($2)::VARCHAR, $3)"},
+    {"-", "Jt", "J", "#json_without($1, '[' || to_json($2) || ']')"},
+    {"-", "Ji", "J", "#json_change($1, CASE #json_kind($1) WHEN 'object' THEN #fail('cannot delete from object using integer index') ELSE '[\"' || $2 || '\"]' END, 'd', '')"},
+    {"-", "Jy", "J", "#json_without($1, to_json($2)::VARCHAR)"},
+    {"#-", "jy", "J", CHANGE("'d'", "''")},
+    {"jsonb_set", "jyj", "J", CHANGE("'rc'", "$3")},
+    {"jsonb_set", "jyjb", "J", CHANGE("CASE WHEN $4 THEN 'rc' WHEN NOT $4 THEN 'r' END", "$3")},
+    {"jsonb_insert", "jyj", "J", CHANGE("'bc'", "$3")},
+    {"jsonb_insert", "jyjb", "J", CHANGE("CASE WHEN $4 THEN 'ac' WHEN NOT $4 THEN 'bc' END", "$3")},
+    {"json_strip_nulls", "j", "j", "#json_strip_nulls($1)"},
+    {"jsonb_strip_nulls", "j", "J", "#json_strip_nulls($1)"},
+    {"jsonb_pretty", "j", "t", "#json_pretty(#jsonb($1))"},
+    {"jsonb_path_query", "jt", "J", "unnest(list_transform(" TEXTS("#json_values(" MATCHES ")") ", lambda e: e::JSON))"},
+    {"jsonb_path_query_array", "jt", "J", MATCHES},
+    {"jsonb_path_query_first", "jt", "J", "#json_item(" MATCHES ", '0')"},
+    {"jsonb_path_exists,@?", "jt", "b", "(" MATCHES " <> '[]')"},
     {"to_json,row_to_json,array_to_json", "k", "j", "nullif($1, 'null')"},
     {"to_jsonb", "k", "J", "nullif($1, 'null')"},
     {"json_typeof,jsonb_typeof", "j", "t", "#json_kind($1)"},
@@ -165,9 +197,13 @@ const dialect_function tr_postgresql_functions[] = {
     {"regexp_like", "ttt", "b", "regexp_matches($1, $2, $3)"},
     {"regexp_replace", "tttt", "t", "regexp_replace($1, $2, replace($3, '\\&', '\\0'), $4)"},
     {"regexp_count", "tt", "i", "len(regexp_extract_all($1, $2))"},
-    {"regexp_split_to_array", "tt", "y", "string_split_regex($1, $2)"},
-    {"regexp_split_to_table", "tt", "t", "unnest(string_split_regex($1, $2))"},
+    {"regexp_substr", "tt", "t", "regexp_extract_all($1, $2, 0, 's')[1]"},
+    {"regexp_split_to_array", "tt", "y", SPLIT},
+    {"regexp_split_to_table", "tt", "t", "unnest(" SPLIT ")"},
     {"string_to_table", "tt", "t", "unnest(string_split(nullif($1, ''), $2))"},
+    {"normalize", "t", "t", "nfc_normalize($1)"},
+    {"substring,substr", "Xi", "x", "array_slice($1, " FROM_FIRST ", octet_length($1))"},
+    {"substring,substr", "Xii", "x", "array_slice($1, " FROM_FIRST ", greatest($2 + $3 - 1, 0))"},
     {"md5", "t", "t", "md5($1)"},
     {"md5", "x", "t", "md5($1)"},
     {"sha256", "x", "x", "unhex(sha256($1))"},
@@ -184,6 +220,8 @@ const dialect_function tr_postgresql_functions[] = {
     {"-", "dD", "i", "($1 - $2)"},
     {"-", "DI", "d", "($1 - $2::INTEGER)"},
     {"+", "DH", "s", "($1 + $2)"},
+    {"+", "HD", "s", "($2 + $1)"},
+    {"+", "VH", "h", "($2 + $1)"},
     {"+", "Vv", "v", "($1 + $2)"},
     {"-", "Vv", "v", "($1 - $2)"},
     {"+", "sV", "s", "($1 + $2)"},
@@ -210,18 +248,22 @@ const dialect_function tr_postgresql_functions[] = {
     {"date", "t", "d", "$1"},
     {"AT TIME ZONE", "St", "z", "timezone(" ZONE("$2") ", $1)"},
     {"AT TIME ZONE", "zt", "s", "timezone(" ZONE("$2") ", $1)"},
+    {"AT TIME ZONE", "SV", "z", "timezone('UTC', $1 - $2)"},
+    {"AT TIME ZONE", "zV", "s", "timezone('UTC', $1) + $2"},
     {"timezone", "tS", "z", "timezone(" ZONE("$1") ", $2)"},
     {"timezone", "tz", "s", "timezone(" ZONE("$1") ", $2)"},
-    {"date_trunc", "tS", "s", "date_trunc($1, $2)"},
+    {"date_trunc", "tS", "s", TRUNCATED("$2")},
     {"date_trunc", "tV", "v", "date_trunc($1, $2)"},
-    {"date_trunc", "tz", "z", "date_trunc($1, $2)"},
-    {"date_trunc", "tzt", "z", "timezone($3, date_trunc($1, timezone($3, $2)))"},
+    {"date_trunc", "tz", "z", TRUNCATED("$2")},
+    {"date_trunc", "tzt", "z", "timezone(" ZONE("$3") ", " TRUNCATED("timezone(" ZONE("$3") ", $2)") ")"},
     {"date_bin", "vss", "s", "time_bucket($1, $2, $3)"},
     {"date_bin", "vzz", "z", "timezone('UTC', time_bucket($1, timezone('UTC', $2), timezone('UTC', $3)))"},
     {"age", "ss", "v", "age($1, $2)"},
     {"age", "zz", "v", "age($1::TIMESTAMP, $2::TIMESTAMP)"},
     {"age", "z", "v", "age(now()::DATE::TIMESTAMP, $1::TIMESTAMP)"},
-    {"justify_hours", "v", "v", "(to_months((year($1) * 12 + month($1))::INTEGER) + to_days((" DAY_MICROS " // 86400000000)::INTEGER) + to_microseconds(" DAY_MICROS " % 86400000000))"},
+    {"justify_hours", "v", "v", "(to_months((year($1) * 12 + month($1))::INTEGER) + " IN_DAYS(DAY_MICROS) ")"},
+    {"justify_days", "v", "v", "($1 - to_months((year($1) * 12 + month($1) - " ALL_DAYS " // 30)::INTEGER) - to_days((day($1) - " ALL_DAYS " % 30)::INTEGER))"},
+    {"justify_interval", "v", "v", "(to_months((" ALL_MICROS " // 2592000000000)::INTEGER) + " IN_DAYS("(" ALL_MICROS " % 2592000000000)") ")"},
     {"make_date", "iii", "d", "make_date($1, $2, $3)"},
     {"make_time", "iif", "h", "make_time($1, $2, $3)"},
     {"make_timestamp", "iiiiif", "s", "make_timestamp($*)"},
@@ -230,9 +272,16 @@ const dialect_function tr_postgresql_functions[] = {
     {"extract epoch", "D", "p0", "epoch_ms($1) // 1000"},
     {"extract epoch", "V", "p6", SECONDS("epoch_us($1) + year($1) * (epoch_us(INTERVAL '365 days 6 hours') - epoch_us(INTERVAL '1 year'))")},
     {"extract epoch", "a", "p6", SECONDS("epoch_us($1)")},
-    {"extract second,extract sec", "a", "p6", SECONDS("microsecond($1)")},
+    {"extract second,extract sec,extract s", "a", "p6", SECONDS("microsecond($1)")},
     {"extract millisecond", "a", "p3", "CAST(microsecond($1) AS DECIMAL(18,0)) * 0.001"},
     {"extract dow", "m", "p0", "dayofweek($1)"},
+    {"extract julian", "D", "p0", "julian($1)"},
+    {"extract yr,extract y", "a", "p0", "year($1)"},
+    {"extract mon", "a", "p0", "month($1)"},
+    {"extract d", "a", "p0", "day($1)"},
+    {"extract hr,extract h", "a", "p0", "hour($1)"},
+    {"extract min,extract m", "a", "p0", "minute($1)"},
+    PART("timezone_hour"), PART("timezone_minute"),
     {"extract doy", "m", "p0", "dayofyear($1)"},
     PART("millennium"), PART("century"), PART("decade"), PART("year"), PART("isoyear"), PART("quarter"), PART("month"),
     PART("week"), PART("day"), PART("isodow"), PART("hour"), PART("minute"), PART("microsecond"), PART("timezone"),

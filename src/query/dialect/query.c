@@ -1,7 +1,7 @@
 /* query.c: SELECT, VALUES, set operations and WITH. */
 #include <stdlib.h>
 
-#include "query/dialect/helpers.h"
+#include "query/dialect/cursor.h"
 #include "query/dialect/translator.h"
 
 /* ---- Writing a select list, and reading it back ---- */
@@ -11,6 +11,7 @@ static str for_result(translator *t, expr *e) {
         *e = tr_convert(t, *e, (dialect_type){DIALECT_TIMESTAMP, .scale = e->type.scale}, TO_WIDEN);
     if (e->places.ptr) *e = tr_from_exact(t, tr_exact(t, *e), 0);
     if (t->is_mysql) return tr_stored(t, *e);
+    if (e->record.ptr) *e = tr_typed(e->record, TYPE(TEXT));
     if (HAS_TYPE(*e, JSON)) return SQL("CAST($q AS JSON)", tr_text_of(t, *e));
     return HAS_TYPE(*e, TEXT) ? tr_exact(t, *e) : tr_stored(t, *e);
 }
@@ -167,6 +168,7 @@ static str output_key(translator *t, const node *n, const fields *outputs, bool 
     expr value =
         place && outputs && outputs->items ? outputs->items[place - 1].value : dialect_expression(t, n);
     if (place && tr_is_volatile(value.sql) && !needs_key(t, value)) return SQL("$d", (int64_t)place);
+    if (for_order && outputs && tr_is_computed_exactly(value)) return tr_exact_key(t, value);
     return key_of(t, value, for_order);
 }
 
@@ -203,6 +205,17 @@ str tr_limit(translator *t, const node *query) {
         sql = SQL(" LIMIT $q",
                   !limit->child || IS(limit->child, CLAUSE) ? STR("1") : count_of_rows(t, limit->child));
     return offset ? SQL("$q OFFSET $q", sql, count_of_rows(t, offset->child)) : sql;
+}
+
+/* ORDER BY and what follows it. A row is among the first, or ties with one, if its rank is low enough. */
+static str order_clauses(translator *t, str order, const node *query, bool must_refuse_ties) {
+    const node *limit = CHILD(query, LIMIT), *offset = CHILD(query, OFFSET), *how = CHILD(limit, CLAUSE);
+    if (!how || !tr_mentions(how, "TIES") || !CHILD(query, ORDER_BY) || must_refuse_ties ||
+        tr_is_volatile(order) || t->options->replacement_count)
+        return SQL("$q$q$q", order.len ? STR(" ORDER BY ") : STR(""), order, tr_limit(t, query));
+    str skipped = offset ? count_of_rows(t, offset->child) : STR("0");
+    return SQL(" QUALIFY rank() OVER (ORDER BY $q) <= nullif($q, 0) + $q ORDER BY $q OFFSET $q", order,
+               how == limit->child ? STR("1") : count_of_rows(t, limit->child), skipped, order, skipped);
 }
 
 /* ---- GROUP BY ---- */
@@ -271,6 +284,58 @@ static str clause(translator *t, const char *keyword, str sql) {
     return sql.len ? SQL(" $q $q", str_of(keyword), sql) : sql;
 }
 
+/* What a key of ORDER BY or DISTINCT ON stands for. */
+static field key_field(translator *t, const node *n, const fields *outputs) {
+    size_t place = find_output(t, n, outputs);
+    return place && outputs->items ? outputs->items[place - 1]
+                                   : (field){.value = dialect_expression(t, n), .typed = n};
+}
+
+/* Each translation of an expression numbers its made-up names anew. */
+static bool is_same_sql(str a, str b) {
+    for (bool has_more = true, other_has_more; has_more;) {
+        if (!str_equal(str_take_until(&a, '#', &has_more), str_take_until(&b, '#', &other_has_more)) ||
+            has_more != other_has_more)
+            return false;
+        cursor_digits(&a, a.len);
+        cursor_digits(&b, b.len);
+    }
+    return true;
+}
+
+static bool is_among(translator *t, field key, fields list) {
+    for (const field *f = list.items; list.count && f < list.items + list.count; f++)
+        if (is_same_sql(key.value.sql, f->value.sql) ||
+            (key.typed && f->typed && tr_same_tree(t, key.typed, f->typed)))
+            return true;
+    return false;
+}
+
+/* Otherwise the order would depend on which row stands for its like. MariaDB lets that be. */
+static void check_distinct_order(translator *t, const node *distinct, const node *order_by,
+                                 const fields *outputs) {
+    fields keys = distinct->child ? (fields){0} : *outputs, leading = {0};
+    EACH_CHILD (key, distinct->child) {
+        PUSH(keys, key_field(t, key, outputs));
+    }
+    EACH_CHILD (key, order_by) {
+        field f = key_field(t, key->child, outputs);
+        if (is_among(t, f, keys)) {
+            PUSH(leading, f);
+            continue;
+        }
+        bool follows_all = distinct->child;
+        for (size_t i = 0; i < keys.count && follows_all; i++)
+            follows_all = is_among(t, keys.items[i], leading);
+        if (!follows_all)
+            dialect_fail(t, key, "Binder Error: %s",
+                         distinct->child
+                             ? "SELECT DISTINCT ON expressions must match initial ORDER BY expressions"
+                             : "for SELECT DISTINCT, ORDER BY expressions must appear in select list");
+        return;
+    }
+}
+
 static str distinct_clause(translator *t, const node *distinct, const fields *outputs) {
     if (!distinct || smew_sql_node_is(distinct, "ALL")) return STR("");
     if (!distinct->child) return distinct_of(t, outputs);
@@ -303,6 +368,8 @@ static rowset translate_select(translator *t, const node *select, const node *qu
     inner.prefers_outputs = false;
     str order = order_by ? tr_order_by(t, order_by, &rows.fields) : STR("");
     rows.distinct = distinct_clause(t, CHILD(g.targets, DISTINCT), &rows.fields);
+    if (!t->is_mysql && rows.distinct.len)
+        check_distinct_order(t, CHILD(g.targets, DISTINCT), order_by, &rows.fields);
     bool is_order_seen = query && (CHILD(query, LIMIT) || query == t->parsed->tree);
     if (!order_by && is_order_seen && !rows.distinct.len) order = tr_join(t, g.order, ", ");
     if (t->is_mysql && having && !group_by && !inner.has_aggregate) { /* it is then a second WHERE */
@@ -315,8 +382,8 @@ static rowset translate_select(translator *t, const node *select, const node *qu
                      !inner.has_window && !rows.distinct.len && !CHILD(query, LIMIT);
     t->scope = inner.outer;
     rows.rest =
-        SQL("$q$q$q$q$q$q", clause(t, "FROM", from), clause(t, "WHERE", where), clause(t, "GROUP BY", groups),
-            clause(t, "HAVING", kept), clause(t, "ORDER BY", order), tr_limit(t, query));
+        SQL("$q$q$q$q$q", clause(t, "FROM", from), clause(t, "WHERE", where), clause(t, "GROUP BY", groups),
+            clause(t, "HAVING", kept), order_clauses(t, order, query, rows.distinct.len || inner.has_window));
     return rows;
 }
 
@@ -545,7 +612,7 @@ static rowset order_and_limit(translator *t, rowset rows, const node *query) {
     t->scope = &inner;
     str order = tr_order_by(t, CHILD(query, ORDER_BY), &rows.fields);
     t->scope = inner.outer;
-    rows.rest = SQL("$q$q$q", rows.rest, clause(t, "ORDER BY", order), tr_limit(t, query));
+    rows.rest = SQL("$q$q", rows.rest, order_clauses(t, order, query, false));
     return rows;
 }
 

@@ -2,6 +2,7 @@
  * time. A column's definition in one is parsed as that of a table of its own. */
 #include "query/dialect/translator.h"
 #include "query/session_internal.h"
+#include "sql/keywords.h"
 
 typedef smew_sql_token token;
 
@@ -47,7 +48,10 @@ typedef struct {
     smew_sql_lexer lexer;
     texts table;
     str table_sql;
-    column_definition retyped; /* by the last action of that kind */
+    column_definition retyped;  /* by the last action of that kind */
+    bool needs_bare_table;      /* an action is one that DuckDB refuses on a table with an index */
+    texts old_names, new_names; /* of columns */
+    str last_column;
 } reader;
 
 static str respelt(translator *t, str text) {
@@ -73,7 +77,7 @@ static str take_name(reader *r) {
     return dialect_name(r->t, &(node){.text = k.text ? k.text : "", .length = (uint32_t)k.length});
 }
 
-static void take_table(reader *r) {
+static void take_path(reader *r) {
     translator *t = r->t;
     r->table = (texts){0};
     do PUSH(r->table, take_name(r));
@@ -83,13 +87,20 @@ static void take_table(reader *r) {
     r->table_sql = tr_path_sql(t, r->table);
 }
 
-/* The text up to the next comma, or the word, outside parentheses. */
-static str take_until(reader *r, const char *word) {
+static void take_table(reader *r) {
+    take_path(r);
+    r->table = tr_locate(r->t, r->table);
+    r->table_sql = tr_path_sql(r->t, r->table);
+}
+
+/* The text up to the next comma, or one of the words, outside parentheses. */
+static str take_until(reader *r, const char *words) {
     const char *start = r->lexer.next;
     for (int depth = 0;; smew_sql_next_token(&r->lexer)) {
         token k = tokens_peek(r->lexer);
-        if (is_end(k) || (!depth && (smew_sql_token_is(k, ",") || (word && smew_sql_token_is(k, word)))))
-            return str_between(start, r->lexer.next);
+        bool is_stop =
+            smew_sql_token_is(k, ",") || (words && r->lexer.next != start && sql_word_in(text_of(k), words));
+        if (is_end(k) || (!depth && is_stop)) return str_between(start, r->lexer.next);
         depth += TOKEN_IS(k, "(", "[") - TOKEN_IS(k, ")", "]");
     }
 }
@@ -121,29 +132,62 @@ static column_definition read_definition(reader *r, str text) {
 
 static void alter(reader *r, str action) {
     translator *t = r->t;
+    bool is_easy = str_starts_with(action, STR("ADD COLUMN ")) && !strstr(action.ptr, " NOT NULL") &&
+                   !strstr(action.ptr, " UNIQUE");
+    r->needs_bare_table |= !is_easy;
     tr_add_step(t, SQL("ALTER TABLE $q $q", r->table_sql, action));
+}
+
+static void rename_column(reader *r, str old, str name) {
+    translator *t = r->t;
+    alter(r, SQL("RENAME COLUMN $i TO $i", old, name));
+    PUSH(r->old_names, old);
+    PUSH(r->new_names, name);
+}
+
+static void rename_table(reader *r) {
+    translator *t = r->t;
+    str name = take_name(r);
+    alter(r, SQL("RENAME TO $i", name));
+    if (r->table.count) r->table.items[r->table.count - 1] = name;
+    r->table_sql = tr_path_sql(t, r->table);
+}
+
+static void refuse_action(reader *r, const char *what, const char *why) {
+    dialect_fail(r->t, NULL, "Not implemented Error: %s is not supported: %s", what, why);
+    take_until(r, NULL);
 }
 
 /* DuckDB adds no CHECK to a table that exists, so a new column's length is not enforced. */
 static void add_column(reader *r) {
     translator *t = r->t;
     str if_missing = ACCEPT(r, "IF", "NOT", "EXISTS") ? STR("IF NOT EXISTS ") : STR("");
-    column_definition c = read_definition(r, take_until(r, NULL));
+    column_definition c = read_definition(r, take_until(r, t->is_mysql ? "AFTER FIRST )" : NULL));
+    if (ACCEPT(r, "FIRST") || (ACCEPT(r, "AFTER") && !str_equal_fold(take_name(r), r->last_column)))
+        refuse_action(r, "placing a column", "a new one comes last");
+    r->last_column = c.name;
     alter(r, SQL("ADD COLUMN $q$i $q$q$q$q", if_missing, c.name, c.type,
                  c.default_sql.ptr ? SQL(" DEFAULT $q", c.default_sql) : STR(""),
                  c.is_required ? STR(" NOT NULL") : STR(""), c.rest));
 }
 
-static void change_type(reader *r, str col, str type) {
+/* Whether the column needs the change. DuckDB cannot change or drop the CHECK that holds a length. */
+static bool changes_type(reader *r, str col, const column_definition *to) {
     translator *t = r->t;
-    const dialect_source *source = tr_describe_table(t, r->table, false, NULL);
+    const dialect_source *source = tr_describe_table(t, r->table, true, NULL);
     for (size_t i = 0; source && i < source->count; i++) {
         dialect_type old = source->columns[i].type;
-        if (str_equal_fold(source->columns[i].name, col) && !old.name &&
-            str_equal(dialect_type_sql(old, &t->memory), type) && old.kind != DIALECT_TEXT)
-            return;
+        if (!str_equal_fold(source->columns[i].name, col)) continue;
+        if (!old.name && str_equal(dialect_type_sql(old, &t->memory), to->type) &&
+            (!old.length || old.length == to->declared.length))
+            return false;
+        if (old.length)
+            dialect_fail(t, NULL,
+                         "Not implemented Error: changing the type of \"%.*s\" is not supported, since it "
+                         "was declared with a length: copy it to a new column",
+                         STR_ARG(col));
     }
-    alter(r, SQL("ALTER COLUMN $i TYPE $q", col, type));
+    return true;
 }
 
 static void redefine_column(reader *r, bool renames) {
@@ -154,8 +198,9 @@ static void redefine_column(reader *r, bool renames) {
     if (c.rest.len)
         dialect_fail(t, NULL,
                      "Not implemented Error: adding a constraint in MODIFY or CHANGE is not supported");
-    change_type(r, renames ? old : c.name, c.type);
-    if (renames && !str_equal(old, c.name)) alter(r, SQL("RENAME COLUMN $i TO $i", old, c.name));
+    if (!renames) old = c.name;
+    if (changes_type(r, old, &c)) alter(r, SQL("ALTER COLUMN $i TYPE $q", old, c.type));
+    if (!str_equal(old, c.name)) rename_column(r, old, c.name);
     alter(r, c.default_sql.ptr ? SQL("ALTER COLUMN $i SET DEFAULT $q", c.name, c.default_sql)
                                : SQL("ALTER COLUMN $i DROP DEFAULT", c.name));
     alter(r, SQL("ALTER COLUMN $i $q NOT NULL", c.name, c.is_required ? STR("SET") : STR("DROP")));
@@ -211,6 +256,7 @@ static void alter_column(reader *r) {
         return alter(r, SQL("ALTER COLUMN $i $q", name, respelt(t, take_until(r, NULL))));
     r->retyped = read_definition(r, SQL("c $q", take_until(r, "USING")));
     r->retyped.name = name;
+    if (!changes_type(r, name, &r->retyped) && !smew_sql_token_is(tokens_peek(r->lexer), "USING")) return;
     const dialect_source *source = ACCEPT(r, "USING") ? tr_describe_table(t, r->table, false, NULL) : NULL;
     alter(r, SQL("ALTER COLUMN $i TYPE $q$q", name, r->retyped.type,
                  source ? SQL(" USING $q", read_value(r, source, r->retyped.declared)) : STR("")));
@@ -228,10 +274,16 @@ static void add_index(reader *r, str start, str name) {
         token col = smew_sql_next_token(&first);
         bool has_prefix =
             t->is_mysql && ACCEPT(&(reader){.lexer = first}, "(") && !strstr(start.ptr, "UNIQUE");
-        PUSH(keys, respelt(t, has_prefix ? text_of(col) : key));
+        bool has_class = !t->is_mysql && tokens_is_name(col) && tokens_is_name(tokens_peek(first)) &&
+                         memmem(key.ptr, key.len, "_ops", 4); /* of operators, which only helps a search */
+        PUSH(keys, respelt(t, has_prefix || has_class ? text_of(col) : key));
     } while (ACCEPT(r, ","));
     if (!is_open || !ACCEPT(r, ")"))
         dialect_fail(t, NULL, "syntax error: expected an index's columns in parentheses");
+    if (ACCEPT(r, "INCLUDE")) take_until(r, "NULLS WITH WHERE");
+    if (ACCEPT(r, "WITH")) take_until(r, "WHERE");
+    if (!strstr(start.ptr, "UNIQUE") && ACCEPT(r, "WHERE"))
+        take_until(r, NULL); /* an index of all rows serves too */
     str rest = take_until(r, NULL), own = r->table.count ? r->table.items[r->table.count - 1] : STR("");
     if (!name.len) name = SQL("$q_$q_idx", own, tr_unquote(t, tr_join(t, keys, "_")));
     tr_add_step(t, SQL("$q $i ON $q ($q) $q", start, name, r->table_sql, tr_join(t, keys, ", "),
@@ -273,20 +325,107 @@ static void alter_action(reader *r) {
                          tokens_is_name(tokens_peek(r->lexer)) ? take_name(r) : STR(""));
     }
     smew_sql_lexer start = r->lexer;
+    if (ACCEPT(r, "ADD", "CONSTRAINT") && !TOKEN_IS(tokens_peek(r->lexer), "FOREIGN", "CHECK"))
+        smew_sql_next_token(&r->lexer);
+    if (ACCEPT(r, "ADD", "FOREIGN") || ACCEPT(r, "FOREIGN") || ACCEPT(r, "ADD", "CHECK") ||
+        ACCEPT(r, "CHECK"))
+        return refuse_action(r, "adding a foreign key or a check to a table", "put it in CREATE TABLE");
+    r->lexer = start;
     if (ACCEPT(r, "ADD", "COLUMN") ||
-        (ACCEPT(r, "ADD") &&
-         !TOKEN_IS(tokens_peek(r->lexer), "CONSTRAINT", "PRIMARY", "UNIQUE", "FOREIGN", "CHECK")))
-        return add_column(r);
+        (ACCEPT(r, "ADD") && !TOKEN_IS(tokens_peek(r->lexer), "CONSTRAINT", "PRIMARY", "UNIQUE"))) {
+        bool is_list = t->is_mysql && ACCEPT(r, "(");
+        do add_column(r);
+        while (is_list && !t->status && !ACCEPT(r, ")") && ACCEPT(r, ","));
+        return;
+    }
     r->lexer = start;
     if (t->is_mysql && (ACCEPT(r, "DROP", "INDEX") || ACCEPT(r, "DROP", "KEY")))
         return drop_index(r, take_name(r), false);
     if (t->is_mysql && TOKEN_IS(tokens_peek(r->lexer), "MODIFY", "CHANGE"))
         return redefine_column(r, smew_sql_token_is(smew_sql_next_token(&r->lexer), "CHANGE"));
     if (ACCEPT(r, "ALTER")) return alter_column(r);
-    if (t->is_mysql && !ACCEPT(&(reader){.lexer = start}, "RENAME", "COLUMN") &&
-        (ACCEPT(r, "RENAME", "TO") || ACCEPT(r, "RENAME", "AS") || ACCEPT(r, "RENAME")))
-        return alter(r, SQL("RENAME TO $i", take_name(r)));
+    if (ACCEPT(r, "DROP", "CONSTRAINT") || ACCEPT(r, "DROP", "PRIMARY") || ACCEPT(r, "DROP", "FOREIGN") ||
+        ACCEPT(r, "DROP", "CHECK"))
+        return refuse_action(r, "dropping a constraint", "copy the rows to a new table");
+
+    if (ACCEPT(r, "RENAME", "TO") || (t->is_mysql && ACCEPT(r, "RENAME", "AS"))) return rename_table(r);
+    if (ACCEPT(r, "RENAME", "COLUMN") || (!t->is_mysql && ACCEPT(r, "RENAME"))) {
+        str old = take_name(r);
+        return ACCEPT(r, "TO") ? rename_column(r, old, take_name(r))
+                               : refuse_action(r, "this RENAME", "only a table or a column can be renamed");
+    }
+    if (ACCEPT(r, "RENAME")) return rename_table(r);
+    /* These concern an owner, storage or how the server goes about it. */
+    if (sql_word_in(text_of(tokens_peek(r->lexer)),
+                    t->is_mysql ? "ENGINE ROW_FORMAT ALGORITHM LOCK" : "OWNER") ||
+        ACCEPT(r, "DISABLE", "KEYS") || ACCEPT(r, "ENABLE", "KEYS"))
+        return (void)take_until(r, NULL);
     alter(r, respelt(t, take_until(r, NULL)));
+}
+
+/* ---- Indexes around ALTER TABLE. DuckDB refuses most changes to a table that has one. ---- */
+
+/* Its keys under their new names. */
+static str index_keys(reader *r, str definition) {
+    translator *t = r->t;
+    smew_sql_lexer lexer = query_lex(definition);
+    texts parts = {0};
+
+    for (token k; !is_end(k = smew_sql_next_token(&lexer)) && !smew_sql_token_is(k, ";");) {
+        if (!parts.count && !smew_sql_token_is(k, "(")) continue;
+        str text = text_of(k);
+        for (size_t i = 0; i < r->old_names.count && i < r->new_names.count && tokens_is_name(k) &&
+                           !smew_sql_token_is(tokens_peek(lexer), "(");
+             i++) {
+            if (str_equal_fold(*text.ptr == '"' ? tokens_unquote(&t->memory, text) : text,
+                               r->old_names.items[i]))
+                text = tr_quoted(t, r->new_names.items[i]);
+        }
+        PUSH(parts, text);
+    }
+    return tr_join(t, parts, " ");
+}
+
+static bool has_step(const translator *t, size_t first, str start, str end) {
+    for (size_t i = first; i < t->steps.count; i++) {
+        str sql = t->steps.items[i].sql;
+        if (str_starts_with(sql, start) && sql.len >= end.len &&
+            str_equal_fold(str_skip(sql, sql.len - end.len), end))
+            return true;
+    }
+    return false;
+}
+
+/* Runs `change`, whose steps are one transaction with dropping the indexes and making them again. */
+static void change_table(reader *r, void (*change)(reader *)) {
+    translator *t = r->t;
+    const dialect_source *source = tr_describe_if_there(t, r->table);
+    size_t first = t->steps.count;
+    r->last_column = source && source->count ? source->columns[source->count - 1].name : STR("");
+    change(r);
+    if (t->steps.count == first &&
+        tr_describe_table(t, r->table, false, NULL)) /* no action had anything to do */
+        PUSH(t->steps, (dialect_step){STEP_OWN, .sql = STR("SELECT 1")});
+    db_rows indexes = source && r->needs_bare_table && !t->status ? tr_list_indexes(t, source) : (db_rows){0};
+    for (size_t row = 0; row < indexes.rows && !t->status; row++) {
+        str place = SQL("$i.$i", db_cell(&indexes, row, 0), db_cell(&indexes, row, 1));
+        str name = tr_quoted(t, db_cell(&indexes, row, 2)), definition = db_cell(&indexes, row, 3);
+        if (has_step(t, first, STR("DROP INDEX "), name)) continue;
+        tr_add_step(t, STR(""));
+        if (t->status) break;
+        memmove(t->steps.items + first + 1, t->steps.items + first,
+                (t->steps.count - first - 1) * sizeof *t->steps.items);
+        t->steps.items[first++] = (dialect_step){.sql = SQL("DROP INDEX $q.$q", place, name)};
+
+        tr_add_step(t, SQL("CREATE $qINDEX $q ON $q.$i $q",
+                           str_starts_with(definition, STR("CREATE UNIQUE")) ? STR("UNIQUE ") : STR(""), name,
+                           place, r->table.items[r->table.count - 1], index_keys(r, definition)));
+    }
+}
+
+static void alter_actions(reader *r) {
+    do alter_action(r);
+    while (ACCEPT(r, ",") && !r->t->status);
 }
 
 /* ---- Statements ---- */
@@ -297,8 +436,7 @@ static void alter_table(reader *r) {
     ACCEPT(r, "ONLY");
     take_table(r);
     r->table_sql = SQL("$q$q", if_exists, r->table_sql);
-    do alter_action(r);
-    while (ACCEPT(r, ",") && !t->status);
+    change_table(r, alter_actions);
 }
 
 static void create_index(reader *r, bool is_unique) {
@@ -317,11 +455,10 @@ static void restart_counters(reader *r) {
     translator *t = r->t;
     const dialect_source *source = tr_describe_table(t, r->table, true, NULL);
     for (size_t i = 0; source && i < source->count; i++) {
-        str given = source->columns[i].default_sql;
-        if (!str_starts_with(given, STR("nextval('")) || given.ptr[given.len - 1] != ')') continue;
-        PUSH(t->last_steps, (dialect_step){STEP_OWN, .sql = SQL("SELECT setval($q, 1, false)",
-                                                                (str){given.ptr + strlen("nextval("),
-                                                                      given.len - strlen("nextval()")})});
+        str sequence = tr_sequence_of(t, &source->columns[i]);
+        if (sequence.ptr)
+            PUSH(t->last_steps,
+                 (dialect_step){STEP_OWN, .sql = SQL("SELECT setval($s, 1, false)", sequence)});
     }
 }
 
@@ -337,7 +474,7 @@ static void for_each_object(reader *r, str start, bool empties) {
     }
     do {
         ACCEPT(r, "ONLY");
-        take_table(r);
+        (strstr(start.ptr, "SCHEMA") ? take_path : take_table)(r);
         tr_add_step(t, SQL("$q $q$q", start, r->table_sql,
                            !empties && (cascades || (t->is_mysql && strstr(start.ptr, "SCHEMA")))
                                ? STR(" CASCADE")
@@ -354,8 +491,20 @@ static void rename_tables(reader *r) {
     do {
         take_table(r);
         ACCEPT(r, "TO");
-        alter(r, SQL("RENAME TO $i", take_name(r)));
+        change_table(r, rename_table);
     } while (ACCEPT(r, ",") && !t->status);
+}
+
+/* DuckDB's sequences are all of 64 bits, and keep no values in reserve. */
+static void create_sequence(reader *r) {
+    translator *t = r->t;
+    texts parts = {0};
+    while (!is_end(tokens_peek(r->lexer)) && !smew_sql_token_is(tokens_peek(r->lexer), ",")) {
+        PUSH(parts, respelt(t, take_until(r, "AS CACHE")));
+        if (ACCEPT(r, "AS") || ACCEPT(r, "CACHE")) smew_sql_next_token(&r->lexer);
+        while (ACCEPT(r, "CACHE")) smew_sql_next_token(&r->lexer);
+    }
+    tr_add_step(t, SQL("CREATE SEQUENCE $q", tr_join(t, parts, " ")));
 }
 
 static void create_database(reader *r) {
@@ -377,6 +526,8 @@ void tr_respell(translator *t) {
         create_index(r, false);
     else if (ACCEPT(r, "CREATE", "UNIQUE", "INDEX"))
         create_index(r, true);
+    else if (ACCEPT(r, "CREATE", "SEQUENCE"))
+        create_sequence(r);
     else if (ACCEPT(r, "TRUNCATE", "TABLE") || ACCEPT(r, "TRUNCATE"))
         for_each_object(r, STR("TRUNCATE"), true);
     else if (ACCEPT(r, "DROP", "TABLE") || ACCEPT(r, "DROP", "TEMPORARY", "TABLE"))

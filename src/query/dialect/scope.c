@@ -126,7 +126,7 @@ field *tr_field_named(translator *t, const relation *r, const node *name) {
 
 /* ---- Grouping ---- */
 
-static bool is_same_tree(translator *t, const node *a, const node *b) {
+bool tr_same_tree(translator *t, const node *a, const node *b) {
     while (IS(a, PARENS)) a = a->child;
     while (IS(b, PARENS)) b = b->child;
     if (!a || !b || a->kind != b->kind) return a == b;
@@ -135,14 +135,14 @@ static bool is_same_tree(translator *t, const node *a, const node *b) {
     if (IS(a, PARAMETER)) return a->parameter == b->parameter;
     if (!(IS(a, STRING) ? str_equal : str_equal_fold)(tr_text(a), tr_text(b))) return false;
     for (a = a->child, b = b->child; a && b; a = a->next, b = b->next)
-        if (!is_same_tree(t, a, b)) return false;
+        if (!tr_same_tree(t, a, b)) return false;
     return a == b;
 }
 
 const group *tr_find_group(translator *t, const node *n) {
     for (size_t i = 0; i < t->scope->groups.count; i++) {
         const group *g = &t->scope->groups.items[i];
-        if (g->field ? g->field == tr_find_field(t, n) : g->typed && is_same_tree(t, g->typed, n)) return g;
+        if (g->field ? g->field == tr_find_field(t, n) : g->typed && tr_same_tree(t, g->typed, n)) return g;
     }
     return NULL;
 }
@@ -198,9 +198,11 @@ static relation *find_relation(translator *t, str name, scope **in) {
 /* A row is a struct. Its `exact` is its JSON. */
 static expr whole_row(translator *t, const scope *in, relation *r, const node *at) {
     texts members = {0}, types = {0}, json = {0};
+    exprs values = {0};
     for (size_t i = 0; i < r->fields.count; i++) {
         field *f = &r->fields.items[i];
         expr value = tr_settle(t, use_field(t, in, f, at));
+        PUSH(values, value);
         PUSH(members, SQL("$i := $q", f->name, value.sql));
         PUSH(types,
              SQL("$i $q", f->name,
@@ -211,7 +213,8 @@ static expr whole_row(translator *t, const scope *in, relation *r, const node *a
     }
     return (expr){SQL("struct_pack($q)", tr_join(t, members, ", ")),
                   {DIALECT_OTHER, .name = SQL("STRUCT($q)", tr_join(t, types, ", ")).ptr},
-                  .exact = SQL("('{' || concat_ws(',', $q) || '}')", tr_join(t, json, ", "))};
+                  .exact = SQL("('{' || concat_ws(',', $q) || '}')", tr_join(t, json, ", ")),
+                  .record = tr_record(t, values)};
 }
 
 expr tr_member(translator *t, expr whole, str name, const node *at) {

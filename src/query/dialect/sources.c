@@ -57,13 +57,16 @@ static smew_status read_columns(query_statement *s, dialect_source *source, smew
     return !rc && a->failed ? err_no_memory(err) : rc;
 }
 
+#define FOUND_TABLE                                                                                          \
+    "WITH found AS (SELECT database_oid, table_oid FROM system.main.duckdb_tables() WHERE $q ORDER BY "      \
+    "temporary DESC, schema_name = current_schema() DESC LIMIT 1) "
+
 /* A row for the table, and for each rule: its kind, its column's name, and its text or its key's name. */
 static smew_status read_rules(query_statement *s, dialect_source *source, db_rows *out, smew_error *err) {
     sqlbuf sql = {0};
     sqlbuf_format(&sql,
-                  "WITH found AS (SELECT database_oid, table_oid FROM system.main.duckdb_tables() WHERE $q"
-                  " ORDER BY temporary DESC, schema_name = current_schema() DESC LIMIT 1) SELECT 'TABLE', "
-                  "'', '' FROM found"
+                  FOUND_TABLE
+                  "SELECT 'TABLE', '', '' FROM found"
                   " UNION ALL SELECT constraint_type, unnest(constraint_column_names), coalesce(expression, "
                   "constraint_index::VARCHAR)"
                   " FROM system.main.duckdb_constraints() JOIN found USING (database_oid, table_oid)",
@@ -237,6 +240,60 @@ dialect_source *tr_describe_table(translator *t, texts names, bool with_rules, c
     return describe(t, SQL("SELECT * FROM $q", tr_path_sql(t, names)),
                     SQL("lower(table_name) = lower($s) AND $q", *last, place),
                     with_rules ? OF_CATALOG_WITH_RULES : OF_CATALOG, at);
+}
+
+static dialect_source *look_for(translator *t, texts names) {
+    if (t->status) return NULL;
+    dialect_source *source = tr_describe_table(t, names, false, NULL);
+    if (t->status == SMEW_INVALID) t->status = SMEW_OK;
+    return source;
+}
+
+dialect_source *tr_describe_if_there(translator *t, texts names) {
+    dialect_use_once(t);
+    return look_for(t, names);
+}
+
+static texts in_schema(translator *t, const char *schema, str name) {
+    texts names = {0};
+    PUSH(names, str_of(schema));
+    PUSH(names, name);
+    return names;
+}
+
+texts tr_locate(translator *t, texts names) {
+    const buf *path = &t->session->path;
+    if (names.count != 1 || !path->len) return names;
+    texts found = in_schema(t, "temp", names.items[0]);
+    for (const char *schema = path->ptr; !look_for(t, found); schema += strlen(schema) + 1) {
+        if (schema == path->ptr + path->len) {
+            dialect_use_once(t);
+            return in_schema(t, path->ptr, names.items[0]);
+        }
+        found = in_schema(t, schema, names.items[0]);
+    }
+    return found;
+}
+
+db_rows tr_list_indexes(translator *t, const dialect_source *table) {
+    sqlbuf sql = {0};
+    db_rows found = {0};
+    smew_error failure;
+    sqlbuf_format(&sql,
+                  FOUND_TABLE
+                  "SELECT database_name, schema_name, index_name, sql FROM system.main.duckdb_indexes() JOIN "
+                  "found USING (database_oid, table_oid) WHERE sql IS NOT NULL",
+                  table->table_filter);
+    dialect_use_once(t);
+    if (!db_query(t->s->con, &sql, &t->memory, &found, &failure)) return found;
+    tr_adopt_failure(t, &failure, NULL);
+    return (db_rows){0};
+}
+
+str tr_sequence_of(translator *t, const source_column *c) {
+    str given = c->default_sql;
+    if (!str_starts_with(given, STR("nextval('")) || given.ptr[given.len - 1] != ')') return (str){0};
+    return tokens_unquote(&t->memory, (str){given.ptr + strlen("nextval("), given.len - strlen("nextval()")});
 }
 
 texts tr_path(translator *t, const node *path) {

@@ -1,5 +1,5 @@
 /* special.c: the functions whose type or SQL depends on more than a row of a table can say. */
-#include "query/dialect/helpers.h"
+#include "query/dialect/cursor.h"
 #include "query/dialect/translator.h"
 
 static expr argument(const call *c, size_t i) { return i < c->args.count ? c->args.items[i] : tr_null(); }
@@ -79,14 +79,16 @@ static expr pick_argument(translator *t, call *c) {
 
 static expr modulo(translator *t, call *c) { return tr_arithmetic(t, '%', argument(c, 0), argument(c, 1)); }
 
-static expr absolute(translator *t, call *c) {
-    expr e = tr_number(t, argument(c, 0));
+expr tr_absolute(translator *t, expr e) {
+    e = tr_number(t, e);
     if (t->is_mysql && dialect_is_integer(e.type) && !e.type.is_unsigned)
         e = tr_convert(t, e, TYPE(BIGINT), TO_WIDEN);
     if (t->is_mysql && HAS_TYPE(e, FLOAT)) e = tr_convert(t, e, TYPE(DOUBLE), TO_WIDEN);
     if (e.exact.ptr) return tr_from_exact(t, SQL("ltrim($q, '-')", e.exact), tr_scale(e));
     return (expr){SQL("abs($q)", e.sql), e.type, .places = e.places};
 }
+
+static expr absolute(translator *t, call *c) { return tr_absolute(t, argument(c, 0)); }
 
 /* Both dialects round a double's halves to even. */
 static expr round_real(translator *t, const call *c, expr e, expr places) {
@@ -167,7 +169,7 @@ static expr trim(translator *t, call *c) {
                          c->args.count);
 }
 
-/* PostgreSQL's format, with %s, %I and %L. */
+/* PostgreSQL's format, with %s, %I and %L, each of which may have a place and a width. */
 static expr format(translator *t, call *c) {
     str rest = tr_constant(t, argument(c, 0), "");
     if (!rest.ptr) return tr_refuse(t, c->node);
@@ -176,14 +178,24 @@ static expr format(translator *t, call *c) {
     for (bool has_mark = true; has_mark;) {
         PUSH(parts, SQL("$s", str_take_until(&rest, '%', &has_mark)));
         if (!has_mark) break;
-        if (!rest.len || !strchr("%sIL", *rest.ptr) || (*rest.ptr != '%' && next >= c->args.count))
+        str ahead = rest, place = cursor_digits(&ahead, 4);
+        if (cursor_accept(&ahead, '$')) {
+            next = (size_t)helper_integer(place);
+            rest = ahead;
+        }
+        bool pads_right = cursor_accept(&rest, '-');
+        str width = cursor_digits(&rest, 4);
+        if (!cursor_is_at(rest, "%sIL") || (*rest.ptr != '%' && (!next || next >= c->args.count)))
             return tr_refuse(t, c->node);
         expr value = *rest.ptr == '%' ? tr_typed(STR("'%'"), TYPE(TEXT))
                                       : tr_typed(tr_shown(t, tr_settle(t, argument(c, next++))), TYPE(TEXT));
         if (*rest.ptr == 'I' || *rest.ptr == 'L')
             value = tr_must_apply(
                 t, c->node, *rest.ptr == 'I' ? STR("format identifier") : STR("quote_nullable"), &value, 1);
-        PUSH(parts, value.sql);
+        PUSH(parts, !width.len ? value.sql
+                               : FILL(pads_right ? "rpad($1, greatest($2, length($1))::INTEGER, ' ')"
+                                                 : "lpad($1, greatest($2, length($1))::INTEGER, ' ')",
+                                      SQL("coalesce($q, '')", value.sql), width));
         rest = str_skip(rest, 1);
     }
     return tr_typed(SQL("concat($q)", tr_join(t, parts, ", ")), TYPE(TEXT));
@@ -197,7 +209,7 @@ static expr regexp(translator *t, call *c) {
         return tr_refuse(t, c->node);
     bool finds_all = tr_is(c->name, "regexp_matches") && strchr(flags.ptr, 'g');
     if (finds_all) flags = strchr(flags.ptr, 'i') ? STR("i") : STR("");
-    expr args[] = {argument(c, 0), argument(c, 1), argument(c, 2), tr_null()};
+    expr args[] = {argument(c, 0), tr_regular_expression(t, argument(c, 1)), argument(c, 2), tr_null()};
     args[with_flags - 1] = tr_string(t, SQL("s$q", flags));
     if (!tr_is_listed("regexp_match,regexp_matches", c->name))
         return tr_must_apply(t, c->node, c->name, args, with_flags);
@@ -205,12 +217,13 @@ static expr regexp(translator *t, call *c) {
     if (!pattern.ptr) return tr_refuse(t, c->node);
     texts groups = {0};
     str text = tr_text_of(t, args[0]),
-        extract = finds_all ? STR("regexp_extract_all") : STR("regexp_extract");
+        pick = finds_all ? STR("") : STR("[1]"); /* regexp_extract gives '' for a group that took no part */
     for (size_t i = 0; i < pattern.len; i += 1 + (pattern.ptr[i] == '\\'))
         if (pattern.ptr[i] == '(' && pattern.ptr[i + 1] != '?')
-            PUSH(groups,
-                 SQL("$q($q, $s, $d, $q)", extract, text, pattern, (int64_t)groups.count + 1, args[2].sql));
-    if (!groups.count) PUSH(groups, SQL("$q($q, $s, 0, $q)", extract, text, pattern, args[2].sql));
+            PUSH(groups, SQL("regexp_extract_all($q, $s, $d, $q)$q", text, pattern, (int64_t)groups.count + 1,
+                             args[2].sql, pick));
+    if (!groups.count)
+        PUSH(groups, SQL("regexp_extract_all($q, $s, 0, $q)$q", text, pattern, args[2].sql, pick));
     dialect_type type = {DIALECT_TEXT, .dimensions = 1};
     if (finds_all && groups.count)
         return tr_typed(SQL("unnest(list_transform($q, lambda m, i: list_transform([$q], lambda g: g[i])))",
@@ -243,15 +256,74 @@ static expr build_json(translator *t, call *c) {
         (dialect_type){DIALECT_JSON, .oid = is_binary ? DIALECT_OID_JSONB : DIALECT_OID_JSON});
 }
 
-/* DuckDB has these with one path each. */
+/* The letters are explained in json_changes.c. */
 static expr change_json(translator *t, call *c) {
+    static const char *const ways[][2] = {{"json_set", "'rc'"},         {"json_insert", "'c'"},
+                                          {"json_replace", "'r'"},      {"json_remove", "'d'"},
+                                          {"json_array_append", "'p'"}, {"json_array_insert", "'bc'"}};
+    size_t way = 0;
+    while (way + 1 < COUNT_OF(ways) && !tr_is(c->name, ways[way][0])) way++;
     bool removes = tr_is(c->name, "json_remove");
-    str sql = tr_convert(t, argument(c, 0), TYPE(JSON), TO_CAST).sql;
-    for (size_t i = 1; i < c->args.count; i += 2 - removes) {
-        str value = removes ? STR("") : SQL(", CAST($q AS JSON)", tr_json_of(t, argument(c, i + 1)));
-        sql = SQL("$q($q, $q$q)", c->name, sql, tr_text_of(t, argument(c, i)), value);
+    if (!removes && c->args.count % 2 == 0)
+        return dialect_fail(t, c->node, "Binder Error: %s takes paths and values in pairs", c->name.ptr);
+    str sql = SQL("$q::VARCHAR", tr_convert(t, argument(c, 0), TYPE(JSON), TO_CAST).sql);
+    for (size_t i = 1; i < c->args.count; i += 2 - removes)
+        sql = FILL("#mysql_change($*)", sql, tr_text_of(t, argument(c, i)), str_of(ways[way][1]),
+                   removes ? STR("''") : tr_json_of(t, argument(c, i + 1)));
+    return tr_typed(FILL("CAST(#json_spaced($1) AS JSON)", sql), TYPE(JSON));
+}
+
+static expr to_json(translator *t, call *c) {
+    expr value = argument(c, 0);
+    if (HAS_TYPE(value, JSON))
+        return tr_convert(t, value,
+                          (dialect_type){DIALECT_JSON, .oid = tr_is(c->name, "to_json") ? DIALECT_OID_JSON
+                                                                                        : DIALECT_OID_JSONB},
+                          TO_CAST);
+    return tr_must_apply(t, c->node, c->name, &value, 1);
+}
+
+/* ---- Arrays ---- */
+
+/* PostgreSQL's arrays of several dimensions are rectangles, and DuckDB's are lists of lists. */
+static expr measure_array(translator *t, call *c) {
+    expr array = argument(c, 0);
+    if (!array.type.dimensions) return tr_must_apply(t, c->node, c->name, c->args.items, c->args.count);
+    bool is_vector = dialect_is_vector(array.type);
+    texts lengths = {0}, bounds = {0};
+    str inner = array.sql;
+    for (int i = 0; i < array.type.dimensions; i++, inner = SQL("($q)[1]", inner)) {
+        PUSH(lengths, SQL("nullif(len($q), 0)", inner));
+        PUSH(bounds, SQL("'[$d:' || (nullif(len($q), 0) - $d) || ']'", (int64_t)!is_vector, inner,
+                         (int64_t)is_vector));
     }
-    return tr_typed(FILL("CAST(#json_spaced($1::VARCHAR) AS JSON)", sql), TYPE(JSON));
+    if (tr_is(c->name, "array_dims")) return tr_typed(SQL("($q)", tr_join(t, bounds, " || ")), TYPE(TEXT));
+    str sql = tr_is(c->name, "array_ndims")
+                  ? SQL("CASE WHEN len($q) > 0 THEN $d END", array.sql, (int64_t)array.type.dimensions)
+                  : SQL("[$q][greatest($q, 0)]", tr_join(t, lengths, ", "),
+                        tr_convert(t, argument(c, 1), TYPE(INTEGER), TO_WIDEN).sql);
+    if (tr_is(c->name, "array_lower")) sql = SQL("sign($q)", sql);
+    if (is_vector && tr_is_listed("array_lower,array_upper", c->name)) sql = SQL("$q - 1", sql);
+    return tr_typed(tr_cast(t, sql, TYPE(INTEGER)), TYPE(INTEGER));
+}
+
+static expr over_elements(translator *t, call *c) {
+    expr *array = c->args.items;
+    for (; array->type.dimensions > 1; array->type.dimensions--) array->sql = SQL("flatten($q)", array->sql);
+    if (dialect_is_vector(array->type)) array->type.oid = 0;
+    if (tr_is(c->name, "array_to_string") && array->type.dimensions) {
+        dialect_type element = array->type;
+        element.dimensions = 0;
+        str name = tr_made_up(t, STR("e"));
+        *array = tr_typed(SQL("list_transform($q, lambda $q: $q)", array->sql, name,
+                              tr_shown(t, tr_from_stored(t, name, element))),
+                          (dialect_type){DIALECT_TEXT, .dimensions = 1});
+    }
+    expr result;
+    if (tr_apply(t, c->name, array, c->args.count, &result)) return result;
+    return array->type.kind == DIALECT_OTHER || tr_is(c->name, "unnest")
+               ? tr_duckdb_call(t, c, STR(""), STR(""), STR(""))
+               : tr_must_apply(t, c->node, c->name, array, c->args.count);
 }
 
 /* ---- The session and the statement ---- */
@@ -281,9 +353,30 @@ static expr grouping(translator *t, call *c) {
     return tr_typed(SQL("CAST(grouping($q) AS INTEGER)", tr_join(t, keys, ", ")), TYPE(INTEGER));
 }
 
+/* DuckDB must know a sequence when it binds, so pg_get_serial_sequence of constants is looked up at once. */
+static expr serial_sequence(translator *t, const node *function) {
+    const node *table = CHILD(function, ARGUMENTS)->child;
+    if (!IS(table, STRING) || !IS(table->next, STRING)) return tr_refuse(t, function);
+    str path = dialect_name(t, table), col = dialect_name(t, table->next);
+    smew_sql_lexer lexer = smew_sql_lex(SMEW_SQL_POSTGRESQL, path.ptr, path.len);
+    texts names = {0};
+    for (smew_sql_token k; (k = smew_sql_next_token(&lexer)).kind != SMEW_SQL_TOKEN_END;)
+        if (!smew_sql_token_is(k, "."))
+            PUSH(names, dialect_name(t, &(node){.text = k.text, .length = (uint32_t)k.length}));
+    if (names.count == 2 && tr_is(names.items[0], "public")) names.items[0] = STR("main");
+    const dialect_source *source = tr_describe_table(t, tr_locate(t, names), true, table);
+    for (size_t i = 0; source && i < source->count; i++)
+        if (str_equal(source->columns[i].name, col) && tr_sequence_of(t, &source->columns[i]).ptr)
+            return tr_string(t, tr_sequence_of(t, &source->columns[i]));
+    return dialect_fail(t, function, "Binder Error: the column \"%.*s\" has no sequence", STR_ARG(col));
+}
+
 static expr use_sequence(translator *t, call *c) {
     const node *name = c->typed.items[0];
     expr sequence = IS(name, CAST) ? dialect_expression(t, name->child) : argument(c, 0);
+    if (IS(name, FUNCTION) && tr_is(tr_function_name(t, name), "pg_get_serial_sequence") &&
+        CHILD(name, ARGUMENTS))
+        sequence = serial_sequence(t, name);
     if (sequence.literal.ptr && str_starts_with(sequence.literal, STR("public.")))
         sequence = tr_string(t, SQL("main$q", str_skip(sequence.literal, strlen("public"))));
     c->args.items[0] = sequence;
@@ -317,7 +410,12 @@ static const struct {
     {"json_build_object,jsonb_build_object,json_build_array,jsonb_build_array", IN_POSTGRESQL, 0, ANY_NUMBER,
      build_json},
     {"json_object,json_array", IN_MYSQL, 0, ANY_NUMBER, build_json},
-    {"json_set,json_insert,json_replace,json_remove", IN_MYSQL, 2, ANY_NUMBER, change_json},
+    {"json_set,json_insert,json_replace,json_remove,json_array_append,json_array_insert", IN_MYSQL, 2,
+     ANY_NUMBER, change_json},
+    {"to_json,to_jsonb", IN_POSTGRESQL, 1, 1, to_json},
+    {"array_length,array_lower,array_upper", IN_POSTGRESQL, 2, 2, measure_array},
+    {"array_dims,array_ndims", IN_POSTGRESQL, 1, 1, measure_array},
+    {"unnest,cardinality,array_to_string", IN_POSTGRESQL, 1, 3, over_elements},
     {"last_insert_id", IN_MYSQL, 0, 1, last_insert_id},
     {"values,value", IN_MYSQL, 1, 1, proposed_value},
     {"grouping", IN_BOTH, 1, ANY_NUMBER, grouping},

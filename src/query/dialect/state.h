@@ -64,6 +64,7 @@ typedef struct dialect_session {
     void **states;                  /* one for each */
     arena memory;
 
+    buf path;       /* as dialect_set_path took it */
     lookup sources; /* by their query */
     buf source_list;
     uint64_t checks; /* a source is checked once in each */

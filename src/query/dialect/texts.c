@@ -1,13 +1,14 @@
 /* texts.c: values read from text, and written as text, where a dialect differs from DuckDB. */
 #include <float.h>
 #include <inttypes.h>
+#include <isa-l/crc.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "base/json_text.h"
 #include "base/number.h"
-#include "query/dialect/helpers.h"
+#include "query/dialect/cursor.h"
 
 static size_t skip_digits(str text, size_t at) {
     while (at < text.len && ascii_is_digit(text.ptr[at])) at++;
@@ -129,14 +130,15 @@ static size_t count_places(str picture) {
     return count;
 }
 
-static void put_whole_part(buf *out, str picture, str digits, bool is_negative, bool is_tight) {
+/* `sign` goes before the first digit, unless it is NUL. */
+static void put_whole_part(buf *out, str picture, str digits, char sign, bool is_tight) {
     size_t left = count_places(picture);
     bool has_begun = false, overflows = digits.len > left;
     for (size_t i = 0; i <= picture.len; i++) {
         char c = (char)(i < picture.len ? picture.ptr[i] : '0');
         bool is_place = c == '9' || c == '0';
         if (!has_begun && is_place && (c == '0' || left <= digits.len)) {
-            if (is_negative || !is_tight) buf_put(out, is_negative ? '-' : ' ');
+            if (sign) buf_put(out, sign);
             has_begun = true;
         }
         if (i == picture.len || (!has_begun && is_tight)) {
@@ -151,15 +153,47 @@ static void put_whole_part(buf *out, str picture, str digits, bool is_negative, 
     }
 }
 
-/* PostgreSQL's to_char of a number, for pictures of 9, 0, commas and a point, after an optional FM. */
+/* Takes what stands for itself: text in double quotes, and signs such as $ and %. */
+static str take_plain(str *picture) {
+    size_t len = 0;
+    for (bool in_quotes = false; len < picture->len; len++) {
+        char c = picture->ptr[len];
+        in_quotes ^= c == '"';
+        if (!in_quotes && (cursor_is_word_character(c) || c == '.' || c == ',')) break;
+    }
+    return cursor_take(picture, len);
+}
+
+static void put_plain(buf *out, str text) {
+    for (size_t i = 0; i < text.len; i++)
+        if (text.ptr[i] != '"') buf_put(out, text.ptr[i]);
+}
+
+static bool accept_mark(str *picture, str mark) {
+    return picture->len >= mark.len && str_equal_fold((str){picture->ptr, mark.len}, mark) &&
+           cursor_take(picture, mark.len).len;
+}
+
+static str take_run(str *picture, const char *characters) {
+    size_t len = 0;
+    while (cursor_is_at(str_skip(*picture, len), characters)) len++;
+    return cursor_take(picture, len);
+}
+
+/* PostgreSQL's to_char of a number. A picture is FM, text, S, digits with commas and a point, S or MI, and
+ * text. */
 void texts_picture(helper_call *call) {
-    str picture = call->args[1];
-    bool is_tight = picture.len > 1 && str_equal_fold((str){picture.ptr, 2}, STR("FM")), has_point, ignored;
-    if (is_tight) picture = str_skip(picture, 2);
-    str whole = str_take_until(&picture, memchr(picture.ptr, 'D', picture.len) ? 'D' : '.', &has_point);
-    bool is_known = count_places(picture) == picture.len && count_places(whole) + picture.len > 0;
-    for (size_t i = 0; i < whole.len; i++) is_known &= whole.ptr[i] && strchr("90,G", whole.ptr[i]);
-    if (!is_known) return helper_fail(call, "the picture \"%.*s\" is not supported", STR_ARG(call->args[1]));
+    str rest = call->args[1];
+    bool is_tight = accept_mark(&rest, STR("FM")), ignored;
+    str before = take_plain(&rest);
+    bool has_plus = accept_mark(&rest, STR("S"));
+    str whole = take_run(&rest, "90,G");
+    bool has_point = accept_mark(&rest, STR(".")) || accept_mark(&rest, STR("D"));
+    str picture = take_run(&rest, "90");
+    bool ends_in_sign = accept_mark(&rest, STR("S")), ends_in_minus = accept_mark(&rest, STR("MI"));
+    str after = take_plain(&rest);
+    if (rest.len || !(count_places(whole) + picture.len))
+        return helper_fail(call, "the picture \"%.*s\" is not supported", STR_ARG(call->args[1]));
     char places[NUMBER_TEXT_MAX];
     buf rounded = {0};
     helper_call rounding = {(str[]){call->args[0], {places, number_write_integer(places, picture.len)}}, 2,
@@ -175,11 +209,40 @@ void texts_picture(helper_call *call) {
            picture.ptr[shown - 1] == '9')
         shown--;
     if (str_equal(digits, STR("0")) && shown) digits.len = 0;
-    put_whole_part(call->out, whole, digits, is_negative, is_tight);
+    char sign = (char)(is_negative ? '-' : has_plus || ends_in_sign ? '+' : is_tight ? '\0' : ' ');
+    put_plain(call->out, before);
+    put_whole_part(call->out, whole, digits, (char)(ends_in_sign || ends_in_minus ? '\0' : sign), is_tight);
     if (has_point && picture.len) buf_put(call->out, '.');
     for (size_t i = 0; i < shown; i++)
         buf_put(call->out, (char)(digits.len > count_places(whole) ? '#' : fraction.ptr[i]));
+    if ((ends_in_sign || ends_in_minus) && sign) buf_put(call->out, sign);
+    put_plain(call->out, after);
     buf_free(&rounded);
+}
+
+/* MySQL's CONV, in 64 bits. A negative base means that the number has a sign. */
+void texts_radix(helper_call *call) {
+    static const char digits[] = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+    int64_t from = llabs(helper_integer(call->args[1])), signed_to = helper_integer(call->args[2]),
+            to = llabs(signed_to);
+    call->is_null = from < 2 || from > 36 || to < 2 || to > 36 || !call->args[0].len;
+    if (call->is_null) return;
+    char text[2 * NUMBER_TEXT_MAX + 65], *first = text + sizeof text;
+    snprintf(text, sizeof text, "%.*s", STR_ARG(call->args[0]));
+    if (from == 16 && *text && ascii_lower(text[1]) == 'x') text[1] = '\0'; /* strtoull would take 0x */
+    uint64_t value = strtoull(text, NULL, (int)from);
+    if (signed_to < 0 && (int64_t)value < 0) {
+        buf_put(call->out, '-');
+        value = -value;
+    }
+    do *--first = digits[value % (uint64_t)to];
+    while (value /= (uint64_t)to);
+    buf_append(call->out, str_between(first, text + sizeof text));
+}
+
+void texts_crc32(helper_call *call) {
+    buf_printf(call->out, "%" PRIu32,
+               crc32_gzip_refl(0, (const unsigned char *)call->args[0].ptr, call->args[0].len));
 }
 
 /* ---- Times ---- */

@@ -1,7 +1,7 @@
 /* times.c: the date functions that take a unit or a format. */
 #include <strings.h>
 
-#include "query/dialect/helpers.h"
+#include "query/dialect/cursor.h"
 #include "query/dialect/translator.h"
 
 static expr argument(const call *c, size_t i) { return i < c->args.count ? c->args.items[i] : tr_null(); }
@@ -64,8 +64,14 @@ static expr shift(translator *t, expr value, expr amount, const time_unit *unit,
             : SQL("$q * $d", tr_convert(t, amount, TYPE(BIGINT), TO_WIDEN).sql, unit->months + unit->micros);
     str step = SQL("$q $q", goes_back ? STR("-") : STR("+"),
                    FILL(unit->months ? "to_months(CAST($1 AS INTEGER))" : "to_microseconds($1)", count));
+    if (HAS_TYPE(value, TIME) && unit->months)
+        return dialect_fail(t, NULL, "Not implemented Error: adding months to a TIME is not supported");
     if (HAS_TYPE(value, TIME))
-        return dialect_fail(t, NULL, "Not implemented Error: adding an interval to a TIME is not supported");
+        return tr_must_apply(
+            t, NULL, STR("time of"),
+            (expr[]){tr_typed(SQL("(epoch_us($q) $q $q)", value.sql, goes_back ? STR("-") : STR("+"), count),
+                              TYPE(BIGINT))},
+            1);
     bool keeps_dates = unit->months || unit->micros >= DAY;
     expr from = tr_temporal(t, value);
     dialect_type type = {
@@ -120,7 +126,7 @@ static expr extract(translator *t, call *c) {
                                  : tr_constant(t, argument(c, 0), "epoch");
     if (!part.len || !c->args.count) return tr_refuse(t, c->node);
     if (t->is_mysql) return tr_must_apply(t, c->node, part, &c->args.items[c->args.count - 1], 1);
-    if (ascii_lower(part.ptr[part.len - 1]) == 's') part.len--;
+    if (ascii_lower(part.ptr[part.len - 1]) == 's' && part.len > 1) part.len--;
     expr value = tr_must_apply(t, c->node, SQL("extract $q", part), &c->args.items[c->args.count - 1], 1);
     return tr_is(c->name, "extract") ? value : tr_convert(t, value, TYPE(DOUBLE), TO_WIDEN);
 }
@@ -129,13 +135,18 @@ static expr extract(translator *t, call *c) {
 
 typedef struct {
     const char *mark;
-    const char *reads;  /* DuckDB's mark for strptime, or NULL */
-    const char *writes; /* a template, or NULL if strftime takes that same mark */
+    const char *plain;  /* DuckDB's mark for strftime, or NULL */
+    const char *writes; /* or else a template */
     int padded_to;      /* a name's width in PostgreSQL */
 } format_mark;
 
 #define MYSQL_WEEK(mode, part)                                                                               \
     "right(left(#week(year($1)::VARCHAR, dayofyear($1)::VARCHAR, isodow($1)::VARCHAR, '" mode "'), " part
+
+#define FRACTION(places)                                                                                     \
+    { "FF" places, NULL, "left(strftime($1, '%f'), " places ")", 0 }
+#define ERA "CASE WHEN year($1) > 0 THEN 'AD' WHEN year($1) <= 0 THEN 'BC' END"
+#define DOTTED_HALF "(left(strftime($1, '%p'), 1) || '.M.')"
 
 // clang-format off
 static const format_mark mysql_marks[] = {
@@ -163,9 +174,14 @@ static const format_mark postgresql_marks[] = {
     {"D", NULL, "(dayofweek($1) + 1)::VARCHAR", 0}, {"Q", NULL, "quarter($1)::VARCHAR", 0},
     {"WW", NULL, "lpad(((dayofyear($1) + 6) // 7)::VARCHAR, 2, '0')", 0}, {"W", NULL, "((day($1) + 6) // 7)::VARCHAR", 0},
     {"OF", "%z", NULL, 0},
-    {"TZ", NULL, NULL, 0}, {"TH", NULL, NULL, 0}, {"TM", NULL, NULL, 0}, {"FF", NULL, NULL, 0}, {"FX", NULL, NULL, 0},
-    {"BC", NULL, NULL, 0}, {"AD", NULL, NULL, 0}, {"CC", NULL, NULL, 0}, {"RM", NULL, NULL, 0}, {"A.", NULL, NULL, 0},
-    {"P.", NULL, NULL, 0}, {"B.", NULL, NULL, 0}, {"Y", NULL, NULL, 0}, {"I", NULL, NULL, 0}, {"J", NULL, NULL, 0},
+    {"TZH", NULL, "left(strftime($1, '%z'), 3)", 0}, {"TZM", NULL, "lpad(abs(timezone_minute($1))::VARCHAR, 2, '0')", 0},
+    {"TZ", NULL, "CASE strftime($1, '%Z') WHEN '' THEN '' WHEN 'UTC' THEN 'UTC' ELSE #fail('TZ is not supported outside UTC: ' || $1) END", -1},
+    FRACTION("1"), FRACTION("2"), FRACTION("3"), FRACTION("4"), FRACTION("5"), FRACTION("6"),
+    {"BC", NULL, ERA, -1}, {"AD", NULL, ERA, -1}, {"A.M.", NULL, DOTTED_HALF, -1}, {"P.M.", NULL, DOTTED_HALF, -1},
+    {"CC", NULL, "lpad(century($1)::VARCHAR, 2, '0')", 0}, {"J", NULL, "julian($1::DATE)::BIGINT::VARCHAR", 0},
+    {"RM", NULL, "['I', 'II', 'III', 'IV', 'V', 'VI', 'VII', 'VIII', 'IX', 'X', 'XI', 'XII'][month($1)]", 4},
+    {"Y,", NULL, NULL, 0}, {"Y", NULL, "right(strftime($1, '%Y'), 1)", 0}, {"IYY", NULL, NULL, 0}, {"IY", NULL, "right(strftime($1, '%G'), 2)", 0},
+    {"FX", NULL, NULL, 0}, {"A.", NULL, NULL, 0}, {"B.", NULL, NULL, 0}, {"I", NULL, NULL, 0},
     {0},
 };
 // clang-format on
@@ -173,11 +189,13 @@ static const format_mark postgresql_marks[] = {
 typedef struct {
     const format_mark *mark; /* NULL for plain text */
     str text;
-    bool is_tight; /* after FM */
+    bool is_tight; /* after FM or TM */
+    str ordinal;   /* a TH that follows */
 } format_piece;
 
 static format_piece take_piece(const translator *t, str *rest) {
-    format_piece piece = {.is_tight = !t->is_mysql && rest->len > 2 && tr_is((str){rest->ptr, 2}, "FM")};
+    format_piece piece = {.is_tight =
+                              !t->is_mysql && rest->len > 2 && tr_is_listed("FM,TM", (str){rest->ptr, 2})};
     *rest = str_skip(*rest, piece.is_tight ? 2 : 0);
     for (const format_mark *m = t->is_mysql ? mysql_marks : postgresql_marks; m->mark; m++) {
         piece.text = (str){rest->ptr, strlen(m->mark)};
@@ -186,6 +204,8 @@ static format_piece take_piece(const translator *t, str *rest) {
             continue;
         *rest = str_skip(*rest, piece.text.len);
         piece.mark = m;
+        if (!t->is_mysql && !m->padded_to && rest->len > 1 && tr_is((str){rest->ptr, 2}, "TH"))
+            piece.ordinal = cursor_take(rest, 2);
         return piece;
     }
     bool is_closed, is_marked = *rest->ptr == (t->is_mysql ? '%' : '"') && rest->len > 1;
@@ -198,7 +218,7 @@ static format_piece take_piece(const translator *t, str *rest) {
 }
 
 static void put_pattern(buf *pattern, format_piece piece) {
-    if (piece.mark) return buf_append(pattern, str_of(piece.mark->reads ? piece.mark->reads : ""));
+    if (piece.mark) return buf_append(pattern, str_of(piece.mark->plain ? piece.mark->plain : ""));
     for (size_t i = 0; i < piece.text.len; i++)
         buf_append(pattern, piece.text.ptr[i] == '%' ? STR("%%") : (str){piece.text.ptr + i, 1});
 }
@@ -206,15 +226,38 @@ static void put_pattern(buf *pattern, format_piece piece) {
 /* A name has its mark's case, and FM drops the padding. Empty where strftime's mark says it all. */
 static str adjusted(translator *t, format_piece piece, str value) {
     const format_mark *m = piece.mark;
-    if (!m || (!m->writes && !m->padded_to && !piece.is_tight)) return STR("");
-    str sql = m->writes ? FILL(m->writes, value) : SQL("strftime($q, $s)", value, str_of(m->reads));
-    if (!m->padded_to) return piece.is_tight ? SQL("CAST(CAST($q AS INTEGER) AS VARCHAR)", sql) : sql;
+    if (!m || (!m->writes && !m->padded_to && !piece.is_tight && !piece.ordinal.len)) return STR("");
+    str sql = m->writes ? FILL(m->writes, value) : SQL("strftime($q, $s)", value, str_of(m->plain));
+    if (!m->padded_to && piece.is_tight) sql = SQL("CAST(CAST($q AS INTEGER) AS VARCHAR)", sql);
+    if (piece.ordinal.len)
+        sql = FILL("($1 || $2(CASE WHEN $1 LIKE '%1_' THEN 'th' ELSE coalesce(['st', 'nd', 'rd'][right($1, "
+                   "1)::INTEGER], 'th') END))",
+                   sql, *piece.ordinal.ptr == 'T' ? STR("upper") : STR("lower"));
+    if (!m->padded_to) return sql;
     if (piece.text.ptr[0] >= 'a') sql = SQL("lower($q)", sql);
-    if (piece.text.ptr[1] < 'a') sql = SQL("upper($q)", sql);
+    if (piece.text.ptr[0] < 'a' && piece.text.ptr[1] < 'a') sql = SQL("upper($q)", sql);
     return piece.is_tight || m->padded_to < 0 ? sql : SQL("rpad($q, $d, ' ')", sql, (int64_t)m->padded_to);
 }
 
-static expr write_time(translator *t, const call *c, expr value, str format) {
+/* The parts of a duration that a clock would get wrong. Empty for any other. */
+static str duration_part(translator *t, const call *c, format_piece piece, expr duration) {
+    if (!piece.mark || !duration.sql.ptr) return STR("");
+    str mark = str_of(piece.mark->mark), sql = duration.sql;
+    if (tr_is_listed("HH,HH12,MI,SS,MS,US,AM,PM", mark) || (t->is_mysql && strchr("hIilpSsf%", mark.ptr[1])))
+        return STR("");
+    if (t->is_mysql && strchr("HkT", mark.ptr[1]))
+        return FILL(mark.ptr[1] == 'k'   ? "hour($1)::VARCHAR"
+                    : mark.ptr[1] == 'H' ? "printf('%02d', hour($1))"
+                                         : "printf('%02d:%02d:%02d', hour($1), minute($1), second($1))",
+                    sql);
+    str part = tr_is(mark, "HH24") ? STR("hour")
+               : tr_is(mark, "DD") ? STR("day")
+               : tr_is(mark, "MM") ? STR("month")
+                                   : tr_refuse(t, c->node).sql;
+    return FILL(piece.is_tight ? "$2($1)::VARCHAR" : "printf('%02d', $2($1))", sql, part);
+}
+
+static expr write_time(translator *t, const call *c, expr value, expr duration, str format) {
     if (!format.ptr)
         return dialect_fail(t, c->node,
                             "Not implemented Error: a format that is no constant is not supported");
@@ -223,11 +266,12 @@ static expr write_time(translator *t, const call *c, expr value, str format) {
     for (bool is_last = false; !is_last;) {
         is_last = !format.len;
         format_piece piece = is_last ? (format_piece){0} : take_piece(t, &format);
-        bool is_known = !piece.mark || piece.mark->reads || piece.mark->writes;
+        bool is_known = !piece.mark || piece.mark->plain || piece.mark->writes;
         if (!is_known)
             dialect_fail(t, c->node, "Not implemented Error: the format %s is not supported",
                          piece.mark->mark);
-        str own = is_known ? adjusted(t, piece, value.sql) : STR("");
+        str own = duration_part(t, c, piece, duration);
+        if (is_known && !own.len) own = adjusted(t, piece, value.sql);
         if (!own.len && is_known) put_pattern(&pattern, piece);
         if ((own.len || is_last) && pattern.len)
             PUSH(parts, SQL("strftime($q, $s)", value.sql, buf_str(&pattern)));
@@ -245,13 +289,29 @@ static expr format_time(translator *t, call *c) {
     expr value = argument(c, 0);
     bool is_epoch = tr_is(c->name, "from_unixtime");
     if (is_epoch) value = tr_must_apply(t, c->node, c->name, c->args.items, c->args.count ? 1 : 0);
+    if (is_epoch && HAS_TYPE(argument(c, 0), DECIMAL))
+        value.type.scale = (int8_t)(tr_scale(argument(c, 0)) < 6 ? tr_scale(argument(c, 0)) : 6);
     if (is_epoch && c->args.count == 1) return value;
-    if (c->args.count != 2 || (!t->is_mysql && !tr_is_instant(value) && !HAS_TYPE(value, TIME)))
+    if (c->args.count != 2 ||
+        (!t->is_mysql && !dialect_is_between(value.type, DIALECT_DATE, DIALECT_INTERVAL)))
         return tr_must_apply(t, c->node, c->name, c->args.items, c->args.count);
-    if (tr_is(c->name, "time_format")) value = tr_convert(t, value, TYPE(TIME), TO_WIDEN);
-    value = tr_temporal(t, value);
-    if (t->is_mysql || HAS_TYPE(value, DATE)) value = tr_convert(t, value, TYPE(TIMESTAMP), TO_WIDEN);
-    return write_time(t, c, value, tr_constant(t, argument(c, 1), ""));
+    str format = tr_constant(t, argument(c, 1), ""), sign = STR("");
+    expr duration = {0};
+    if (tr_is(c->name, "time_format")) {
+        str micros = tr_must_apply(t, c->node, STR("microseconds of"), &value, 1).sql;
+        duration = tr_typed(SQL("to_microseconds(abs($q))", micros), TYPE(INTERVAL));
+        sign = SQL("if($q < 0, '-', '') || ", micros);
+    } else if (HAS_TYPE(value, INTERVAL)) {
+        duration = value;
+        sign = FILL("if($1 < INTERVAL 0 DAY, #fail('to_char of a negative interval is not supported' || "
+                    "left($1::VARCHAR, 0)), '') || ",
+                    value.sql);
+    }
+    value = duration.sql.ptr ? tr_typed(SQL("(TIMESTAMP '2000-01-01' + $q)", duration.sql), TYPE(TIMESTAMP))
+                             : tr_temporal(t, value);
+    if (t->is_mysql || HAS_TYPE(value, DATE))
+        value = tr_convert(t, value, t->is_mysql ? TYPE(TIMESTAMP) : TYPE(TIMESTAMPTZ), TO_WIDEN);
+    return tr_typed(SQL("($q$q)", sign, write_time(t, c, value, duration, format).sql), TYPE(TEXT));
 }
 
 static expr read_time(translator *t, call *c) {
@@ -261,30 +321,29 @@ static expr read_time(translator *t, call *c) {
     if (!format.ptr)
         return dialect_fail(t, c->node,
                             "Not implemented Error: a format that is no constant is not supported");
-    buf pattern = {0};
-    while (format.len) {
-        format_piece piece = take_piece(t, &format);
-        if (piece.mark && !piece.mark->reads)
-            dialect_fail(t, c->node, "Not implemented Error: the format %s is not supported",
-                         piece.mark->mark);
-        else
-            put_pattern(&pattern, piece);
+    bool has_time = false, has_day = false, has_fraction = false;
+    for (str rest = format; t->is_mysql && rest.len;) {
+        const format_mark *m = take_piece(t, &rest).mark;
+        has_time |= m && strchr("HhIiklSsfrT", m->mark[1]);
+        has_day |= m && strchr("deDjWaw", m->mark[1]);
+        has_fraction |= m && m->mark[1] == 'f';
     }
-    str marks = buf_keep(&pattern, &t->memory);
-    bool has_time = strstr(marks.ptr, "H") || strstr(marks.ptr, "I") || strstr(marks.ptr, "%M"),
-         has_year = strcasestr(marks.ptr, "%y");
-    if (!has_year || (t->is_mysql && !strchr(marks.ptr, 'd') && !strstr(marks.ptr, "%j")))
-        return tr_refuse(t, c->node);
-    dialect_type type = tr_is(c->name, "to_timestamp")
-                            ? (dialect_type){DIALECT_TIMESTAMPTZ, .scale = DIALECT_ANY_SCALE}
-                        : t->is_mysql && has_time
-                            ? (dialect_type){DIALECT_TIMESTAMP, .scale = strstr(marks.ptr, "%f") ? 6 : 0}
-                            : TYPE(DATE);
-    return tr_typed(tr_cast(t,
-                            SQL("$q($q, $s)", t->is_mysql ? STR("try_strptime") : STR("strptime"),
-                                tr_text_of(t, argument(c, 0)), marks),
-                            type),
-                    type);
+    bool has_year = strcasestr(format.ptr, "%y") || strcasestr(format.ptr, "%x");
+    if (t->is_mysql && (has_year != has_day || (!has_day && !has_time)))
+        return tr_refuse(t, c->node); /* it would have zeros */
+    dialect_type type =
+        tr_is(c->name, "to_timestamp") ? (dialect_type){DIALECT_TIMESTAMPTZ, .scale = DIALECT_ANY_SCALE}
+        : has_time ? (dialect_type){has_day ? DIALECT_TIMESTAMP : DIALECT_TIME, .scale = has_fraction ? 6 : 0}
+                   : TYPE(DATE);
+    str sql =
+        FILL(t->is_mysql
+                 ? "#mysql_read_moment($1, replace(replace($2, '%T', '%H:%i:%s'), '%r', '%h:%i:%s %p'), $3)"
+                 : "#read_moment($1, $2, $3)",
+             tr_text_of(t, argument(c, 0)), SQL("$s", format),
+             type.kind == DIALECT_DATE   ? STR("'d'")
+             : type.kind == DIALECT_TIME ? STR("'h'")
+                                         : STR("'z'"));
+    return tr_typed(tr_cast(t, sql, type), type);
 }
 
 /* ---- The clock ---- */
@@ -298,6 +357,16 @@ static expr now(translator *t, call *c) {
     dialect_type type = value.type;
     type.scale = (int8_t)(places > 6 ? 6 : places);
     return tr_convert(t, value, type, TO_CAST);
+}
+
+/* It has the places of its argument. Those of a TIMESTAMP column are not known, and are taken to be none. */
+static expr unix_time(translator *t, call *c) {
+    tr_read_arguments(t, c);
+    expr value = c->args.count == 1 ? tr_temporal(t, argument(c, 0)) : tr_null();
+    int places = value.type.scale >= 0 ? value.type.scale : HAS_TYPE(value, TIMESTAMP) ? 6 : 0;
+    if (!places) return tr_must_apply(t, c->node, c->name, c->args.items, c->args.count);
+    value = tr_must_apply(t, c->node, STR("exact unix_timestamp"), &value, 1);
+    return tr_convert(t, value, tr_decimal(12 + places, places), TO_CAST);
 }
 
 static expr make_interval(translator *t, call *c) {
@@ -327,6 +396,7 @@ static const struct {
     {"str_to_date", "to_date,to_timestamp", read_time},
     {"now,current_timestamp,localtime,localtimestamp,sysdate,utc_timestamp,curtime,current_time,utc_time",
      "current_timestamp,localtimestamp,localtime", now},
+    {"unix_timestamp", "", unix_time},
     {"", "make_interval", make_interval},
 };
 

@@ -11,6 +11,7 @@
  * After the first failure every step goes on with harmless values, so none checks for one. */
 #pragma once
 #include "query/dialect/state.h"
+#include "store/db.h"
 
 typedef smew_sql_node node;
 typedef dialect_expr expr;
@@ -164,6 +165,11 @@ static inline expr tr_typed(str sql, dialect_type type) { return (expr){sql, .ty
 dialect_source *tr_describe(translator *t, str query, const node *at);
 dialect_source *tr_describe_anew(translator *t, str query, const node *at); /* it may read a file */
 dialect_source *tr_describe_table(translator *t, texts names, bool with_rules, const node *at);
+dialect_source *tr_describe_if_there(translator *t, texts names); /* a missing table is no failure */
+db_rows tr_list_indexes(translator *t,
+                        const dialect_source *table);      /* database, schema, name and definition */
+str tr_sequence_of(translator *t, const source_column *c); /* its default's; it has no ptr if there is none */
+texts tr_locate(translator *t, texts names);    /* of a table that should be there: see dialect_set_path */
 texts tr_path(translator *t, const node *path); /* of a table, as DuckDB names it */
 str tr_path_sql(translator *t, texts names);
 
@@ -173,6 +179,7 @@ expr tr_value(translator *t, field *f);
 field *tr_find_field(translator *t, const node *col); /* NULL, and no failure, if it is not simply one */
 field *tr_field_named(translator *t, const relation *r, const node *name); /* fails if there is none */
 bool tr_same_name(const translator *t, str a, str b);
+bool tr_same_tree(translator *t, const node *a, const node *b);
 expr tr_column(translator *t, const node *col);
 expr tr_member(translator *t, expr whole, str name, const node *at);
 void tr_star(translator *t, const node *star, fields *out);
@@ -219,6 +226,8 @@ str tr_truth(translator *t, expr e, const node *at);
 str tr_text_of(translator *t, expr e);
 str tr_shown(translator *t, expr e); /* as a result shows it, which in PostgreSQL is not always the cast */
 str tr_json_of(translator *t, expr e);
+str tr_record(translator *t, exprs members); /* PostgreSQL's text of a row; in MySQL it has no ptr */
+expr tr_interval(translator *t, expr text, str last_field);
 str tr_cast(translator *t, str sql, dialect_type type);
 
 /* A value as one column holds it, and back. */
@@ -252,6 +261,12 @@ dialect_type tr_unify(translator *t, expr *values, size_t count); /* converts th
 void tr_align(translator *t, expr *values, size_t count);         /* converts them for comparing */
 str tr_key(translator *t, expr e, bool for_order);
 str tr_like_key(translator *t, expr e, dialect_type other);
+
+/* A quotient may have more whole digits, and more places, than its `sql` holds. This key has them all. A
+ * parameter needs none, and one would keep a filter from being pushed down. */
+bool tr_is_computed_exactly(expr e);
+str tr_exact_key(translator *t, expr e);
+
 str tr_type_name(translator *t, dialect_type type);
 
 static inline bool tr_is_number(expr e) {
@@ -281,6 +296,8 @@ expr tr_choose(translator *t, texts conditions, exprs values); /* one more value
 expr tr_operator(translator *t, const node *n);
 expr tr_arithmetic(translator *t, char op, expr a, expr b);
 expr tr_negate(translator *t, expr e);
+expr tr_absolute(translator *t, expr e);
+expr tr_regular_expression(translator *t, expr pattern); /* with RE2's marks for PostgreSQL's */
 str tr_compare(translator *t, const char *op, expr a, expr b);
 
 /* ---- Calls ---- */

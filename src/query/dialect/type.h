@@ -71,13 +71,6 @@ static inline bool dialect_is_integer(dialect_type type) {
     return dialect_is_between(type, DIALECT_TINYINT, DIALECT_BIGINT);
 }
 
-/* Whether PostgreSQL's text of a date or a timestamp may need respelling for DuckDB: 2026-02-28 +01, or BC.
- */
-static inline bool dialect_is_odd_instant(str text) {
-    return text.len && (memmem(text.ptr, text.len, " +", 2) || memmem(text.ptr, text.len, " -", 2) ||
-                        memmem(text.ptr, text.len, " BC", 3));
-}
-
 /* Destroys `type`. */
 dialect_type dialect_type_of(duckdb_logical_type type, arena *a);
 

@@ -28,6 +28,7 @@ static const type_row type_rows[] = {
     {"text,tinytext,mediumtext,longtext,long varchar,enum", "text", BOTH, DIALECT_TEXT, 0},
     {"\"char\"", "char", POSTGRESQL, DIALECT_TEXT, OID_CHAR},
     {"name", "name", POSTGRESQL, DIALECT_TEXT, OID_NAME},
+    {"jsonpath", "jsonpath", POSTGRESQL, DIALECT_TEXT, 0},
     {"varchar,character varying,char varying,nvarchar,national varchar", "varchar", BOTH, DIALECT_TEXT, DIALECT_OID_VARCHAR},
     {"char,character,bpchar,nchar,national char", "bpchar", BOTH, DIALECT_TEXT, DIALECT_OID_CHAR},
     {"bytea,blob,tinyblob,mediumblob,longblob,binary,varbinary", "bytea", BOTH, DIALECT_BLOB, 0},
@@ -224,9 +225,18 @@ static dialect_type settle_all(translator *t, expr *values, size_t count) {
     return common_of(t, values, count);
 }
 
+static dialect_type first_text(const expr *values, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (HAS_TYPE(values[i], TEXT)) return values[i].type;
+    return TYPE(TEXT);
+}
+
 dialect_type tr_unify(translator *t, expr *values, size_t count) {
+    dialect_type first = first_text(values, count);
     dialect_type type = settle_all(t, values, count);
     if (type.kind == DIALECT_DOUBLE) type.scale = 0;
+    /* PostgreSQL converts its kinds of text both ways, so the first one stays. */
+    if (!t->is_mysql && dialect_is(type, DIALECT_TEXT)) type.oid = first.oid;
     for (size_t i = 0; i < count; i++) {
         values[i] = tr_convert(t, values[i], type, TO_WIDEN);
         values[i].type = type;
@@ -293,13 +303,17 @@ static str apply_key(translator *t, const char *key, expr e) {
 }
 
 str tr_key(translator *t, expr e, bool for_order) {
-    if (HAS_TYPE(e, JSON) && !t->is_mysql && for_order)
-        dialect_fail(t, NULL, "Not implemented Error: ordering JSON values is not supported");
-    if (HAS_TYPE(e, JSON) && !t->is_mysql) return FILL("#jsonb($1::VARCHAR)", e.sql);
+    if (HAS_TYPE(e, JSON) && !t->is_mysql) return FILL("#json_key(#jsonb($1::VARCHAR))", e.sql);
     if (!HAS_TYPE(e, TEXT)) return e.sql;
     if (e.type.name && for_order && !t->is_mysql) return SQL("CAST($q AS $q)", e.sql, str_of(e.type.name));
     return apply_key(t, for_order && t->options->order_key ? t->options->order_key : t->options->text_key, e);
 }
+
+bool tr_is_computed_exactly(expr e) {
+    return tr_has_any_scale(e.type) && e.exact.ptr && !memchr(e.exact.ptr, '$', e.exact.len) && !e.is_null;
+}
+
+str tr_exact_key(translator *t, expr e) { return FILL("#number_key($1)", tr_exact(t, e)); }
 
 str tr_like_key(translator *t, expr e, dialect_type other) {
     expr text =

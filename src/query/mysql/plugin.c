@@ -78,8 +78,9 @@ static smew_status use_database(query_statement *s, smew_sql_token typed, smew_e
     buf *database = &mysql_state_of(s->session)->database;
     database->len = 0;
     buf_append(database, name);
-    dialect_forget(s->session);
-    return buf_status(database, err);
+    bool is_main = str_equal(name, INFORMATION_SCHEMA) || str_equal(name, STR("main"));
+    str path = is_main ? STR("") : (str){buf_cstr(database), name.len + 1};
+    return buf_status(database, err) ? err->code : dialect_set_path(s->session, path, err);
 }
 
 static smew_status kill_connection(query_statement *s, smew_error *err) {
@@ -117,13 +118,17 @@ static bool is_write(smew_sql_kind kind, str text) {
     }
 }
 
-static smew_status check_read_only(query_statement *s, smew_error *err) {
+static smew_status apply_modes(query_statement *s, smew_error *err) {
     mysql_state *state = mysql_state_of(s->session);
     const char *setting = state->settings[VARIABLE_transaction_read_only];
     smew_sql_kind kind = s->head.kind;
     bool is_read_only = state->next_is_read_only || (setting && *setting == '1');
     bool is_alone = !s->session->in_transaction && (kind == SMEW_SQL_SELECT || is_write(kind, s->text));
-    if (is_alone || kind == SMEW_SQL_COMMIT || kind == SMEW_SQL_ROLLBACK) state->next_is_read_only = false;
+    const char *level = state->settings[VARIABLE_transaction_isolation];
+    s->session->transaction.wants_snapshot =
+        state->next_wants_snapshot || (level && sql_word_in(str_of(level), "REPEATABLE-READ"));
+    if (is_alone || kind == SMEW_SQL_COMMIT || kind == SMEW_SQL_ROLLBACK)
+        state->next_is_read_only = state->next_wants_snapshot = false;
     if (!is_read_only || !is_write(kind, s->text)) return SMEW_OK;
     return err_set(err, SMEW_INVALID, -1, "cannot write in a read-only transaction");
 }
@@ -146,7 +151,7 @@ static smew_status take_statement(query_statement *s, const smew_sql_statement *
     if (mysql_is_in_information_schema(mysql_state_of(s->session)) && is_write(s->head.kind, s->text) &&
         !parsed->about.schema.text && !TOKEN_IS(parsed->about.object_type, "DATABASE", "SCHEMA"))
         return err_set(err, SMEW_DENIED, -1, "information_schema cannot be changed");
-    smew_status rc = check_read_only(s, err);
+    smew_status rc = apply_modes(s, err);
     if (rc) return rc;
     switch (s->head.kind) {
     case SMEW_SQL_SET: return variables_set(s, parsed, err);
@@ -154,7 +159,13 @@ static smew_status take_statement(query_statement *s, const smew_sql_statement *
     case SMEW_SQL_DESCRIBE: return show_describe(s, parsed->tree, err);
     case SMEW_SQL_USE: return use_database(s, parsed->about.name, err);
     case SMEW_SQL_LOCK:
-    case SMEW_SQL_UNLOCK: return refuse("locking tables", "A transaction reads from one snapshot.", err);
+        return refuse("locking tables",
+                      "A transaction reads from one snapshot. For a dump, use --single-transaction and "
+                      "--skip-add-locks.",
+                      err);
+    case SMEW_SQL_UNLOCK: return query_give_nothing(s, err);
+    case SMEW_SQL_LOAD_DATA:
+        return refuse("LOAD DATA", "Use INSERT, smew ingest, or COPY over PostgreSQL's protocol.", err);
     case SMEW_SQL_PREPARE:
     case SMEW_SQL_EXECUTE:
     case SMEW_SQL_DEALLOCATE: return refuse("PREPARE in SQL", "Use the driver's prepared statements.", err);

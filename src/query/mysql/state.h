@@ -36,6 +36,7 @@ typedef struct {
     char *settings[VARIABLE_COUNT]; /* NULL for the default */
     buf user_variables;
     bool next_is_read_only; /* by SET TRANSACTION, until the next one has ended */
+    bool next_wants_snapshot;
 } mysql_state;
 
 static inline mysql_state *mysql_state_of(const query_session *session) {

@@ -284,7 +284,7 @@ static smew_status check(query_statement *s, assignment *a, smew_error *err) {
         return refuse(a, "smew takes only the modes that decide which statements are errors", err);
     if (id == VARIABLE_transaction_isolation &&
         !sql_word_in(a->value, "READ-UNCOMMITTED READ-COMMITTED REPEATABLE-READ"))
-        return refuse(a, "each transaction reads from one snapshot, as in REPEATABLE-READ", err);
+        return refuse(a, "smew's strictest level is REPEATABLE-READ", err);
     if (id == VARIABLE_sql_select_limit && !a->is_default && !mysql_state_of(s->session)->client)
         return refuse(a, "only a server applies it", err);
     return SMEW_OK;
@@ -430,6 +430,8 @@ smew_status variables_set(query_statement *s, const smew_sql_statement *parsed, 
         const assignment *a = &BUF_ITEMS(list, assignment)[i];
         if (a->name.id == VARIABLE_transaction_read_only)
             mysql_state_of(s->session)->next_is_read_only = *a->value.ptr == '1';
+        if (a->name.id == VARIABLE_transaction_isolation)
+            mysql_state_of(s->session)->next_wants_snapshot = sql_word_in(a->value, "REPEATABLE-READ");
     }
     buf_free(&list);
     return rc ? rc : query_give_nothing(s, err);

@@ -90,12 +90,15 @@ smew_status pg_set_anything(query_statement *s, str name, str value, pg_scope sc
 static smew_status take_modes(query_statement *s, smew_sql_lexer *lexer, bool are_defaults, smew_error *err) {
     pg_scope scope = are_defaults ? PG_FOR_SESSION : PG_FOR_TRANSACTION;
     str read_only = are_defaults ? STR("default_transaction_read_only") : STR("transaction_read_only");
+    str isolation = are_defaults ? STR("default_transaction_isolation") : STR("transaction_isolation");
     smew_status rc = SMEW_OK;
     for (smew_sql_token word; !rc && (word = smew_sql_next_token(lexer)).kind != SMEW_SQL_TOKEN_END;) {
-        if (smew_sql_token_is(word, "SERIALIZABLE"))
-            rc = pg_set_variable(s, STR("transaction_isolation"), STR("serializable"), scope, err);
-        else if (smew_sql_token_is(word, "REPEATABLE"))
-            s->session->transaction.wants_snapshot = true;
+        if (TOKEN_IS(word, "SERIALIZABLE", "REPEATABLE", "COMMITTED", "UNCOMMITTED"))
+            rc = pg_set_variable(s, isolation,
+                                 smew_sql_token_is(word, "SERIALIZABLE") ? STR("serializable")
+                                 : smew_sql_token_is(word, "REPEATABLE") ? STR("repeatable read")
+                                                                         : STR("read committed"),
+                                 scope, err);
         else if (TOKEN_IS(word, "ONLY", "WRITE"))
             rc = pg_set_variable(s, read_only, smew_sql_token_is(word, "ONLY") ? STR("on") : STR("off"),
                                  scope, err);
@@ -116,8 +119,8 @@ static smew_status run_set(query_statement *s, smew_sql_lexer *lexer, smew_error
                        "a change of role is not supported: rights come from the token");
     ACCEPT(lexer, "SESSION");
     if (ACCEPT(lexer, "TRANSACTION")) return take_modes(s, lexer, false, err);
-    if (ACCEPT(lexer, "CONSTRAINTS"))
-        return err_set(err, SMEW_INVALID, -1, "SET CONSTRAINTS is not supported");
+    if (ACCEPT(lexer, "CONSTRAINTS")) /* none is deferrable, so this changes nothing */
+        return SMEW_OK;
     str name = take_name(s, lexer), value = {0};
     bool is_assigned = ACCEPT(lexer, "=") || ACCEPT(lexer, "TO");
     if (ACCEPT(lexer, "FROM", "CURRENT"))
@@ -258,6 +261,9 @@ smew_status pg_take_statement(query_statement *s, const smew_sql_statement *pars
     smew_status rc = pg_settle_variables(s, err);
     if (rc) return rc;
     pg_state *state = pg_state_of(s->session);
+    s->session->transaction.wants_snapshot =
+        state->variables.len &&
+        str_equal(pg_get_variable(s->session, STR("transaction_isolation")), STR("repeatable read"));
     state->is_committing = false;
     state->has_stale_path |= smew_sql_token_is(parsed->about.object_type, "SCHEMA");
     smew_sql_lexer lexer = smew_sql_lex(SMEW_SQL_POSTGRESQL, s->text.ptr, s->text.len);

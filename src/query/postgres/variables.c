@@ -91,7 +91,7 @@ static smew_status take_isolation(query_statement *s, const rule *r, str *value,
     (void)s;
     if (!is_among(*value, "repeatable read|read committed|read uncommitted"))
         return refuse(r, *value, "smew's strictest level is REPEATABLE READ.", err);
-    *value = str_of(r->fallback);
+    *value = str_equal_fold(*value, STR("repeatable read")) ? STR("repeatable read") : str_of(r->fallback);
     return SMEW_OK;
 }
 
@@ -143,6 +143,8 @@ static smew_status take_zone(query_statement *s, const rule *r, str *value, smew
 static smew_status take_search_path(query_statement *s, const rule *r, str *value, smew_error *err) {
     sqlbuf sql = {0}, path = {0};
     db_rows schemas;
+    buf names = {0};
+    bool has_main = false;
     sqlbuf_raw(&sql, "SELECT schema_name, database_name FROM system.main.duckdb_schemas() "
                      "WHERE database_name = system.main.current_database() AND schema_name <> '_smew'");
     smew_status rc = db_query(s->con, &sql, &s->memory, &schemas, err);
@@ -152,16 +154,22 @@ static smew_status take_search_path(query_statement *s, const rule *r, str *valu
             rc = refuse(r, *value, "Give names with commas between them.", err);
         str name = query_unquote(s, word);
         if (str_equal_fold(name, STR("public"))) name = STR("main");
-        for (size_t i = 0; i < schemas.rows; i++)
-            if (str_equal_fold(name, db_cell(&schemas, i, 0)))
-                sqlbuf_format(&path, "$q$i.$i", path.text.len ? STR(",") : STR(""), db_cell(&schemas, i, 1),
-                              name);
+        for (size_t i = 0; i < schemas.rows; i++) {
+            if (!str_equal_fold(name, db_cell(&schemas, i, 0))) continue;
+            sqlbuf_format(&path, "$q$i.$i", path.text.len ? STR(",") : STR(""), db_cell(&schemas, i, 1),
+                          name);
+            buf_printf(&names, "%.*s%c", STR_ARG(name), 0);
+            has_main |= str_equal_fold(name, STR("main"));
+        }
     }
     if (!rc && !path.text.len && schemas.rows) sqlbuf_format(&path, "$i.main", db_cell(&schemas, 0, 1));
     if (!rc) sqlbuf_format(&sql, "SET SESSION search_path = $s", sqlbuf_part(&sql, &path));
     sqlbuf_free(&path);
-    dialect_forget(s->session);
-    return rc ? rc : db_run(s->con, &sql, err);
+    if (!rc) rc = db_run(s->con, &sql, err);
+    if (!rc) rc = buf_status(&names, err);
+    if (!rc) rc = dialect_set_path(s->session, has_main ? STR("") : buf_str(&names), err);
+    buf_free(&names);
+    return rc;
 }
 
 static const rule rules[] = {
@@ -210,6 +218,8 @@ str pg_get_variable(const query_session *session, str name) {
         return session->rights == QUERY_RIGHTS_READ
                    ? STR("on")
                    : pg_get_variable(session, STR("default_transaction_read_only"));
+    if (str_equal_fold(name, STR("transaction_isolation")) && !(v && v->is_pending))
+        return pg_get_variable(session, STR("default_transaction_isolation"));
     if (v) return buf_str(&v->value);
     const rule *r = find_rule(name);
     return r ? str_of(r->fallback) : (str){0};
@@ -252,9 +262,7 @@ smew_status pg_set_variable(query_statement *s, str name, str value, pg_scope sc
     variable *v;
     smew_status rc = add_variable(state, name, &v, err);
     if (rc) return rc;
-    if (r && r->take == take_isolation && str_equal_fold(value, STR("repeatable read")))
-        s->session->transaction.wants_snapshot = true;
-    if (str_equal_fold(name, STR("transaction_read_only"))) scope = PG_FOR_TRANSACTION;
+    if (r && str_starts_with(str_of(r->name), STR("transaction_"))) scope = PG_FOR_TRANSACTION;
     if (!v->is_pending && (s->session->in_transaction || scope == PG_FOR_TRANSACTION)) {
         if (keep(&v->on_commit, buf_str(&v->value), err) || keep(&v->on_rollback, buf_str(&v->value), err))
             return err->code;
