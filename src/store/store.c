@@ -193,7 +193,9 @@ static smew_status open_store(store *s, const store_options *options, smew_error
     /* DuckDB could not open a file with half a header again. One that is locked is another process's. */
     if (rc == SMEW_IO && is_new && file_size(s->path) < DUCKDB_HEADER_BYTES) unlink(s->path);
     if (rc) return rc;
-    if (is_new) s->created_size = file_size(s->path);
+    /* Another process may have made and filled it before this one had the lock. */
+    is_new = is_new && file_size(s->path) == DUCKDB_HEADER_BYTES && !file_size(s->log_path);
+    if (is_new) s->created_size = DUCKDB_HEADER_BYTES;
     if (!is_in_memory(options)) spill_clear(s->path, options->read_only);
     if (!is_in_memory(options)) s->vouchers.database = s->real_path = realpath(s->path, NULL);
     if (!(s->watch = watch_new()) || !(s->workload = workload_open(s->real_path, is_new)))
@@ -274,10 +276,20 @@ bool store_is_unwritten(const store *s) {
     return s->created_size && file_size(s->path) == s->created_size && file_size(s->log_path) == 0;
 }
 
+/* Somebody may have removed the log, and a checkpoint brings its commits to the file. */
+static bool stays_unwritten(store *s) {
+    duckdb_connection con;
+    smew_error ignored;
+    if (!store_is_unwritten(s) || duckdb_connect(s->database, &con)) return false;
+    smew_status rc = db_run_text(con, "CHECKPOINT", &ignored);
+    duckdb_disconnect(&con);
+    return !rc && store_is_unwritten(s);
+}
+
 void store_close(store *s) {
     if (!s) return;
     store_let_go(s);
-    if (store_is_unwritten(s)) store_remove_if_new(s);
+    if (stays_unwritten(s)) store_remove_if_new(s);
     if (s->watch && !s->is_read_only && !s->guest) voucher_file_write(&s->vouchers, s->watch, s->database);
     workload_close(s->workload);
     if (!s->guest) duckdb_close(&s->database);

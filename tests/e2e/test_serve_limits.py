@@ -296,3 +296,11 @@ def test_background_maintenance_merges_parts_and_deletes_the_old_ones(serve, sme
     wait_until(lambda: [path.suffix for path in sorted(lake.rglob("*"))] == ["", ".parquet"], "one part")
     assert server.events("maintenance_failed") == []
     assert smew.rows("SELECT sum(id)::BIGINT FROM t") == [[18001]]
+
+
+def test_a_new_database_whose_log_is_removed_keeps_its_rows_at_a_stop(smew, serve):
+    server = serve()
+    server.insert("t", '{"a": 1}')
+    smew.db.with_suffix(".duckdb.wal").unlink()
+    server.stop()
+    assert smew.rows("FROM t") == [[1]]
