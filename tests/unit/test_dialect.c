@@ -55,12 +55,15 @@ static void changed_statements_translate_whole_or_fail_with_a_reason(void **stat
 
 static void helpers_make_text_of_any_text(void **state) {
     (void)state;
-    static const char *const pieces[] = {";",        ";",    "1", "0",    "99999999999999999999",
-                                         ".",        "-",    "e", "e399", "{",
-                                         "}",        "[",    "]", "\"",   "\\",
-                                         "\\u",      "d83d", ":", ",",    "$",
-                                         "*",        "a",    " ", "FM",   "9",
-                                         "\xc3\xa9", "last", "2026-01-31", "%Y", "%D", "YYYY", "IW", "PM", "day", "P", "T", "?(@", "==", ")", "**", "rc", "+"};
+    static const char *const pieces[] = {";",        ";",    "1",          "0",    "99999999999999999999",
+                                         ".",        "-",    "e",          "e399", "{",
+                                         "}",        "[",    "]",          "\"",   "\\",
+                                         "\\u",      "d83d", ":",          ",",    "$",
+                                         "*",        "a",    " ",          "FM",   "9",
+                                         "\xc3\xa9", "last", "2026-01-31", "%Y",   "%D",
+                                         "YYYY",     "IW",   "PM",         "day",  "P",
+                                         "T",        "?(@",  "==",         ")",    "**",
+                                         "rc",       "+"};
     uint64_t seed = 7;
     for (int round = 0; round < 3000; round++) {
         buf text = {0};

@@ -117,6 +117,11 @@ void dialect_forget(query_session *session) {
     if (session->dialect) session->dialect->era++;
 }
 
+void dialect_keep_zero_ids(query_session *session, bool is_on) {
+    session->dialect->keeps_zero_ids = is_on;
+    dialect_forget(session);
+}
+
 smew_status dialect_set_path(query_session *session, str schemas, smew_error *err) {
     buf *path = &session->dialect->path;
     path->len = 0;

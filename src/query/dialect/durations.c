@@ -9,7 +9,7 @@
 #define HOUR (3600 * SECOND)
 #define DAY (24 * HOUR)
 
-enum { MOST_DIGITS = 18, MICRO_DIGITS = 6, MOST_MYSQL_SECONDS = 839 * 3600 - 1 };
+enum { LONGEST_INTERVAL = 256, MOST_DIGITS = 18, MICRO_DIGITS = 6, MOST_MYSQL_SECONDS = 839 * 3600 - 1 };
 
 /* ---- PostgreSQL's intervals ---- */
 
@@ -138,7 +138,8 @@ void durations_interval(helper_call *call) {
     const unit *last = find_unit(call->args[1]);
     span total = {0};
     bool is_iso = text.len > 1 && cursor_accept(&text, 'P');
-    if (!last || !text.len || !(is_iso ? read_designators(text, &total) : read_words(text, last, &total)))
+    if (!last || !text.len || text.len > LONGEST_INTERVAL ||
+        !(is_iso ? read_designators(text, &total) : read_words(text, last, &total)))
         return helper_fail(call, "invalid input syntax for type interval: \"%.*s\"", STR_ARG(call->args[0]));
     if (last->months) total = (span){.months = total.months - total.months % last->months};
     if (last != &units[SECONDS]) total.micros = last->micros ? total.micros - total.micros % last->micros : 0;

@@ -61,13 +61,14 @@ static void check_width(translator *t, const insertion *in, size_t width, const 
 
 /* MySQL takes NULL and 0 for "the next". Where the rows are merged, that is still NULL here. */
 static str counter_cell(translator *t, const insertion *in, expr value, bool merges, bool *generates) {
-    *generates = value.is_null || (value.literal.ptr && tr_is(value.literal, "0"));
+    bool keeps_zero = t->session->keeps_zero_ids;
+    *generates = value.is_null || (value.literal.ptr && tr_is(value.literal, "0") && !keeps_zero);
     if (*generates) return merges ? STR("NULL") : STR("DEFAULT");
     str sql = tr_storable(t, in->counter, value);
     t->needs_values |= t->parsed->parameter_count > 0;
-    return value.literal.ptr ? sql
-           : merges          ? SQL("nullif($q, 0)", sql)
-                             : SQL("coalesce(nullif($q, 0), $q)", sql, in->counter->column->default_sql);
+    if (value.literal.ptr) return sql;
+    if (!keeps_zero) sql = SQL("nullif($q, 0)", sql);
+    return merges ? sql : SQL("coalesce($q, $q)", sql, in->counter->column->default_sql);
 }
 
 static void add_row(translator *t, insertion *in, const node *list, bool merges) {

@@ -31,13 +31,15 @@ str span_take_value(str *rest) {
     return str_between(first, p);
 }
 
-static unsigned read_hex(const char *p) {
-    char digits[5] = {p[0], p[1], p[2], p[3], 0};
-    return (unsigned)strtoul(digits, NULL, 16) & 0xFFFF;
+/* Of the four digits after \u. Negative if they are not there. */
+static int read_hex(const char *p, const char *end) {
+    int code = end - p < 4 ? -1 : 0;
+    for (int i = 0; i < 4 && code >= 0; i++) code = hex_value(p[i]) < 0 ? -1 : code << 4 | hex_value(p[i]);
+    return code;
 }
 
 str span_text_of(str value, buf *scratch) {
-    if (!starts(value, '"') || value.len < 2) return value;
+    if (!starts(value, '"') || value.len < 2 || value.ptr[value.len - 1] != '"') return value;
     const char *p = value.ptr + 1, *end = value.ptr + value.len - 1;
     if (!memchr(p, '\\', (size_t)(end - p))) return str_between(p, end);
     static const char letters[] = "bfnrt", meanings[] = "\b\f\n\r\t";
@@ -45,14 +47,14 @@ str span_text_of(str value, buf *scratch) {
         bool is_escape = *p == '\\' && end - p > 1;
         p += is_escape;
         const char *letter = is_escape && *p ? strchr(letters, *p) : NULL;
-        if (!is_escape || *p != 'u' || end - p < 5) {
+        if (!is_escape || *p != 'u' || read_hex(p + 1, end) < 0) {
             buf_put(scratch, letter ? meanings[letter - letters] : *p);
             continue;
         }
-        unsigned code = read_hex(p + 1);
+        unsigned code = (unsigned)read_hex(p + 1, end);
         p += 4;
-        if (code >> 10 == 0x36 && end - p > 6 && p[1] == '\\') {
-            code = 0x10000 + ((code & 0x3FF) << 10 | (read_hex(p + 3) & 0x3FF));
+        if (code >> 10 == 0x36 && end - p > 6 && p[1] == '\\' && read_hex(p + 3, end) >= 0) {
+            code = 0x10000 + ((code & 0x3FF) << 10 | ((unsigned)read_hex(p + 3, end) & 0x3FF));
             p += 6;
         }
         utf8_put(scratch, code >> 11 == 0x1B ? 0xFFFD : code);

@@ -67,6 +67,9 @@ void dialect_forget(query_session *session);
 /* Sets the session's time zone to a name, or to an offset such as +02:00, which in PostgreSQL is west. */
 SMEW_CHECKED smew_status dialect_set_zone(query_statement *s, str zone, smew_error *err);
 
+/* MySQL's mode NO_AUTO_VALUE_ON_ZERO. */
+void dialect_keep_zero_ids(query_session *session, bool is_on);
+
 /* DuckDB looks for a table in main after its search path, so DROP TABLE IF EXISTS could drop one that the
  * client never meant. This names the only schemas to look in, each with a NUL after it, or none if main is
  * among them. */

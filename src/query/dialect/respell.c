@@ -107,6 +107,15 @@ static str take_until(reader *r, const char *words) {
 
 static str rest_of(const reader *r) { return str_between(r->lexer.next, r->lexer.end); }
 
+/* A key of an index. Its column gets quotes, since DuckDB reserves more words, such as `at`. */
+static str key_sql(translator *t, str key) {
+    reader r = {t, .lexer = smew_sql_lex(t->parsed->dialect, key.ptr, key.len)};
+    if (!tokens_is_name(tokens_peek(r.lexer))) return respelt(t, key);
+    str name = take_name(&r);
+    return smew_sql_token_is(tokens_peek(r.lexer), "(") ? respelt(t, key)
+                                                        : SQL("$i $q", name, respelt(t, rest_of(&r)));
+}
+
 /* ---- ALTER TABLE ---- */
 
 static column_definition read_definition(reader *r, str text) {
@@ -137,6 +146,8 @@ static void alter(reader *r, str action) {
     r->needs_bare_table |= !is_easy;
     tr_add_step(t, SQL("ALTER TABLE $q $q", r->table_sql, action));
 }
+
+static void do_nothing(translator *t) { PUSH(t->steps, (dialect_step){STEP_OWN, .sql = STR("SELECT 1")}); }
 
 static void rename_column(reader *r, str old, str name) {
     translator *t = r->t;
@@ -252,6 +263,11 @@ static void alter_column(reader *r) {
     ACCEPT(r, "COLUMN");
     str name = take_name(r);
     if (ACCEPT(r, "SET", "DEFAULT")) return set_default(r, name);
+    if (ACCEPT(r, "ADD", "GENERATED")) {
+        column_definition c = read_definition(r, SQL("$i bigint GENERATED $q", name, take_until(r, NULL)));
+        return alter(
+            r, SQL("ALTER COLUMN $i SET DEFAULT $q", name, c.default_sql.ptr ? c.default_sql : STR("")));
+    }
     if (!ACCEPT(r, "TYPE") && !ACCEPT(r, "SET", "DATA", "TYPE"))
         return alter(r, SQL("ALTER COLUMN $i $q", name, respelt(t, take_until(r, NULL))));
     r->retyped = read_definition(r, SQL("c $q", take_until(r, "USING")));
@@ -266,7 +282,7 @@ static void alter_column(reader *r) {
 static void add_index(reader *r, str start, str name) {
     translator *t = r->t;
     if (ACCEPT(r, "USING")) take_name(r);
-    texts keys = {0};
+    texts keys = {0}, stems = {0};
     bool is_open = ACCEPT(r, "(");
     do {
         smew_sql_lexer first = r->lexer;
@@ -276,7 +292,8 @@ static void add_index(reader *r, str start, str name) {
             t->is_mysql && ACCEPT(&(reader){.lexer = first}, "(") && !strstr(start.ptr, "UNIQUE");
         bool has_class = !t->is_mysql && tokens_is_name(col) && tokens_is_name(tokens_peek(first)) &&
                          memmem(key.ptr, key.len, "_ops", 4); /* of operators, which only helps a search */
-        PUSH(keys, respelt(t, has_prefix || has_class ? text_of(col) : key));
+        PUSH(keys, key_sql(t, has_prefix || has_class ? text_of(col) : key));
+        PUSH(stems, tr_unquote(t, text_of(col)));
     } while (ACCEPT(r, ","));
     if (!is_open || !ACCEPT(r, ")"))
         dialect_fail(t, NULL, "syntax error: expected an index's columns in parentheses");
@@ -285,7 +302,7 @@ static void add_index(reader *r, str start, str name) {
     if (!strstr(start.ptr, "UNIQUE") && ACCEPT(r, "WHERE"))
         take_until(r, NULL); /* an index of all rows serves too */
     str rest = take_until(r, NULL), own = r->table.count ? r->table.items[r->table.count - 1] : STR("");
-    if (!name.len) name = SQL("$q_$q_idx", own, tr_unquote(t, tr_join(t, keys, "_")));
+    if (!name.len) name = SQL("$q_$q_idx", own, tokens_lower(&t->memory, tr_join(t, stems, "_")));
     tr_add_step(t, SQL("$q $i ON $q ($q) $q", start, name, r->table_sql, tr_join(t, keys, ", "),
                        t->is_mysql ? STR("") : respelt(t, rest)));
 }
@@ -314,6 +331,22 @@ static void drop_index_on_table(reader *r) {
     ACCEPT(r, "ON");
     take_table(r);
     drop_index(r, name, may_be_missing);
+}
+
+/* ADD PRIMARY KEY or UNIQUE. */
+static void add_key(reader *r) {
+    translator *t = r->t;
+    ACCEPT(r, "ADD");
+    if (ACCEPT(r, "CONSTRAINT")) take_name(r);
+    bool is_primary = ACCEPT(r, "PRIMARY", "KEY");
+    if (!is_primary && ACCEPT(r, "UNIQUE") && !ACCEPT(r, "KEY")) ACCEPT(r, "INDEX");
+    if (!ACCEPT(r, "("))
+        return refuse_action(r, "this constraint", "only PRIMARY KEY and UNIQUE can be added");
+    texts keys = {0};
+    do PUSH(keys, tr_quoted(t, take_name(r)));
+    while (ACCEPT(r, ",") && !t->status);
+    ACCEPT(r, ")");
+    alter(r, SQL("ADD $q ($q)", is_primary ? STR("PRIMARY KEY") : STR("UNIQUE"), tr_join(t, keys, ", ")));
 }
 
 static void alter_action(reader *r) {
@@ -348,6 +381,11 @@ static void alter_action(reader *r) {
         ACCEPT(r, "DROP", "CHECK"))
         return refuse_action(r, "dropping a constraint", "copy the rows to a new table");
 
+    if (ACCEPT(r, "DROP", "COLUMN") || ACCEPT(r, "DROP")) {
+        str if_there = ACCEPT(r, "IF", "EXISTS") ? STR("IF EXISTS ") : STR("");
+        return alter(r, SQL("DROP COLUMN $q$q", if_there, key_sql(t, take_until(r, NULL))));
+    }
+    if (smew_sql_token_is(tokens_peek(r->lexer), "ADD")) return add_key(r);
     if (ACCEPT(r, "RENAME", "TO") || (t->is_mysql && ACCEPT(r, "RENAME", "AS"))) return rename_table(r);
     if (ACCEPT(r, "RENAME", "COLUMN") || (!t->is_mysql && ACCEPT(r, "RENAME"))) {
         str old = take_name(r);
@@ -403,9 +441,7 @@ static void change_table(reader *r, void (*change)(reader *)) {
     size_t first = t->steps.count;
     r->last_column = source && source->count ? source->columns[source->count - 1].name : STR("");
     change(r);
-    if (t->steps.count == first &&
-        tr_describe_table(t, r->table, false, NULL)) /* no action had anything to do */
-        PUSH(t->steps, (dialect_step){STEP_OWN, .sql = STR("SELECT 1")});
+    if (t->steps.count == first) do_nothing(t);
     db_rows indexes = source && r->needs_bare_table && !t->status ? tr_list_indexes(t, source) : (db_rows){0};
     for (size_t row = 0; row < indexes.rows && !t->status; row++) {
         str place = SQL("$i.$i", db_cell(&indexes, row, 0), db_cell(&indexes, row, 1));
@@ -507,6 +543,24 @@ static void create_sequence(reader *r) {
     tr_add_step(t, SQL("CREATE SEQUENCE $q", tr_join(t, parts, " ")));
 }
 
+/* In DuckDB a sequence belongs to a table, and not to its column. */
+static void alter_sequence(reader *r) {
+    translator *t = r->t;
+    take_path(r);
+    str sequence = r->table_sql;
+    if (ACCEPT(r, "OWNER", "TO")) {
+        take_name(r);
+        return do_nothing(t);
+    }
+    if (!ACCEPT(r, "OWNED", "BY"))
+        return tr_add_step(t, SQL("ALTER SEQUENCE $q $q", sequence, respelt(t, take_until(r, NULL))));
+    take_path(r);
+    if (r->table.count < 2) return refuse_action(r, "OWNED BY NONE", "a sequence keeps its owner");
+    if (--r->table.count > 1 && str_equal(r->table.items[r->table.count - 2], STR("public")))
+        r->table.items[r->table.count - 2] = STR("main");
+    tr_add_step(t, SQL("ALTER SEQUENCE $q OWNED BY $q", sequence, tr_path_sql(t, r->table)));
+}
+
 static void create_database(reader *r) {
     translator *t = r->t;
     str if_missing = ACCEPT(r, "IF", "NOT", "EXISTS") ? STR("IF NOT EXISTS ") : STR("");
@@ -526,6 +580,8 @@ void tr_respell(translator *t) {
         create_index(r, false);
     else if (ACCEPT(r, "CREATE", "UNIQUE", "INDEX"))
         create_index(r, true);
+    else if (ACCEPT(r, "ALTER", "SEQUENCE"))
+        alter_sequence(r);
     else if (ACCEPT(r, "CREATE", "SEQUENCE"))
         create_sequence(r);
     else if (ACCEPT(r, "TRUNCATE", "TABLE") || ACCEPT(r, "TRUNCATE"))

@@ -60,6 +60,7 @@ typedef struct dialect_session {
     uint64_t era;           /* dialect_forget ends one */
     uint64_t last_insert_id;
     bool counts_found_rows;
+    bool keeps_zero_ids;
     const dialect_plugin **plugins; /* those that serve the dialect, and then NULL */
     void **states;                  /* one for each */
     arena memory;

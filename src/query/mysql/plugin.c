@@ -159,9 +159,7 @@ static smew_status take_statement(query_statement *s, const smew_sql_statement *
     case SMEW_SQL_DESCRIBE: return show_describe(s, parsed->tree, err);
     case SMEW_SQL_USE: return use_database(s, parsed->about.name, err);
     case SMEW_SQL_LOCK:
-        return refuse("locking tables",
-                      "A transaction reads from one snapshot. For a dump, use --single-transaction and "
-                      "--skip-add-locks.",
+        return refuse("locking tables", "A transaction reads from one snapshot. Load a dump with --force.",
                       err);
     case SMEW_SQL_UNLOCK: return query_give_nothing(s, err);
     case SMEW_SQL_LOAD_DATA:

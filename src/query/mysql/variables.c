@@ -11,6 +11,9 @@
 #include "query/session_internal.h"
 #include "sql/keywords.h"
 
+#define MYSQL_MODES                                                                                          \
+    "ONLY_FULL_GROUP_BY,STRICT_TRANS_TABLES,NO_ZERO_IN_DATE,NO_ZERO_DATE,ERROR_FOR_DIVISION_BY_ZERO"
+
 enum { MOST_USER_VARIABLES = 4096, MOST_USER_BYTES = 256 << 20 };
 
 typedef enum { IS_TEXT, IS_CHARSET, IS_NUMBER, IS_SWITCH } variable_type;
@@ -241,10 +244,11 @@ static bool has_only_harmless_modes(str modes) {
     for (bool more = true; more;) {
         str mode = str_take_until(&modes, ',', &more);
         if (mode.len &&
-            !sql_word_in(mode, "ALLOW_INVALID_DATES ERROR_FOR_DIVISION_BY_ZERO IGNORE_SPACE "
-                               "NO_AUTO_CREATE_USER NO_DIR_IN_CREATE NO_ENGINE_SUBSTITUTION "
-                               "NO_ZERO_DATE NO_ZERO_IN_DATE ONLY_FULL_GROUP_BY STRICT_ALL_TABLES "
-                               "STRICT_TRANS_TABLES TRADITIONAL"))
+            !sql_word_in(mode,
+                         "ALLOW_INVALID_DATES ERROR_FOR_DIVISION_BY_ZERO IGNORE_SPACE "
+                         "NO_AUTO_CREATE_USER NO_AUTO_VALUE_ON_ZERO NO_DIR_IN_CREATE NO_ENGINE_SUBSTITUTION "
+                         "NO_ZERO_DATE NO_ZERO_IN_DATE ONLY_FULL_GROUP_BY STRICT_ALL_TABLES "
+                         "STRICT_TRANS_TABLES TRADITIONAL"))
             return false;
     }
     return true;
@@ -353,6 +357,11 @@ static smew_status assign(query_statement *s, assignment *a, smew_error *err) {
     if (variables[id].rule != SET_KEPT || id == VARIABLE_autocommit) return SMEW_OK;
     smew_status rc = SMEW_OK;
     if (id == VARIABLE_max_execution_time) rc = limit_time(s, a, err);
+    if (id == VARIABLE_sql_mode) { /* it shows what smew does in fact */
+        bool keeps_zero = strcasestr(a->value.ptr, "NO_AUTO_VALUE_ON_ZERO");
+        dialect_keep_zero_ids(s->session, keeps_zero);
+        a->value = keeps_zero ? STR("NO_AUTO_VALUE_ON_ZERO," MYSQL_MODES) : STR(MYSQL_MODES);
+    }
     if (id == VARIABLE_time_zone)
         rc = dialect_set_zone(s, sql_word_in(a->value, "SYSTEM") ? STR("UTC") : a->value, err);
     char *copy = rc ? NULL : strdup(a->value.ptr);

@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "query/postgres/client.h"
 #include "query/session_internal.h"
+#include "sql/keywords.h"
 
 enum { MOST_VARIABLES = 1000, LONGEST_VALUE = 64 << 10 };
 
@@ -258,6 +259,9 @@ smew_status pg_set_variable(query_statement *s, str name, str value, pg_scope sc
     if (name.len + value.len > LONGEST_VALUE)
         return err_set(err, SMEW_LIMIT, -1, "a variable and its value may have at most %d bytes",
                        LONGEST_VALUE);
+    if (scope == PG_FROM_START && str_equal(name, STR("application_name")) &&
+        sql_word_in(value, "pg_dump pg_dumpall"))
+        return err_set(err, SMEW_INVALID, -1, "pg_dump is not supported: use smew export, or COPY to STDOUT");
     pg_state *state = pg_state_of(s->session);
     variable *v;
     smew_status rc = add_variable(state, name, &v, err);

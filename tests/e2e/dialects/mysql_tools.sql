@@ -88,6 +88,13 @@ ALTER TABLE post DROP COLUMN content
 /*!40000 ALTER TABLE `post` DISABLE KEYS */
 RENAME TABLE post TO posts
 UNLOCK TABLES
+CREATE TABLE dumped (id int NOT NULL AUTO_INCREMENT, at time DEFAULT '10:00:00', PRIMARY KEY (id)) AUTO_INCREMENT=3
+SET @old = @@sql_mode, sql_mode = 'NO_AUTO_VALUE_ON_ZERO'
+INSERT INTO dumped (id) VALUES (0)
+SET sql_mode = @old
+INSERT INTO dumped (id) VALUES (0)
+CREATE INDEX dumped_at ON dumped (at DESC)
+SELECT id FROM dumped ORDER BY id
 CREATE DATABASE other
 USE other
 SELECT count(*) FROM o
