@@ -63,6 +63,7 @@ static smew_status fill(wire *w, size_t len, smew_error *err) {
         size_t room = (w->awaits_tls ? len : w->in.capacity) - w->in.len;
         size_t got = wire_flush(w) ? channel_read(w->channel, w->in.ptr + w->in.len, room) : 0;
         w->in.len += got;
+        w->is_checked = false;
         w->is_over = !got;
     }
     return w->is_over ? err_set(err, SMEW_CANCELLED, -1, "the connection has ended") : SMEW_OK;
@@ -97,6 +98,7 @@ smew_status wire_read(wire *w, size_t len, str *out, smew_error *err) {
 /* To sleep and be woken takes as long as a quick client does to ask again. */
 static bool spin_for_request(wire *w, int64_t until) {
     w->in.len = w->taken = 0;
+    w->is_checked = false;
     while (!w->in.len && !w->is_over && clock_micros() < until) {
         w->is_over = !channel_try_read(w->channel, w->in.ptr, w->in.capacity, &w->in.len);
         if (!w->in.len) sched_yield();
@@ -178,8 +180,16 @@ static void set_busy(wire *w, bool is_busy) {
     pthread_mutex_unlock(&w->server->wires.lock);
 }
 
+/* A check is a system call, so the messages of one statement, which arrive together, share one. */
+static bool has_valid_token(wire *w) {
+    int64_t now = clock_micros();
+    if (!w->server->tokens || (w->is_checked && now - w->checked_at < CLOCK_MILLISECOND)) return true;
+    w->checked_at = now;
+    return w->is_checked = tokens_still_valid(w->server->tokens, &w->grant);
+}
+
 smew_status wire_begin_request(wire *w, smew_error *err) {
-    if (w->server->tokens && !tokens_still_valid(w->server->tokens, &w->grant))
+    if (!has_valid_token(w))
         return err_set(err, SMEW_DENIED, -1, "the token \"%s\" has been revoked", w->grant.name);
     smew_status rc = server_begin_request(w->server, err);
     if (rc) return rc;

@@ -27,7 +27,9 @@ typedef struct wire {
     size_t taken;
     request_body large;
     int64_t started_at;
-    bool is_quick; /* its last request followed the reply before at once */
+    bool is_quick;   /* its last request followed the reply before at once */
+    bool is_checked; /* the token, since the last bytes arrived */
+    int64_t checked_at;
     bool is_listed, is_busy, is_cancelled;
     struct wire *next;
 } wire;
