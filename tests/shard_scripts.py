@@ -60,15 +60,15 @@ def compare(twins, sql, values=None):
     return f"{sql}\n    ours {ours} {message}\n    theirs {theirs} {their_message}"
 
 
-def differences(smew, server):
-    with Twins(smew, server, MAPS) as twins:
+def differences(smew, server, database=""):
+    with Twins(smew, server, MAPS, database=database) as twins:
         keep_text(twins.ours)
         keep_text(twins.theirs)
         for line in (Path(__file__).with_suffix("") / f"{server.dialect}.sql").read_text().splitlines():
             sql, _, note = line.partition(" -- ")
             if line.startswith("-- direct:"):
-                for database in twins.whole, *twins.shards:
-                    database.run(line.removeprefix("-- direct:"))
+                for each in twins.whole, *twins.shards:
+                    each.run(line.removeprefix("-- direct:"))
             elif note.startswith("refused: "):
                 if note.removeprefix("refused: ") not in (found := outcome(twins.ours, sql))[1]:
                     yield f"{sql}\n    was not refused so: {found}"

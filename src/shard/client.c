@@ -125,7 +125,8 @@ static smew_status join(shard_client *client, unsigned backend, smew_error *err)
         client_put_branch(client, backend, "XA START", "", &sql);
     else
         sqlbuf_raw(&sql, "BEGIN");
-    if (link_run_built(link, &sql, err)) {
+    if (link_run_built(link, &sql, err) || (client->constraints && !is_mysql(client, backend) &&
+                                            link_run(link, str_of(client->constraints), err))) {
         link_spoil(link);
         backend_give_back(link);
         return shard_failure(err);
@@ -191,6 +192,13 @@ smew_status shard_take_to_write(shard_client *client, unsigned backend, shard_li
     if (shard_take(client, backend, out, err)) return shard_failure(err);
     if (client->in_transaction) client->written |= shard_only(backend);
     return SMEW_OK;
+}
+
+smew_status shard_take_any(shard_client *client, shard_set backends, shard_link **out, smew_error *err) {
+    shard_set usable = backends & client->joined;
+    for (shard_set rest = backends; rest && !usable; rest &= rest - 1)
+        if (!client->cluster->backends[shard_first(rest)].is_down) usable = rest;
+    return shard_take(client, shard_first(usable ? usable : backends), out, err);
 }
 
 smew_status shard_take_to_describe(shard_client *client, shard_set backends, shard_link **out,
@@ -263,6 +271,19 @@ void client_end_transaction(shard_client *client) {
     if (client->has_defined) cluster_forget_tables(client->cluster);
     arena_free(&client->memory);
     *client = (shard_client){.cluster = client->cluster, .user = client->user};
+}
+
+smew_status client_set_constraints(shard_client *client, bool are_deferred, smew_error *err) {
+    client->constraints = are_deferred ? "SET CONSTRAINTS ALL DEFERRED" : "SET CONSTRAINTS ALL IMMEDIATE";
+    smew_status rc = SMEW_OK;
+    for (shard_set rest = cluster_speaking(client->cluster, client->joined, SMEW_SQL_POSTGRESQL); rest && !rc;
+         rest &= rest - 1) {
+        shard_link *link;
+        rc = shard_take(client, shard_first(rest), &link, err);
+        if (!rc) rc = link_run(link, str_of(client->constraints), err);
+        shard_give_back(client, link);
+    }
+    return rc;
 }
 
 unsigned client_add_savepoint(shard_client *client) { return ++client->savepoints; }

@@ -23,6 +23,7 @@ struct shard_client {
     char id[DECISIONS_ID_SIZE];
     bool has_log; /* and the id is that log's */
     unsigned savepoints;
+    const char *constraints; /* the last SET CONSTRAINTS, for those that join later; or NULL */
     bool is_doomed;
     smew_error doom;
     bool has_defined;

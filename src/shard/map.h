@@ -30,12 +30,14 @@ bool shard_maps_agree(const shard_map *a, const shard_map *b);
 typedef struct {
     str name;
     str type;          /* as the backend spells it: numeric(10,2), int(10) unsigned */
+    str default_sql;   /* as the backend would compute it; empty for none */
     shard_field field; /* as a query for it is described */
     str charset;       /* MySQL */
     str collation;     /* empty if it is not text. PostgreSQL: "default" unless the column names one */
     str locale;        /* PostgreSQL: what that collation is, such as C, C.UTF-8, en_US.UTF-8, or icu:en */
     bool is_nondeterministic; /* PostgreSQL: different bytes can be equal */
     bool is_nullable, is_generated, is_invisible, is_auto_increment;
+    bool is_enum;    /* PostgreSQL */
     bool is_primary; /* part of the primary key */
 } shard_column;
 

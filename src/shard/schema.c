@@ -26,7 +26,9 @@ enum {
     GENERATED,
     INVISIBLE,
     AUTO_INCREMENT,
-    PRIMARY
+    PRIMARY,
+    DEFAULT_SQL,
+    IS_ENUM
 };
 enum { INDEX_NAME, INDEX_IS_UNIQUE, INDEX_HAS_KEY };
 
@@ -52,7 +54,8 @@ static const schema_queries postgres_queries = {
     " NOT collisdeterministic, NOT attnotnull, attgenerated <> '', false,"
     " attidentity <> '' OR pg_get_expr(adbin, adrelid) LIKE '%nextval(%',"
     " EXISTS (SELECT FROM pg_index WHERE indrelid = attrelid AND indisprimary AND attnum = ANY "
-    "(indkey[0:indnkeyatts - 1]))"
+    "(indkey[0:indnkeyatts - 1])), pg_get_expr(adbin, adrelid),"
+    " EXISTS (SELECT FROM pg_enum WHERE enumtypid = atttypid)"
     " FROM pg_attribute LEFT JOIN pg_collation k ON k.oid = attcollation"
     " LEFT JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum"
     " LEFT JOIN (SELECT to_jsonb(b) FROM pg_database b WHERE datname = current_database()) b(d) ON "
@@ -79,7 +82,11 @@ static const schema_queries mysql_queries = {
     "SELECT column_name, column_type, character_set_name, collation_name, '', 0, is_nullable = 'YES',"
     " generation_expression <> '', extra LIKE '%INVISIBLE%', extra LIKE '%auto_increment%' OR column_default "
     "LIKE 'nextval(%',"
-    " column_key = 'PRI' FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = $q"
+    " column_key = 'PRI', IF(column_default IS NULL OR VERSION() LIKE '%MariaDB%' OR extra LIKE "
+    "'%DEFAULT_GENERATED%',"
+    " column_default, QUOTE(column_default)), 0 FROM information_schema.columns WHERE table_schema = "
+    "DATABASE() "
+    "AND table_name = $q"
     " ORDER BY ordinal_position",
 
     "SELECT index_name, min(non_unique) = 0, max(column_name = $q AND sub_part IS NULL) FROM "
@@ -138,6 +145,7 @@ static smew_status read_columns(const schema_reader *r, smew_error *err) {
         const str *row = shard_row(&found, i);
         columns[i] = (shard_column){.name = row[NAME],
                                     .type = or_empty(row[TYPE]),
+                                    .default_sql = or_empty(row[DEFAULT_SQL]),
                                     .charset = or_empty(row[CHARSET]),
                                     .collation = or_empty(row[COLLATION]),
                                     .locale = or_empty(row[LOCALE]),
@@ -146,6 +154,7 @@ static smew_status read_columns(const schema_reader *r, smew_error *err) {
                                     .is_generated = is_true(row[GENERATED]),
                                     .is_invisible = is_true(row[INVISIBLE]),
                                     .is_auto_increment = is_true(row[AUTO_INCREMENT]),
+                                    .is_enum = is_true(row[IS_ENUM]),
                                     .is_primary = is_true(row[PRIMARY])};
         if (i) sqlbuf_raw(&sql, ", ");
         shard_put_name(&sql, table->dialect, row[NAME]);

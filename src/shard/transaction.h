@@ -20,6 +20,10 @@ void client_make_atomic(shard_client *client);
 SMEW_CHECKED smew_status shard_take_to_write(shard_client *client, unsigned backend, shard_link **out,
                                              smew_error *err);
 
+/* To any one of the set that is up, or that the transaction holds. */
+SMEW_CHECKED smew_status shard_take_any(shard_client *client, shard_set backends, shard_link **out,
+                                        smew_error *err);
+
 /* To any one of the set, and only for link_describe. */
 SMEW_CHECKED smew_status shard_take_to_describe(shard_client *client, shard_set backends, shard_link **out,
                                                 smew_error *err);
@@ -44,6 +48,9 @@ bool client_has_written(const shard_client *client);
  * unknown. */
 SMEW_CHECKED smew_status client_commit(shard_client *client, smew_error *err);
 void client_rollback(shard_client *client);
+
+/* PostgreSQL's SET CONSTRAINTS ALL. */
+SMEW_CHECKED smew_status client_set_constraints(shard_client *client, bool are_deferred, smew_error *err);
 
 /* Savepoints are numbered from 1, by how deep they lie. */
 unsigned client_add_savepoint(shard_client *client);

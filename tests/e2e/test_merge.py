@@ -186,7 +186,6 @@ def test_json_can_be_taken_apart_in_the_merge(on_postgres):
     [
         ("on_postgres", "numeric", "'NaN'"),
         ("on_postgres", "numeric", "9" * 60),
-        
         ("on_mariadb", "date", "'0000-00-00'"),
         ("on_mariadb", "time", "'-100:00:00'"),
         ("on_mariadb", "decimal(60)", "9" * 60),
@@ -292,7 +291,7 @@ def test_a_mistake_is_an_error_as_on_one_server(twins, sql, message):
         ("on_postgres", "SELECT count(t) FROM t", "a whole row as a value is not supported"),
         ("on_postgres", 'SELECT max(s) COLLATE "C" FROM t', "COLLATE .* is not supported"),
         ("on_mariadb", "SELECT instr(x.s, y.s) FROM t x, t y", "INSTR .* is not supported"),
-        ("on_mariadb", "SELECT 1 FROM t x, t y WHERE x.s COLLATE utf8mb4_bin = y.s", "two collations"),
+        ("on_mariadb", "SELECT 1 FROM t x, t y WHERE x.s COLLATE utf8mb4_unicode_ci = y.s", "two collations"),
     ],
 )
 def test_what_the_merge_would_get_wrong_is_refused(request, kind, sql, message):

@@ -4,9 +4,10 @@ import ipaddress
 
 import psycopg
 import pytest
-from merging import Twins
+from merging import ICU, Twins, fetch
 from psycopg.types.range import Range
 from shard_scripts import differences
+from sharding import shard_of
 
 TYPES = {
     "inet": ["10.0.0.1", "10.1.0.0/16", "::1", "2001:db8::/33"],
@@ -28,10 +29,29 @@ TYPES = {
 }
 
 
-@pytest.mark.parametrize("kind", ["postgres", "mariadb"])
-def test_each_statement_has_the_outcome_that_it_has_on_one_server(smew, request, kind):
-    found = list(differences(smew, request.getfixturevalue(f"{kind}_server")))
+@pytest.mark.parametrize(("kind", "database"), [("postgres", ICU), ("mariadb", "")], ids=["postgres", "mariadb"])
+def test_each_statement_has_the_outcome_that_it_has_on_one_server(smew, request, kind, database):
+    found = list(differences(smew, request.getfixturevalue(f"{kind}_server"), database))
     assert not found, "\n".join(found)
+
+
+@pytest.mark.parametrize(("kind", "default"), [("postgres", "gen_random_uuid()"), ("mariadb", "uuid()")])
+def test_each_row_lies_where_its_default_key_says(smew, request, kind, default):
+    with Twins(smew, request.getfixturevalue(f"{kind}_server"), ["t:id:s1,s2,s3"]) as twins:
+        twins.change(f"CREATE TABLE t (id uuid PRIMARY KEY DEFAULT {default}, n int)")
+        fetch(twins.ours, "INSERT INTO t (n) VALUES " + ", ".join(f"({n})" for n in range(600)))
+        fetch(twins.ours, "INSERT INTO t (n) SELECT n + 600 FROM t")
+        assert twins.rows("SELECT count(DISTINCT n), max(n) FROM t") == [(1200, 1199)]
+        for i, shard in enumerate(twins.shards):
+            assert {shard_of(str(key), 3) for (key,) in shard.run("SELECT id FROM t")} == {i}
+
+
+def test_a_date_key_is_read_as_the_backend_reads_it(smew, postgres_server):
+    with Twins(smew, postgres_server, ["t:day:s1,s2,s3"]) as twins:
+        days = "('2026-01-01 +01'), ('Jan 2 2026'), ('20260103'), (timestamp '2026-01-04 23:00')"
+        twins.change("CREATE TABLE t (day date)", f"INSERT INTO t VALUES {days}")
+        for day in range(1, 5):
+            assert twins.check(f"SELECT count(*) FROM t WHERE day = '2026-01-0{day}'") == [(1,)]
 
 
 def binary_rows(connection, sql, values=(), types=()):

@@ -58,8 +58,8 @@ SELECT id FROM odd ORDER BY addr, id
 SELECT id FROM odd ORDER BY uid, id
 SELECT min(addr), max(uid) FROM odd
 SELECT id FROM odd ORDER BY latin, exact
-SELECT a.id, u.id FROM odd a JOIN users u ON a.exact = left(u.name, 1) -- refused: two collations
-SELECT a.id, u.id FROM odd a JOIN users u ON a.latin = left(u.name, 1) -- refused: two collations
+SELECT a.id, u.id FROM odd a JOIN users u ON a.exact = left(u.name, 1)
+SELECT a.id, u.id FROM odd a JOIN users u ON a.latin = left(u.name, 1)
 SELECT json_value(prefs, '$.theme') AS theme, count(*) FROM users GROUP BY 1
 SELECT id FROM users ORDER BY json_extract(prefs, '$.n'), id
 SELECT json_arrayagg(prefs ORDER BY id) FROM users
@@ -72,6 +72,28 @@ INSERT INTO users (id, name, seen) SELECT id + 900, name, seen FROM users
 SET time_zone = '+00:00'
 SELECT id, seen FROM users
 DELETE FROM users WHERE id > 900
+SELECT id, rank() OVER (ORDER BY bits), count(*) OVER (PARTITION BY flag) FROM odd
+SELECT t.id FROM (SELECT id, addr, uid FROM odd ORDER BY id LIMIT 9) t ORDER BY t.addr DESC
+SELECT a.id, b.id FROM odd a JOIN odd b ON a.uid < b.uid
+SELECT a.id, b.id FROM odd a JOIN odd b ON a.addr = b.addr
+SELECT uid FROM odd GROUP BY uid
+SELECT id FROM odd ORDER BY coalesce(addr, '::2'), id
+SELECT zf FROM odd ORDER BY zf
+SELECT zf FROM odd UNION SELECT id FROM users
+SELECT zf, zf + 1 FROM odd GROUP BY zf
+SELECT coalesce(zf, zf) FROM odd GROUP BY zf
+SELECT a.id, concat(b.d, a.id) FROM odd a JOIN odd b ON b.id = a.id + 1
+SELECT concat(b.zf, a.id) FROM odd a JOIN odd b ON b.id = a.id + 1 -- refused: filled with zeros
+SELECT a.id, b.id FROM odd a JOIN odd b ON a.yr = b.id
+SELECT d, round(sum(d), 1), max(d) + 0.001 FROM odd GROUP BY d
+SELECT tags FROM users ORDER BY tags DESC, id LIMIT 3
+SELECT mood, lead(mood) OVER (ORDER BY id) FROM users ORDER BY lead(mood) OVER (ORDER BY id), id
+SELECT id FROM users ORDER BY (SELECT mood FROM users x WHERE x.id = users.id + 1), id
+SELECT id FROM (SELECT id, mood FROM users UNION ALL SELECT id, mood FROM users) t ORDER BY mood, id
+SELECT country, group_concat(yr ORDER BY yr) FROM users JOIN odd USING (id) WHERE yr GROUP BY country
+SELECT u.id, json_object('p', u.prefs, 'q', i.qty) FROM users u JOIN items i ON i.qty = u.id
+SELECT prefs, count(*) FROM users GROUP BY prefs
+SELECT i.id, u.name REGEXP '^a', u.id IN (1, NULL), NOT u.active, u.id BETWEEN 1 AND 2 FROM items i LEFT JOIN users u ON u.id = i.qty
 -- Everyday queries
 SELECT `users`.`id`, `users`.`name` FROM `users` WHERE `users`.`email` LIKE BINARY '%@a.org' ORDER BY `users`.`id` ASC LIMIT 21
 SELECT 1 AS one FROM users WHERE email = 'EVE@e.org' LIMIT 1
@@ -168,6 +190,12 @@ UPDATE users SET email = concat((SELECT zf FROM odd WHERE id = 101)) WHERE id < 
 UPDATE odd SET yr = (SELECT min(yr) FROM (SELECT yr FROM odd) t) WHERE uid IS NOT NULL AND addr > '::1'
 UPDATE users u JOIN orders o ON o.user_id = u.id SET u.active = 4, o.user_id = 9 -- refused: within a shard
 DELETE u, i FROM users u JOIN items i ON i.qty = u.id -- refused: within a shard
+ALTER TABLE stock ALTER region SET DEFAULT 'us'
+INSERT INTO stock (sku, qty) VALUES ('D1', 1), ('D2', 2)
+INSERT INTO stock VALUES (DEFAULT, 'D3', 3), ('eu', 'D3', 3)
+INSERT INTO stock (sku) SELECT concat('S', id) FROM users ON DUPLICATE KEY UPDATE qty = 0
+INSERT INTO visits (page) VALUES ('/none')
+INSERT INTO users (name) VALUES ('no key') -- refused: must give its shard key
 -- With smew's own tables
 CREATE TABLE events (user_id int, kind varchar(20), at datetime)
 INSERT INTO events VALUES (1, 'login', '2026-01-01 10:00'), (5, 'login', '2026-01-02 10:00'), (5, 'buy', NULL), (999, 'EVE', NULL)

@@ -46,7 +46,7 @@ SELECT id FROM users WHERE mood = (SELECT max(mood) FROM users)
 SELECT id FROM users WHERE ip IN (SELECT ip FROM users WHERE id = 2)
 SELECT id, rank() OVER (ORDER BY mood) FROM users
 SELECT id, lag(mood) OVER (ORDER BY id) FROM users
-SELECT prefs -> 'n', count(*) FROM users GROUP BY 1
+SELECT min(id), count(*) FROM users GROUP BY prefs -> 'n'
 SELECT prefs ->> 'theme' AS theme, count(*) FROM users GROUP BY 1 ORDER BY 1
 SELECT id FROM users ORDER BY prefs -> 'n', id
 SELECT id FROM users ORDER BY prefs, id
@@ -98,7 +98,7 @@ SELECT count(*) FROM (SELECT DISTINCT mood, prefs FROM users) t
 WITH t AS (SELECT * FROM users) SELECT a.mood, b.ip FROM t a JOIN t b ON a.id = b.id + 1
 SELECT id, mood, tags FROM users WHERE id < 3 UNION ALL SELECT id, mood, tags FROM users WHERE id > 4
 SELECT mood FROM users WHERE id < 3 UNION SELECT mood FROM users WHERE id > 4 ORDER BY 1
-SELECT prefs -> 'n' FROM users WHERE id < 3 UNION SELECT prefs -> 'n' FROM users WHERE id > 4
+SELECT count(*) FROM (SELECT prefs -> 'n' FROM users WHERE id < 3 UNION SELECT prefs -> 'n' FROM users WHERE id > 4) t
 SELECT i.id, (SELECT mood FROM users u WHERE u.id = i.qty) FROM items i
 SELECT i.id, u.mood, u.prefs ->> 'theme' FROM items i LEFT JOIN users u ON u.id = i.qty
 SELECT i.id, coalesce(u.mood, 'ok'), u.mood::text FROM items i LEFT JOIN users u ON u.id = i.qty
@@ -114,6 +114,44 @@ SELECT row_to_json(u) FROM users u
 SELECT to_jsonb(u.*) FROM users u WHERE id = 1
 SELECT json_agg(t ORDER BY id) FROM (SELECT id, name FROM users) t
 SELECT count(u.*), count(u) FROM users u -- refused: a whole row
+SELECT id, rank() OVER w FROM users WINDOW w AS (PARTITION BY mood ORDER BY ip DESC)
+SELECT string_agg(name, ',' ORDER BY mood, ip, id) FROM users
+SELECT a.id, b.id FROM users a FULL JOIN users b USING (mood) ORDER BY mood, 1, 2
+SELECT id FROM (SELECT id, CASE WHEN id > 4 THEN 'sad' ELSE mood END AS m FROM (SELECT * FROM users LIMIT 9) a) b ORDER BY m, id
+SELECT id FROM (SELECT * FROM users LIMIT 9) t WHERE mood IN ('sad', 'ok') OR ip = '::1/128' OR tags = '{a, b}'
+SELECT id FROM (SELECT * FROM users LIMIT 9) t WHERE mood BETWEEN 'sad' AND 'ok'
+SELECT id FROM (SELECT * FROM users LIMIT 9) t WHERE prefs = '{"n": 2.0}'
+SELECT id FROM (SELECT * FROM users LIMIT 9) t WHERE prefs @> '{"n": 1}' AND tags && ARRAY['a', 'c'] OR 'b' = ANY (tags)
+SELECT id, prefs ->> 'theme', mood FROM (SELECT * FROM users LIMIT 9) t ORDER BY prefs ->> 'theme', id
+SELECT id FROM (SELECT * FROM users LIMIT 9) t ORDER BY prefs -> 'n', id -- refused: only its backend
+SELECT id FROM (SELECT * FROM users LIMIT 9) t ORDER BY mood::text, id
+SELECT id FROM (SELECT * FROM users LIMIT 9) t WHERE mood = 'sad'::mood -- refused: only its backend
+SELECT id FROM (SELECT * FROM users LIMIT 9) t WHERE (mood, id) > ('ok', 1)
+SELECT max(mood) IS NULL, greatest(min(mood), 'ok') FROM users
+SELECT max(ip)::text FROM users -- refused: only its backend
+SELECT DISTINCT ON (ip) ip, id FROM users ORDER BY ip, id DESC
+SELECT count(DISTINCT (mood, prefs -> 'n')) FROM users -- refused: only its backend
+SELECT id FROM users ORDER BY (name, id) -- refused: only its backend
+SELECT a.id, b.id FROM users a JOIN users b ON (a.name, a.id) < (b.name, b.id)
+SELECT id FROM users ORDER BY ARRAY[name]
+SELECT min(ARRAY[a.name, b.name])::text FROM users a, users b WHERE a.id <> b.id AND a.id > 1
+SELECT a.id, b.id FROM users a JOIN users b ON a.name < ANY (ARRAY[b.name, 'B'])
+SELECT 'a' < 'B', greatest('a', 'B'), min(name), count(*) FILTER (WHERE 'a' < 'B') FROM users
+SELECT mood, active, count(*) FROM users GROUP BY CUBE (mood, active) ORDER BY 1, 2, 3
+SELECT mood FROM users EXCEPT SELECT mood FROM users WHERE id = 1 ORDER BY mood DESC
+SELECT NULL AS ip UNION ALL SELECT ip FROM users
+SELECT 'sad' AS mood UNION ALL SELECT mood FROM users ORDER BY 1
+SELECT id FROM users WHERE mood > ALL (SELECT mood FROM users WHERE id IN (2, 3))
+SELECT id FROM users WHERE mood NOT IN (SELECT mood FROM users WHERE id IN (2, 3))
+SELECT tag FROM users, unnest(tags || ARRAY['B', 'Z']) tag ORDER BY 1
+SELECT u.id, o.id FROM users u JOIN odd o ON u.ip << o.net -- refused: only its backend
+SELECT o.id, i.id FROM odd o JOIN items i ON i.qty = ANY (o.nums) WHERE o.id < 3
+SELECT o.id, i.id FROM odd o JOIN items i ON i.qty = ANY (o.nums) -- refused: several dimensions
+SELECT u.id, x.mood FROM users u, LATERAL (SELECT mood FROM users v WHERE v.ip > u.ip ORDER BY ip, id LIMIT 1) x
+SELECT country, array_agg(mood::text ORDER BY mood), json_agg(mood ORDER BY id) FROM users GROUP BY country
+SELECT country, jsonb_agg(u ORDER BY id) FILTER (WHERE active) FROM users u GROUP BY country
+SELECT (SELECT coalesce(json_agg(o ORDER BY id), '[]') FROM (SELECT id, total, placed FROM orders WHERE user_id = u.id) o) FROM users u
+SELECT coalesce(json_agg(t), '[]') FROM (SELECT id, mood, ip FROM users ORDER BY id LIMIT 1) t
 -- Everyday queries
 SELECT "users"."id", "users"."name" FROM "users" WHERE UPPER("users"."email"::text) LIKE UPPER('%@A.org') ORDER BY "users"."id" ASC LIMIT 21
 SELECT 1 AS "a" FROM "users" WHERE "users"."email" = 'eve@e.org' LIMIT 1
@@ -133,7 +171,7 @@ SELECT id, count(*) OVER () FROM users ORDER BY id LIMIT 2
 SELECT date_trunc('month', placed), sum(total), avg(total), count(*) FILTER (WHERE status = 'paid') FROM orders GROUP BY 1 ORDER BY 1
 SELECT to_char(placed, 'YYYY-MM'), round(avg(total), 2) FROM orders GROUP BY 1
 SELECT to_char(max(placed), 'Mon DD, YYYY'), age(max(placed), min(placed)), max(placed) - min(placed) FROM orders
-SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY total), percentile_disc(0.5) WITHIN GROUP (ORDER BY total), mode() WITHIN GROUP (ORDER BY status) FROM orders
+SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY total), percentile_disc(0.5) WITHIN GROUP (ORDER BY total), mode() WITHIN GROUP (ORDER BY user_id) FROM orders
 SELECT stddev(total), variance(id) FROM orders
 SELECT status, user_id, sum(total) FROM orders GROUP BY ROLLUP (status, user_id)
 SELECT sum(qty * price), avg(price), sum(weight), max(price) FROM items
@@ -178,7 +216,7 @@ INSERT INTO users (id, name) VALUES (22, 'x'), (23, NULL)
 INSERT INTO users (id, name) VALUES (NULL, 'x')
 INSERT INTO users (id, name) VALUES ('x', 'x')
 INSERT INTO users (id, name) VALUES (3000000000, 'x')
-INSERT INTO users (id, name) VALUES (24.6, 'rounded') -- refused: takes a whole number
+INSERT INTO users (id, name) VALUES (24.6, 'rounded')
 INSERT INTO users (id, name) VALUES (1, 'A2'), (13, 'M'), (2, 'B2'), (14, 'N'), (15, 'O') ON CONFLICT DO NOTHING RETURNING id
 INSERT INTO users AS u (id, name) VALUES (1, 'A3'), (16, 'P') ON CONFLICT (id) DO UPDATE SET name = excluded.name || u.name WHERE u.active RETURNING id, name, (xmax = 0) AS inserted
 INSERT INTO users (id, name) VALUES (2, 'B4') ON CONFLICT ON CONSTRAINT users_pkey DO UPDATE SET (id, name) = (excluded.id, excluded.name)
@@ -246,6 +284,19 @@ UPDATE users SET mood = CASE WHEN id IN (SELECT qty FROM items) THEN 'sad' ELSE 
 UPDATE users SET name = DEFAULT WHERE id IN (SELECT qty FROM items)
 UPDATE odd SET doc = '{}' WHERE spot ~= '(1,2)' AND id IN (SELECT id + 1000 FROM users)
 DELETE FROM odd WHERE old < (SELECT min(seen) FROM users) AND wait > '1 day' AND cash > '0'
+ALTER TABLE stock ALTER region SET DEFAULT 'us'
+INSERT INTO stock (sku, qty) VALUES (%s, 1), ('D2', 2) RETURNING * -- with ["D1"]
+INSERT INTO stock VALUES (DEFAULT, 'D3', 3), ('eu', 'D3', 3)
+INSERT INTO stock (sku) SELECT 'S' || id FROM users ON CONFLICT DO NOTHING
+INSERT INTO stock (sku) SELECT name FROM users WHERE false RETURNING region
+INSERT INTO visits (page) VALUES ('/none')
+INSERT INTO visits SELECT avg(qty), '/avg' FROM items
+INSERT INTO users (name) VALUES ('no key') -- refused: must give its shard key
+INSERT INTO stock SELECT * FROM unnest(%s::text[], %s::text[], %s::int[]) -- with [["eu", "us"], ["U", "U"], [1, 2]]
+INSERT INTO stock SELECT * FROM jsonb_to_recordset('[{"region": "eu", "sku": "J", "qty": 1}]') AS t (region text, sku text, qty int)
+UPDATE users u SET name = v.name FROM unnest(%s::int[], %s::text[]) AS v (id, name) WHERE u.id = v.id -- with [[1, 2], ["u1", "u2"]]
+SELECT u.name, t.n FROM users u JOIN jsonb_to_recordset('[{"id": 2, "n": 5}]') AS t (id int, n int) USING (id)
+SELECT country FROM users ORDER BY country FETCH FIRST 2 ROWS WITH TIES
 -- With smew's own tables
 CREATE TABLE events (user_id int, kind text, at timestamptz, addr text)
 INSERT INTO events VALUES (1, 'login', '2026-01-01 10:00+00', '10.0.0.10'), (2, 'login', '2026-01-02 10:00+00', '10.0.0.9'), (2, 'buy', NULL, NULL), (999, 'buy', NULL, NULL)
@@ -302,6 +353,13 @@ DECLARE c CURSOR FOR SELECT id, mood FROM users ORDER BY id
 FETCH 2 FROM c
 COMMIT
 SELECT seen FROM users
+ALTER TABLE orders ADD FOREIGN KEY (user_id) REFERENCES users (id) DEFERRABLE
+BEGIN
+SET CONSTRAINTS ALL DEFERRED
+INSERT INTO orders (user_id, id) VALUES (801, 1), (802, 1)
+INSERT INTO users (id, name) VALUES (801, 'late')
+SET CONSTRAINTS ALL IMMEDIATE
+ROLLBACK
 SET search_path TO "$user", public
 SELECT count(*) FROM users
 PREPARE p (int) AS SELECT name FROM users WHERE id > $1

@@ -211,7 +211,7 @@ str tr_limit(translator *t, const node *query) {
 static str order_clauses(translator *t, str order, const node *query, bool must_refuse_ties) {
     const node *limit = CHILD(query, LIMIT), *offset = CHILD(query, OFFSET), *how = CHILD(limit, CLAUSE);
     if (!how || !tr_mentions(how, "TIES") || !CHILD(query, ORDER_BY) || must_refuse_ties ||
-        tr_is_volatile(order) || t->options->replacement_count)
+        tr_is_volatile(order))
         return SQL("$q$q$q", order.len ? STR(" ORDER BY ") : STR(""), order, tr_limit(t, query));
     str skipped = offset ? count_of_rows(t, offset->child) : STR("0");
     return SQL(" QUALIFY rank() OVER (ORDER BY $q) <= nullif($q, 0) + $q ORDER BY $q OFFSET $q", order,

@@ -304,6 +304,9 @@ static str apply_key(translator *t, const char *key, expr e) {
 
 str tr_key(translator *t, expr e, bool for_order) {
     if (HAS_TYPE(e, JSON) && !t->is_mysql) return FILL("#json_key(#jsonb($1::VARCHAR))", e.sql);
+    if (e.type.kind == DIALECT_TEXT && e.type.dimensions == 1 && for_order && t->options->order_key)
+        return SQL("list_transform($q, lambda smew_element: $q)", e.sql,
+                   apply_key(t, t->options->order_key, tr_typed(STR("smew_element"), e.type)));
     if (!HAS_TYPE(e, TEXT)) return e.sql;
     if (e.type.name && for_order && !t->is_mysql) return SQL("CAST($q AS $q)", e.sql, str_of(e.type.name));
     return apply_key(t, for_order && t->options->order_key ? t->options->order_key : t->options->text_key, e);

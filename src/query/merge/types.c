@@ -90,7 +90,7 @@ static bool lacks_type(const merged_column *c) {
 static bool is_taken_apart(const merged_column *c, const plan_fragment_column *wanted) {
     if (wanted->use & PLAN_COMPARED) return false;
     if (dialect_is(c->type, DIALECT_JSON)) return wanted->is_operand;
-    return wanted->use & PLAN_COMPUTED && c->type.dimensions && plan_knows_array(c->seen.field.type) &&
+    return wanted->use & PLAN_TRANSFORMED && c->type.dimensions && plan_knows_array(c->seen.field.type) &&
            !(wanted->collation && wanted->collation->has_named_collation);
 }
 
@@ -109,8 +109,10 @@ static const char *find_obstacle(merged_column *c, const plan_fragment_column *w
     if (lacks_type(c) || (field->own_type && wanted->use & PLAN_SORTED))
         return "has a type that only its backend can compute with";
     if ((c->seen.has_old_offset && !wanted->use && c->seen.dialect == dialect) ||
-        (c->seen.has_offset_seconds && wanted->use & PLAN_COMPUTED))
+        (c->seen.has_offset_seconds && wanted->use & PLAN_TRANSFORMED))
         return "holds a time from before its zone was a whole number of minutes from UTC";
+    if (field->is_zero_filled && wanted->use & PLAN_SPELT && field->type != MYSQL_TYPE_YEAR)
+        return "is filled with zeros";
     if (c->type.kind == DIALECT_DECIMAL && !fit_decimal(c, wanted, dialect)) return "has too many digits";
     if (c->type.kind == DIALECT_TEXT && c->seen.least_scale != SIZE_MAX) {
         if (c->seen.least_scale != c->seen.most_scale) return "is padded to several lengths";
@@ -143,11 +145,16 @@ static plan_collation order_of_type(const merged_column *c, const plan_fragment 
 
 /* What the merge can do with a column that it holds as it came. Where only some values are in the way, other
  * columns of the type are not held so, and it cannot meet them. */
-static unsigned uses_of_text(const merged_column *c, const plan_fragment_column *wanted, bool is_ranked) {
+static unsigned uses_of_text(const merged_column *c, const plan_fragment_column *wanted,
+                             const plan_collation *order) {
     if (c->type.mysql_field == MYSQL_TYPE_BIT) return wanted->is_stored ? PLAN_COMPARED : 0;
-    bool is_by_type = lacks_type(c) || c->seen.field.own_type;
-    return (is_ranked ? PLAN_COMPARED : 0) |
-           (is_by_type && c->seen.field.type != MYSQL_TYPE_GEOMETRY ? PLAN_PAIRED : 0);
+    unsigned uses = order->name.len ? PLAN_COMPARED : 0;
+    if (!order->name.len || !(lacks_type(c) || c->seen.field.own_type)) return uses;
+    uses |= PLAN_PAIRED | PLAN_CHOSEN;
+    if (order->is_enum || (dialect_is(c->type, DIALECT_TEXT) && order->type < OID_FIRST_OF_USERS))
+        uses |= PLAN_NESTED;
+    /* Text that is made of a ranked value would be compared by rank too. */
+    return uses | (order->is_enum && !(wanted->use & PLAN_COMPARED) ? PLAN_SPELT : 0);
 }
 
 static smew_status number_collation(query_merge *merge, const plan_collation *collation, uint8_t *out,
@@ -222,14 +229,14 @@ smew_status merge_type_fragment(query_merge *merge, smew_sql_dialect dialect, pl
         const plan_collation *collation = wanted->collation;
         plan_collation order =
             obstacle ? order_of_type(&c, fragment, collation, &merge->memory) : (plan_collation){0};
-        if (obstacle && wanted->use & ~uses_of_text(&c, wanted, order.name.len))
-            rc = refuse(wanted, obstacle, err);
+        if (obstacle && wanted->use & ~uses_of_text(&c, wanted, &order)) rc = refuse(wanted, obstacle, err);
         if (obstacle || (collation && collation->type)) collation = order.name.len ? &order : NULL;
         is_binary[i] = c.seen.dialect == SMEW_SQL_MYSQL &&
                        (c.type.kind == DIALECT_BLOB || plan_is_opaque_in_mysql(c.seen.field.type));
         dialect_type type =
             obstacle ? (dialect_type){.kind = is_binary[i] ? DIALECT_BLOB : DIALECT_TEXT} : c.type;
-        bool is_zero_filled = c.seen.field.is_zero_filled && dialect_is_integer(type);
+        bool is_zero_filled =
+            c.seen.field.is_zero_filled && dialect_is_integer(type) && !(wanted->use & PLAN_CHOSEN);
         if (is_zero_filled) original.length = (uint32_t)c.seen.field.modifier;
         if ((obstacle || is_zero_filled) && !c.is_mixed && c.seen.dialect == dialect)
             out->shown[i] = original;

@@ -9,6 +9,9 @@ typedef struct {
     const shard_table *table;
     const smew_sql_node *tree, *with, *query;
     size_t key_place; /* among a row's values */
+    const smew_sql_node
+        *lacks_key; /* the list of columns, if it omits the key, so that each row adds the key's default */
+    key_maker keys;
     buf replacements; /* job_replacement, for one row */
     buf key;
     row_batches batches;
@@ -59,10 +62,27 @@ static job_spelling spelling_for(const inserter *in, smew_sql_dialect dialect,
                           .replacements = replacements, .replacement_count = count};
 }
 
+/* Makes room for one more member of the list in parentheses that the text ends with. */
+static void reopen(sqlbuf *sql) {
+    if (sql->text.failed) return;
+    sql->text.len--;
+    sqlbuf_raw(sql, ", ");
+}
+
 static smew_status frame_rows(row_batches *batches, smew_sql_dialect dialect, str values, sqlbuf *sql,
                               smew_error *err) {
     const inserter *in = batches->context;
-    job_replacement replacements[] = {{in->query, values}, {in->with, STR("")}};
+    job_replacement replacements[] = {{in->query, values}, {in->with, STR("")}, {0}};
+    if (in->lacks_key) {
+        sqlbuf list = {0};
+        job_spelling plain = spelling_for(in, dialect, NULL, 0);
+        if (job_spell(in->job, in->lacks_key, &plain, &list, err))
+            return sqlbuf_free(&list), shard_failure(err);
+        reopen(&list);
+        job_put_column(&list, dialect, in->table, in->table->key);
+        sqlbuf_raw(&list, ")");
+        replacements[2] = (job_replacement){in->lacks_key, buf_keep(&list.text, &in->job->s->memory)};
+    }
     job_spelling how = spelling_for(in, dialect, replacements, COUNT_OF(replacements));
     return job_spell(in->job, in->tree, &how, sql, err);
 }
@@ -152,41 +172,43 @@ static const smew_sql_node *value_of(const smew_sql_node *member) {
     return member->kind == SMEW_SQL_NODE_ASSIGNMENT ? member->child->next : member;
 }
 
-static smew_status refuse_keyless(const shard_table *table, smew_error *err) {
-    err_fill(err, SMEW_INVALID, -1, "a row for %.*s must give its shard key, %.*s", STR_ARG(table->name),
-             STR_ARG(table->key->name));
-    err_hint(err, "A default is known only to the backend, after the row has been sent there.");
-    return SMEW_INVALID;
-}
-
 static const smew_sql_node *key_of(const inserter *in, const smew_sql_node *row) {
     const smew_sql_node *member = in->table->key ? row->child : NULL;
     for (size_t i = 0; member && i < in->key_place; i++) member = member->next;
     return member ? value_of(member) : NULL;
 }
 
-/* *is_known is false if the key has to be computed. */
-static smew_status place_constant(inserter *in, const smew_sql_node *row, unsigned *backend, bool *is_known,
-                                  smew_error *err) {
+/* False if the key is no plain constant. */
+static bool place_constant(inserter *in, const smew_sql_node *row, unsigned *backend) {
     const smew_sql_node *key = key_of(in, row);
-    if (in->table->key && (!key || key->kind == SMEW_SQL_NODE_DEFAULT)) return refuse_keyless(in->table, err);
     str text = {0};
-    *is_known = !key || key->kind == SMEW_SQL_NODE_NULL ||
-                shard_key_text(in->table, key, &in->job->constants, &in->key, &text);
-    return *is_known ? shard_place(in->table, text, backend, err) : SMEW_OK;
+    smew_error ignored;
+    if (in->table->key && (!key || in->lacks_key)) return false;
+    return (!key || key->kind == SMEW_SQL_NODE_NULL ||
+            shard_key_text(in->table, key, &in->job->constants, &in->key, &text)) &&
+           !shard_place(in->table, text, backend, &ignored);
 }
 
-/* Finds the row's backend, and what to replace in it. */
-static smew_status settle_row(inserter *in, const smew_sql_node *row, unsigned *backend, smew_error *err) {
+static smew_status make_key(inserter *in, const smew_sql_node *node, job_value *out, unsigned *backend,
+                            smew_error *err) {
+    if (!node && !in->lacks_key) return keys_refuse_missing(in->table, err);
+    bool is_default = !node || node->kind == SMEW_SQL_NODE_DEFAULT;
+    smew_status rc = is_default ? keys_take_default(&in->keys, out, err) : compute(in, node, out, err);
+    return rc ? rc : keys_place_new(&in->keys, out, backend, err);
+}
+
+/* Finds the row's backend, and what to replace in it. *key is set unless the key is a plain constant. */
+static smew_status settle_row(inserter *in, const smew_sql_node *row, unsigned *backend, job_value *key,
+                              smew_error *err) {
     const smew_sql_node *computed = NULL;
-    bool is_known;
     job_value value;
     in->replacements.len = 0;
-    if (place_constant(in, row, backend, &is_known, err)) return shard_failure(err);
-    if (!is_known &&
-        (compute(in, computed = key_of(in, row), &value, err) ||
-         shard_place(in->table, value.text, backend, err) || replace(in, computed, value, *backend, err)))
-        return shard_failure(err);
+    if (!place_constant(in, row, backend)) {
+        computed = in->lacks_key ? NULL : key_of(in, row);
+        if (make_key(in, computed, key, backend, err) ||
+            (computed && replace(in, computed, *key, *backend, err)))
+            return shard_failure(err);
+    }
     for (const smew_sql_node *member = row->child; member; member = member->next) {
         const smew_sql_node *node = value_of(member);
         if (node == computed || is_plain(in, node, shard_only(*backend))) continue;
@@ -201,31 +223,43 @@ static job_spelling spelling_of_row(const inserter *in, unsigned backend) {
                         BUF_COUNT(in->replacements, job_replacement));
 }
 
+static void add_key(const inserter *in, unsigned backend, job_value key, sqlbuf *list) {
+    reopen(list);
+    job_put_value(list, job_dialect_of(in->job, backend), key, false);
+    sqlbuf_raw(list, ")");
+}
+
 static smew_status split_rows(inserter *in, const smew_sql_node *first, smew_error *err) {
     for (const smew_sql_node *row = first; row; row = row->next) {
         unsigned backend;
         sqlbuf *list;
-        if (settle_row(in, row, &backend, err) || start_row(in, backend, &list, err))
+        job_value key = {0};
+        if (settle_row(in, row, &backend, &key, err) || start_row(in, backend, &list, err))
             return shard_failure(err);
         job_spelling how = spelling_of_row(in, backend);
         if (job_spell(in->job, row, &how, list, err)) return shard_failure(err);
+        if (in->lacks_key) add_key(in, backend, key, list);
     }
     return SMEW_OK;
 }
 
 static smew_status add_selected(void *context, const job_value *row, size_t columns, smew_error *err) {
     inserter *in = context;
-    if (in->table->key && in->key_place >= columns) return refuse_keyless(in->table, err);
+    bool has_key = in->table->key && !in->lacks_key;
+    if (has_key && in->key_place >= columns) return keys_refuse_missing(in->table, err);
+    job_value key = has_key ? row[in->key_place] : (job_value){0};
     unsigned backend;
     sqlbuf *list;
-    if (shard_place(in->table, in->table->key ? row[in->key_place].text : (str){0}, &backend, err) ||
-        start_row(in, backend, &list, err))
+    if ((in->lacks_key && keys_take_default(&in->keys, &key, err)) ||
+        keys_place_new(&in->keys, &key, &backend, err) || start_row(in, backend, &list, err))
         return shard_failure(err);
     for (size_t i = 0; i < columns; i++) {
         sqlbuf_trusted(list, i ? STR(", ") : STR("("));
-        job_put_value(list, job_dialect_of(in->job, backend), row[i], true);
+        job_put_value(list, job_dialect_of(in->job, backend), has_key && i == in->key_place ? key : row[i],
+                      true);
     }
     sqlbuf_raw(list, ")");
+    if (in->lacks_key) add_key(in, backend, key, list);
     return SMEW_OK;
 }
 
@@ -268,11 +302,13 @@ static smew_status find_key(inserter *in, const smew_sql_node *named, smew_error
     if (!named || !named->child) {
         for (const shard_column *col = table->columns; col != table->key; col++)
             in->key_place += !col->is_invisible;
-        return table->key->is_invisible ? refuse_keyless(table, err) : SMEW_OK;
+        return table->key->is_invisible ? keys_refuse_missing(table, err) : SMEW_OK;
     }
     for (const smew_sql_node *member = named->child; member; member = member->next, in->key_place++)
         if (names_key(in, member->kind == SMEW_SQL_NODE_ASSIGNMENT ? member->child : member)) return SMEW_OK;
-    return refuse_keyless(table, err);
+    if (named->kind != SMEW_SQL_NODE_LIST) return keys_refuse_missing(table, err);
+    in->lacks_key = named;
+    return SMEW_OK;
 }
 
 /* The new row's key equals the old one's, so assigning that moves nothing. */
@@ -318,19 +354,15 @@ static smew_status check_frame(const inserter *in, smew_error *err) {
 }
 
 /* The backend of every row, if the statement can go there as it is; otherwise the empty set. */
-static smew_status find_sole_backend(inserter *in, const smew_sql_node *first, bool is_list, shard_set *out,
-                                     smew_error *err) {
-    *out = 0;
+static shard_set find_sole_backend(inserter *in, const smew_sql_node *first, bool is_list) {
     shard_set found = 0;
     for (const smew_sql_node *row = first; row; row = is_list ? row->next : NULL) {
-        unsigned backend = 0;
-        bool is_known;
-        if (place_constant(in, row, &backend, &is_known, err)) return shard_failure(err);
+        unsigned backend;
+        if (!place_constant(in, row, &backend)) return 0;
         found |= shard_only(backend);
-        if (!is_known || shard_is_several(found) || !is_plain(in, row, found)) return SMEW_OK;
+        if (shard_is_several(found) || !is_plain(in, row, found)) return 0;
     }
-    if (!in->with) *out = cluster_speaking(in->job->cluster, found, in->job->dialect);
-    return SMEW_OK;
+    return in->with ? 0 : cluster_speaking(in->job->cluster, found, in->job->dialect);
 }
 
 static smew_status run(inserter *in, smew_error *err) {
@@ -344,14 +376,14 @@ static smew_status run(inserter *in, smew_error *err) {
         find_key(in, set ? set : smew_sql_child(in->tree, SMEW_SQL_NODE_LIST), err))
         return shard_failure(err);
     if (!first && !body)
-        return in->table->key ? refuse_keyless(in->table, err) : job_refuse(err, "this INSERT has no values");
-    shard_set sole;
-    if (find_sole_backend(in, first, !set, &sole, err)) return shard_failure(err);
+        return in->table->key ? keys_refuse_missing(in->table, err)
+                              : job_refuse(err, "this INSERT has no values");
+    shard_set sole = find_sole_backend(in, first, !set);
     if (sole) return job_forward(job, shard_first(sole), true, err);
     if (job->parsed->parameter_count) return job_decline(job);
     if (set) {
         unsigned backend;
-        if (settle_row(in, set, &backend, err)) return shard_failure(err);
+        if (settle_row(in, set, &backend, &(job_value){0}, err)) return shard_failure(err);
         job_spelling how = spelling_of_row(in, backend);
         return job_write_whole(job, shard_only(backend), &how, err);
     }
@@ -368,11 +400,13 @@ smew_status job_insert(sharded_job *job, const shard_table *table, smew_error *e
                    tree,
                    smew_sql_child(tree, SMEW_SQL_NODE_WITH),
                    smew_sql_child(tree, SMEW_SQL_NODE_QUERY),
+                   .keys = {job, .table = table},
                    .is_returning = smew_sql_child(tree, SMEW_SQL_NODE_RETURNING)};
     in.batches = (row_batches){job, frame_rows, .context = &in};
     smew_status rc = run(&in, err);
     buf_free(&in.replacements);
     buf_free(&in.key);
+    arena_free(&in.keys.memory);
     buf_free(&in.order);
     buf_free(&in.batches.arrivals);
     return rc;

@@ -141,6 +141,25 @@ SMEW_CHECKED smew_status job_select(sharded_job *job, sqlbuf *sql, job_visitor *
 /* The type of DuckDB's that comes nearest. */
 str sharded_engine_type(const shard_table *table, const shard_column *col, arena *a);
 
+/* ---- new_keys.c: keys that only a backend can work out ---- */
+
+typedef struct {
+    sharded_job *job;
+    const shard_table *table;
+    shard_rows defaults; /* computed ahead */
+    size_t taken;
+    arena memory; /* for the owner to free */
+} key_maker;
+
+SMEW_CHECKED smew_status keys_refuse_missing(const shard_table *table, smew_error *err);
+
+/* Each value lives until the next call. */
+SMEW_CHECKED smew_status keys_take_default(key_maker *maker, job_value *out, smew_error *err);
+
+/* Finds the backend of a new row. *key becomes the value that the column will hold, if it is spelt otherwise.
+ */
+SMEW_CHECKED smew_status keys_place_new(key_maker *maker, job_value *key, unsigned *backend, smew_error *err);
+
 /* ---- The statements ---- */
 
 SMEW_CHECKED smew_status job_insert(sharded_job *job, const shard_table *table, smew_error *err);

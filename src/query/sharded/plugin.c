@@ -403,15 +403,13 @@ const dialect_plugin sharded_plugin = {.in_mysql = true,
 /* ---- Transactions ---- */
 
 /* The dialects' own plugins take SET, and give every level a snapshot of DuckDB's, so this looks first. */
-static smew_status watch_isolation(query_statement *s, const smew_sql_statement *parsed, smew_error *err) {
-    (void)err;
+static void watch_isolation(query_statement *s, const smew_sql_statement *parsed) {
     sharded_state *state = state_of(s->session);
     smew_sql_kind kind = s->head.kind;
     bool resets = (kind == SMEW_SQL_RESET || kind == SMEW_SQL_DISCARD) &&
                   (strcasestr(s->text.ptr, "ALL") || strcasestr(s->text.ptr, "isolation"));
-    if (state && resets) state->isolation = NULL;
-    if (!state || (kind != SMEW_SQL_SET && kind != SMEW_SQL_BEGIN) || !strcasestr(s->text.ptr, "isolation"))
-        return SMEW_OK;
+    if (resets) state->isolation = NULL;
+    if ((kind != SMEW_SQL_SET && kind != SMEW_SQL_BEGIN) || !strcasestr(s->text.ptr, "isolation")) return;
     bool is_lasting = strcasestr(s->text.ptr, "default_") || strcasestr(s->text.ptr, "session") ||
                       (parsed->dialect == SMEW_SQL_MYSQL && strcasestr(s->text.ptr, "_isolation") &&
                        !strstr(s->text.ptr, "@@"));
@@ -421,11 +419,29 @@ static smew_status watch_isolation(query_statement *s, const smew_sql_statement 
     for (size_t i = COUNT_OF(levels); i--;)
         if (strcasestr(s->text.ptr, levels[i][0]))
             *(is_lasting ? &state->isolation : &state->next_isolation) = levels[i][1];
-    return SMEW_OK;
 }
 
-const dialect_plugin sharded_watcher = {
-    .in_mysql = true, .in_postgresql = true, .statement = watch_isolation};
+static smew_status watch_constraints(query_statement *s, const smew_sql_statement *parsed, smew_error *err) {
+    smew_sql_lexer lexer = smew_sql_lex(parsed->dialect, s->text.ptr, s->text.len);
+    smew_sql_next_token(&lexer);
+    if (!smew_sql_token_is(smew_sql_next_token(&lexer), "CONSTRAINTS")) return SMEW_OK;
+    if (!smew_sql_token_is(smew_sql_next_token(&lexer), "ALL"))
+        return job_refuse(err, "with backends, SET CONSTRAINTS takes only ALL");
+    sharded_job job;
+    if (job_start(&job, s, parsed, err)) return shard_failure(err);
+    return client_set_constraints(job.client, smew_sql_token_is(smew_sql_next_token(&lexer), "DEFERRED"),
+                                  err);
+}
+
+static smew_status watch_settings(query_statement *s, const smew_sql_statement *parsed, smew_error *err) {
+    if (!state_of(s->session)) return SMEW_OK;
+    watch_isolation(s, parsed);
+    bool may_defer =
+        s->head.kind == SMEW_SQL_SET && parsed->dialect == SMEW_SQL_POSTGRESQL && s->session->in_transaction;
+    return may_defer ? watch_constraints(s, parsed, err) : SMEW_OK;
+}
+
+const dialect_plugin sharded_watcher = {.in_mysql = true, .in_postgresql = true, .statement = watch_settings};
 
 bool sharded_has_written(const query_session *session) {
     const shard_client *client = sharded_client(session);

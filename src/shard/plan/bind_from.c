@@ -143,7 +143,7 @@ static plan_node *bind_function(planner *p, const plan_scope *scope, const sql_n
     if (is_single) columns->name = columns->spelling = relation->name;
     count = 0;
     for (const sql_node *name = renames ? renames->child : NULL; name; name = name->next, count++) {
-        if (name->kind != N_NAME) plan_refuse(p, name, "a function's list of column types");
+        if (name->kind != N_NAME) columns[count].declared = write_node(p, name->child->next);
         columns[count].name = columns[count].spelling =
             plan_name(p, name->kind == N_NAME ? name : name->child);
     }

@@ -149,6 +149,11 @@ bool node_is_aggregate(const plan_node *node) {
     return smew_sql_clause(&node->sql, "WITHIN GROUP") || plan_name_in(node_function_name(node), aggregates);
 }
 
+bool node_is_cast_to_text(const plan_node *cast) {
+    const sql_node *type = cast->sql.child->next;
+    return !sql_find(type, N_BOUND) && plan_name_in(sql_node_text(type->child->child), " text varchar ");
+}
+
 bool node_is_value(const plan_node *node) {
     unsigned kind = node->sql.kind;
     return (kind >= N_AND && kind <= N_COLLATE) || kind == N_EXISTS || kind == N_SUBQUERY || kind == N_CASE ||

@@ -11,6 +11,7 @@ typedef struct plan_collation {
     str name, charset, locale; /* as in shard_column */
     bool is_nondeterministic;
     uint32_t type; /* if not 0, this is the order of a type that DuckDB lacks, and `name` is the type's */
+    bool is_enum;
     bool has_named_collation; /* the elements of such a type */
     shard_set backends;       /* that have it */
     struct plan_collation *next;
@@ -21,9 +22,12 @@ enum {
     PLAN_MATCHED = 1, /* tests it for equality, or groups by it */
     PLAN_SORTED = 2,  /* sorts by it, or asks which is greater */
     PLAN_PAIRED = 4,  /* it meets another expression, which must then be held in the same way */
-    PLAN_COMPUTED = 8,
-    PLAN_NESTED = 16, /* in a document of MySQL's, which takes JSON and other text differently */
-    PLAN_COMPARED = PLAN_MATCHED | PLAN_SORTED
+    PLAN_CHOSEN = 8,  /* its values are mixed with that expression's */
+    PLAN_SPELT = 16,  /* makes text of it */
+    PLAN_NESTED = 32, /* makes JSON of it */
+    PLAN_COMPUTED = 64,
+    PLAN_COMPARED = PLAN_MATCHED | PLAN_SORTED,
+    PLAN_TRANSFORMED = PLAN_SPELT | PLAN_NESTED | PLAN_COMPUTED
 };
 
 typedef struct {

@@ -38,6 +38,7 @@ typedef struct {
     str name;
     str spelling; /* in the SQL that is written, where it is unique in its relation */
     plan_kind kind;
+    str declared;                    /* the type that a function's alias gives it, as SQL; or empty */
     str labels;                      /* MySQL's ENUM or SET, as its type is spelt */
     const plan_collation *collation; /* of text; NULL for a constant */
     const shard_table *key_of;       /* it holds this table's shard key, and its row lies where that says */
@@ -151,6 +152,7 @@ typedef struct plan_output {
     const char *aggregate; /* of `expr`, or NULL */
     const plan_node *call; /* whose DISTINCT and FILTER that takes */
     bool is_group_key, is_for_average;
+    const plan_collation *coerced_to; /* for a comparison with text of that collation; or NULL */
     size_t position;
     struct plan_fragment_sql *fragment;
     plan_fragment_column column;
@@ -249,6 +251,7 @@ bool node_is_aggregate(const plan_node *node);
 
 /* An expression that computes a value from others. */
 bool node_is_value(const plan_node *node);
+bool node_is_cast_to_text(const plan_node *cast);
 
 /* Whether the test holds for the node or one below it, not counting subqueries. */
 bool node_holds(const plan_node *node, bool (*test)(const plan_node *node));

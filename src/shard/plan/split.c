@@ -39,7 +39,9 @@ static bool has_same_options(const plan_node *a, const plan_node *b) {
 }
 
 static bool is_same_output(const plan_output *a, const plan_output *b) {
-    if (!a->aggregate != !b->aggregate || a->is_for_average != b->is_for_average) return false;
+    if (!a->aggregate != !b->aggregate || a->is_for_average != b->is_for_average ||
+        a->coerced_to != b->coerced_to)
+        return false;
     if (a->aggregate && (strcmp(a->aggregate, b->aggregate) != 0 || !has_same_options(a->call, b->call)))
         return false;
     return a->expr == b->expr || (node_equal(a->expr, b->expr) && !node_holds(a->expr, place_is_volatile));
@@ -56,8 +58,9 @@ static plan_output *add_output(planner *p, plan_fragment_sql *fragment, plan_out
         *output = wanted;
         output->fragment = fragment;
         output->position = fragment->output_count++;
-        output->column = (plan_fragment_column){.name = output_name(p, fragment, output),
-                                                .collation = node_collation(p, output->expr)};
+        output->column = (plan_fragment_column){
+            .name = output_name(p, fragment, output),
+            .collation = wanted.coerced_to ? wanted.coerced_to : node_collation(p, output->expr)};
         output->column.is_stored = !str_starts_with(output->column.name, STR("smew_"));
         *fragment->last_output = output;
         fragment->last_output = &output->next;
@@ -90,13 +93,8 @@ static void add_fragments(planner *p, plan_block *block, plan_source *source) {
 
 /* ---- Expressions of one fragment ---- */
 
-static bool is_cast_to_text(const plan_node *node) {
-    const sql_node *type = node->sql.child->next;
-    return !sql_find(type, N_BOUND) && plan_name_in(sql_node_text(type->child->child), " text varchar ");
-}
-
 static bool may_fail(const plan_node *node) {
-    return (node->sql.kind == N_CAST && !is_cast_to_text(node)) || node->sql.kind == N_SUBQUERY ||
+    return (node->sql.kind == N_CAST && !node_is_cast_to_text(node)) || node->sql.kind == N_SUBQUERY ||
            node_is(node, N_BINARY, "/") || node_is(node, N_BINARY, "%") ||
            plan_name_in(node_function_name(node),
                         " acos asin div ln log mod power sqrt to_date to_number to_timestamp ");
@@ -492,6 +490,33 @@ static bool split_after_grouping(planner *p, split_place at, plan_node *node, bo
     return true;
 }
 
+/* Of two columns' collations MySQL takes that of the wider Unicode, and of one character set the binary one.
+ */
+static bool prevails(const plan_collation *a, const plan_collation *b) {
+    if (a->is_unknown || b->is_unknown || a->dialect != SMEW_SQL_MYSQL || b->dialect != SMEW_SQL_MYSQL)
+        return false;
+    if (str_equal(a->charset, b->charset))
+        return memmem(a->name.ptr, a->name.len, "_bin", 4) && !memmem(b->name.ptr, b->name.len, "_bin", 4);
+    return str_starts_with(a->charset, STR("utf8")) && plan_name_in(b->charset, " ascii latin1 utf8mb3 ");
+}
+
+static bool names_collation(const plan_node *node) { return node->sql.kind == N_COLLATE; }
+
+/* Has a comparison read one operand once more, in the collation of the other. */
+static void coerce_operands(planner *p, const plan_node *node) {
+    if (node->sql.kind != N_BINARY || !plan_name_in(sql_node_text(&node->sql), " = <> != < <= > >= <=> "))
+        return;
+    plan_node *sides[] = {node_bare(node_first(node)), node_bare(node_next(node_first(node)))};
+    for (int i = 0; i < 2; i++) {
+        const plan_output *read = sides[i]->output;
+        const plan_collation *own = node_collation(p, sides[i]), *other = node_collation(p, sides[!i]);
+        if (read && !read->fragment->is_grouped && own && other && prevails(other, own) &&
+            !node_holds(sides[i], names_collation))
+            sides[i]->output =
+                add_output(p, read->fragment, (plan_output){.expr = sides[i], .coerced_to = other}, true);
+    }
+}
+
 /* MariaDB matches by collation only among runs of as many bytes as it looks for, which no key can tell. */
 static bool searches_by_bytes(planner *p, const plan_node *node) {
     if (p->dialect != SMEW_SQL_MYSQL || !plan_name_in(node_function_name(node), " instr locate position "))
@@ -533,6 +558,7 @@ static void split_node(planner *p, split_place at, plan_node *node, bool is_oper
         if (child->sql.kind != N_ORDER_BY || kind != N_QUERY || !node->query->block)
             split_node(p, is_set ? (split_place){0} : at, child, is_operand);
     }
+    if (!p->status && !at.is_after_grouping) coerce_operands(p, node);
 }
 
 void plan_split(planner *p) {

@@ -51,6 +51,7 @@ static const plan_collation *collation_of(planner *p, const shard_table *table, 
                                       .name = is_own_type ? column->type : column->collation,
                                       .charset = column->charset,
                                       .locale = is_own_type ? STR("") : column->locale,
+                                      .is_enum = is_own_type && column->is_enum,
                                       .has_named_collation = is_own_type && column->collation.len &&
                                                              !str_equal(column->collation, STR("default")),
                                       .is_nondeterministic = column->is_nondeterministic,

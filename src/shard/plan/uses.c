@@ -39,8 +39,8 @@ static bool is_as_spelt(const plan_node *node) {
     unsigned kind = node->sql.kind;
     if (node->output || node->target || chooses(node)) return true;
     if (kind != N_PARENS && kind != N_LIST && kind != N_ROW)
-        return kind == N_COLUMN || kind == N_STRING || kind == N_NULL || kind == N_SUBQUERY ||
-               (kind == N_QUANTIFIED && node_find(node, N_SUBQUERY));
+        return kind == N_COLUMN || kind == N_STRING || kind == N_NUMBER || kind == N_NULL ||
+               kind == N_SUBQUERY || (kind == N_QUANTIFIED && node_find(node, N_SUBQUERY));
     EACH_CHILD (child, node)
         if (!is_as_spelt(child)) return false;
     return true;
@@ -67,7 +67,7 @@ static const plan_output *mark_case(bool *has_grown, const plan_node *node, unsi
         const plan_node *result = part->sql.kind == N_ELSE ? node_first(part) : NULL;
         if (part->sql.kind == N_WHEN) result = node_next(node_first(part));
         if (part->sql.kind != N_ELSE) mark(has_grown, result ? node_first(part) : part, tests);
-        const plan_output *origin = mark_from(has_grown, result, use | PLAN_PAIRED);
+        const plan_output *origin = mark_from(has_grown, result, use | PLAN_PAIRED | PLAN_CHOSEN);
         if (!first) first = origin;
     }
     return first;
@@ -81,12 +81,13 @@ static const plan_output *mark_call(bool *has_grown, const plan_node *call, unsi
         if (part != arguments) mark(has_grown, part, PLAN_COMPUTED);
     if (!first) return NULL;
     if (plan_name_in(name, " min max ")) return mark_from(has_grown, first, use | PLAN_SORTED);
-    if (plan_name_in(name, " coalesce ifnull ")) return mark_meeting(has_grown, first, use);
+    if (plan_name_in(name, " coalesce ifnull ")) return mark_meeting(has_grown, first, use | PLAN_CHOSEN);
     if (plan_name_in(name, " nullif ")) return mark_meeting(has_grown, first, use | PLAN_MATCHED);
-    if (plan_name_in(name, " greatest least ")) return mark_meeting(has_grown, first, use | PLAN_SORTED);
+    if (plan_name_in(name, " greatest least "))
+        return mark_meeting(has_grown, first, use | PLAN_CHOSEN | PLAN_SORTED);
     if (plan_name_in(name, " if ")) {
         mark(has_grown, first, PLAN_COMPUTED);
-        return mark_meeting(has_grown, node_next(first), use);
+        return mark_meeting(has_grown, node_next(first), use | PLAN_CHOSEN);
     }
     if (chooses(call)) { /* its first argument, or else lag's default */
         const plan_node *offset = node_next(first), *fallback = node_next(offset);
@@ -95,8 +96,13 @@ static const plan_output *mark_call(bool *has_grown, const plan_node *call, unsi
         mark_from(has_grown, fallback, use);
         return mark(has_grown, first, use);
     }
-    use = plan_name_in(name, " count grouping ") ? 0 : PLAN_COMPUTED;
-    if (plan_name_in(name, " json_array json_arrayagg json_object json_objectagg ")) use |= PLAN_NESTED;
+    use = plan_name_in(name, " count grouping ")                  ? 0
+          : plan_name_in(name, " concat concat_ws group_concat ") ? PLAN_SPELT
+          : plan_name_in(name,
+                         " json_agg json_array json_arrayagg json_build_array json_build_object json_object"
+                         " json_objectagg jsonb_agg jsonb_build_array jsonb_build_object to_json to_jsonb ")
+              ? PLAN_NESTED
+              : PLAN_COMPUTED;
     mark_from(has_grown, first, use | distinct);
     return NULL;
 }
@@ -122,7 +128,8 @@ static void mark_block(bool *has_grown, const plan_block *block) {
 /* Its columns are those of its first branch. */
 static void mark_set_operation(bool *has_grown, const plan_node *node) {
     plan_columns all = node_columns(node);
-    unsigned use = PLAN_PAIRED | (node_is(node, N_SET_OPERATION, "UNION ALL") ? 0 : PLAN_MATCHED);
+    unsigned use =
+        PLAN_PAIRED | PLAN_CHOSEN | (node_is(node, N_SET_OPERATION, "UNION ALL") ? 0 : PLAN_MATCHED);
     EACH_CHILD (branch, node) {
         plan_columns own = node_columns(branch);
         for (size_t i = 0; i < own.count; i++) {
@@ -165,11 +172,15 @@ static const plan_output *mark(bool *has_grown, const plan_node *node, unsigned 
     case N_FUNCTION: return mark_call(has_grown, node, use);
     case N_PARENS:
     case N_SUBQUERY:
-    case N_QUANTIFIED:
     case N_LIST:
     case N_CLAUSE:
     case N_SORT_KEY: return mark_from(has_grown, first, use);
-    case N_ROW: mark_from(has_grown, first, use & (PLAN_MATCHED | PLAN_SORTED) ? use : PLAN_COMPUTED); break;
+    case N_QUANTIFIED: mark(has_grown, first, first->sql.kind == N_SUBQUERY ? use : PLAN_COMPUTED); break;
+    case N_CAST: mark(has_grown, first, node_is_cast_to_text(node) ? PLAN_SPELT : PLAN_COMPUTED); break;
+    case N_ROW: /* only a comparison takes its members one by one */
+        mark_from(has_grown, first,
+                  (use & (PLAN_PAIRED | PLAN_CHOSEN)) == PLAN_PAIRED ? use : use | PLAN_COMPUTED);
+        break;
     case N_SELECT: mark_block(has_grown, node->block); break;
     case N_SET_OPERATION: mark_set_operation(has_grown, node); break;
     case N_DERIVED_TABLE:

@@ -37,8 +37,11 @@ static void put_clause(writer *w, const plan_node *clause) {
 static void put_alias(writer *w, const plan_relation *relation) {
     put_name(w, " AS ", relation->alias);
     if (!relation->columns.needs_names || relation->cte) return;
-    for (size_t i = 0; i < relation->columns.count; i++)
-        put_name(w, i ? ", " : " (", relation->columns.items[i].spelling);
+    for (size_t i = 0; i < relation->columns.count; i++) {
+        const plan_column *column = &relation->columns.items[i];
+        put_name(w, i ? ", " : " (", column->spelling);
+        if (column->declared.len) put(w, " "), put_text(w, column->declared);
+    }
     put(w, ")");
 }
 
