@@ -23,6 +23,9 @@
     "CASE WHEN $1 LIKE '____-%' THEN replace(strftime(#datetime($1)::TIMESTAMP " op                          \
     " to_microseconds(" MICROS("$2") "), '%Y-%m-%d %H:%M:%S.%f'), '.000000', '') ELSE " DURATION(            \
         MICROS("$1") " " op " " MICROS("$2")) " END"
+#define ITEM_KEYS(array)                                                                                     \
+    "list_transform(CAST(CAST(#json_values(#jsonb(" array ")) AS JSON) AS VARCHAR[]), lambda e: "            \
+    "#json_key(e))"
 #define CLOCK_PARTS "(hour($1) * 10000 + minute($1) * 100 + second($1))"
 #define IN_ZONE(zone)                                                                                        \
     "CASE WHEN " zone " = 'SYSTEM' THEN 'UTC' ELSE regexp_replace(" zone ", '^[-+]', 'GMT\\0') END"
@@ -215,6 +218,7 @@ const dialect_function tr_mysql_functions[] = {
     {"json_exists", "jt", "b", "(#mysql_matches($1, $2) <> '[]')"},
     {"json_query", "jt", "j", "CASE WHEN left(#mysql_extract($1, $2), 1) IN ('{', '[') THEN #mysql_extract($1, $2) END"},
     {"json_depth", "j", "i", "#json_depth($1)"},
+    {"json_overlaps", "jj", "b", "CASE WHEN #json_kind($1) = 'array' AND #json_kind($2) = 'array' THEN list_has_any(" ITEM_KEYS("$1") ", " ITEM_KEYS("$2") ") ELSE #fail('JSON_OVERLAPS of anything but arrays is not supported' || left($1 || $2, 0))::BOOLEAN END"},
     {"json_pretty,json_detailed", "j", "j", "#json_pretty($1)"},
     {"json_merge_patch", "jj", "j", "#json_spaced(json_merge_patch($1::JSON, $2::JSON)::VARCHAR)"},
     {"MEMBER OF", "kj", "b", "(#mysql_contains($2, $1) = '1')"},

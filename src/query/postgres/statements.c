@@ -270,6 +270,9 @@ smew_status pg_take_statement(query_statement *s, const smew_sql_statement *pars
     smew_sql_token verb = smew_sql_next_token(&lexer);
     if (TOKEN_IS(verb, "LISTEN", "NOTIFY"))
         return err_set(err, SMEW_INVALID, -1, "LISTEN and NOTIFY are not supported");
+    if (smew_sql_token_is(verb, "LOCK"))
+        return err_set(err, SMEW_INVALID, -1,
+                       "LOCK TABLE is not supported: a transaction reads from one snapshot");
     if (smew_sql_token_is(verb, "UNLISTEN")) return query_give_nothing(s, err); /* a pool sends it to reset */
     smew_status (*run)(query_statement *, smew_sql_lexer *, smew_error *);
     switch (s->head.kind) {

@@ -28,6 +28,7 @@ SELECT to_date('20260115', 'YYYYMMDD'), to_date('15 jan 2026','DD Mon YYYY'), to
 SELECT to_timestamp('2026-01-15 10:30:45.5', 'YYYY-MM-DD HH24:MI:SS.MS'), to_timestamp('2026-01-15T10:30:45Z','YYYY-MM-DD"T"HH24:MI:SS"Z"')
 SELECT interval '1.5 months', interval '1.5 days', interval '1.5 years', interval '1.5 weeks'
 SELECT interval 'P1Y2M3DT4H5M6S'
+SELECT regexp_instr(s, 'e'), text(n), current_time IS NOT NULL FROM o ORDER BY id
 SELECT interval '1 day ago', interval '1h', interval '5m', interval '1d 2h', interval '1 mon', interval '2 days 01:02:03'
 SELECT interval '1 2:03:04'
 SELECT interval '1-2'
