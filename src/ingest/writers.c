@@ -9,6 +9,7 @@ enum {
     PATIENCE_MS = 5000,
     MOST_LOADS_IN_TURN = 1024,
     LINGER_MS = 4,
+    LOG_ENTRIES = 50000, /* each small commit keeps about 500 bytes until a checkpoint */
     LOG_BYTES = 256 << 20
 };
 
@@ -310,6 +311,7 @@ static smew_status space_out_checkpoints(store *s, smew_error *err) {
     if (rc) return rc;
     sqlbuf_format(&sql, "SET checkpoint_threshold = '$dB'",
                   (int64_t)(share && share < LOG_BYTES ? share : LOG_BYTES));
+    if (!db_is_older()) sqlbuf_format(&sql, "; SET wal_autocheckpoint_entries = $d", (int64_t)LOG_ENTRIES);
     rc = db_run(con, &sql, err);
     duckdb_disconnect(&con);
     return rc;

@@ -1,6 +1,7 @@
 /* assignment.c: which partitions this process reads, and from where. */
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "kafka/consumer_internal.h"
 
 enum { REQUEST_MS = 5000, MOST_ATTEMPTS = 8 };
@@ -92,8 +93,11 @@ static bool claim_held(kafka_consumer *c) {
     smew_error err;
     if (!read_bounds(c) || !choose_starts(c) || flush_insist(c, claim, NULL, &err)) return false;
     if (!read_bounds(c) || !audit_held(c) || !store_rewinds(c)) return false;
-    for (kafka_partition *p = c->holding.partitions; p < c->holding.partitions + c->holding.count; p++)
+    for (kafka_partition *p = c->holding.partitions; p < c->holding.partitions + c->holding.count; p++) {
         p->has_ended = p->next == p->high;
+        p->known_end = p->high;
+        p->idle_since = p->has_ended ? clock_micros() : 0;
+    }
     c->out_of_range.len = c->unrenewed = 0;
     assignment_publish(c);
     return true;

@@ -150,7 +150,7 @@ bool audit_held(kafka_consumer *c) {
     auditor a = {.consumer = c};
     for (size_t i = 0; i < c->holding.count && !a.has_failed; i++)
         audit_partition(&a, &c->holding.partitions[i]);
-    if (a.kafka) rd_kafka_destroy_flags(a.kafka, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
+    if (a.kafka) consumer_free_client(a.kafka);
     if (a.has_failed && !c->is_stopping)
         kafka_log(c->config, LOG_WARNING, "offsets_unknown",
                   {"error", .text = STR("could not read the last stored messages again")});

@@ -15,6 +15,7 @@ enum {
     FEWEST_IN_POLL = 10,
     LONGEST_PAUSE_STEP = 8,
     PAUSES_BEFORE_RESTART = 6,
+    SECONDS_TO_DESTROY = 5,
     SYSLOG_NOTICE = 5
 };
 
@@ -29,7 +30,8 @@ enum { WAKE_BYTES = 2 << 20, BYTES_PER_MESSAGE = 64 }; /* the queue limits messa
 #define CONNECT_PATIENCE (15 * CLOCK_SECOND)
 #define REPORT_PERIOD (CLOCK_SECOND / 4)
 #define REFRESH_PERIOD (30 * CLOCK_SECOND)
-#define LONGEST_TRUSTED_SILENCE (200 * CLOCK_MILLISECOND) /* librdkafka waits 500 after a failed fetch */
+#define SHORTEST_DOUBTED_SILENCE (50 * CLOCK_MILLISECOND)
+#define LONGEST_TRUSTED_SILENCE (900 * CLOCK_MILLISECOND) /* under fetch.error.backoff.ms */
 #define LONGEST_TRUSTED_STALL (5 * CLOCK_SECOND)
 
 bool consumer_pause(kafka_consumer *c, unsigned attempt) {
@@ -136,6 +138,20 @@ smew_status consumer_open_reader(kafka_consumer *c, rd_kafka_t **out, smew_error
     return open_client(c, true, out, err);
 }
 
+static void *destroy_client(void *kafka) {
+    rd_kafka_destroy_flags(kafka, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
+    return NULL;
+}
+
+/* librdkafka 2.0 waits for ever here once its topic has lost partitions, so it may have to be left behind. */
+void consumer_free_client(rd_kafka_t *kafka) {
+    pthread_t thread;
+    rd_kafka_set_log_level(kafka, 0); /* on_log must not outlive the consumer */
+    if (pthread_create(&thread, NULL, destroy_client, kafka)) return;
+    struct timespec deadline = {.tv_sec = time(NULL) + SECONDS_TO_DESTROY};
+    if (pthread_timedjoin_np(thread, NULL, &deadline)) pthread_detach(thread);
+}
+
 /* Two lakes may have tables of one name, and their consumers must not share out the topic between them. */
 static smew_status name_group(kafka_consumer *c, duckdb_connection con, smew_error *err) {
     const kafka_config *config = c->config;
@@ -194,7 +210,7 @@ static bool take_failure(kafka_consumer *c, kafka_partition *p, const rd_kafka_m
         if (!p) return false;
         if (p->is_checking) return start_over(c);
         if (m->offset > p->next) p->next = m->offset, c->has_moved = true; /* markers of transactions */
-        if (!p->idle_since) p->idle_since = clock_micros();
+        if (!p->idle_since) p->idle_since = c->drained_at; /* the news may have waited through a flush */
         p->has_ended = true;
         return false;
     }
@@ -208,6 +224,14 @@ static bool take_failure(kafka_consumer *c, kafka_partition *p, const rd_kafka_m
     return p && consumer_cannot_decode(m) && (!p->is_checking || start_over(c));
 }
 
+/* Too short for a new log to grow as long as this one, or for a failed fetch to be tried again. */
+static int64_t trusted_silence(const kafka_partition *p) {
+    enum { MICROS_PER_MESSAGE = 10 };
+    return p->next < (LONGEST_TRUSTED_SILENCE - SHORTEST_DOUBTED_SILENCE) / MICROS_PER_MESSAGE
+               ? SHORTEST_DOUBTED_SILENCE + p->next * MICROS_PER_MESSAGE
+               : LONGEST_TRUSTED_SILENCE;
+}
+
 /* librdkafka would go on from its offset in a log that was replaced and has grown past it. That takes a pause
  * in the fetches, so after one the last message is read again, and the rest count only if it is the same. */
 static bool follows_on(kafka_consumer *c, kafka_partition *p, const rd_kafka_message_t *m, trail_mark mark) {
@@ -219,7 +243,7 @@ static bool follows_on(kafka_consumer *c, kafka_partition *p, const rd_kafka_mes
         return (mark.offset != p->last.offset || mark.hash != p->last.hash) && start_over(c);
     }
     if (m->offset < p->next) return m->offset > p->last.offset && start_over(c);
-    if (!idle_since || clock_micros() - idle_since < LONGEST_TRUSTED_SILENCE) return true;
+    if (!idle_since || clock_micros() - idle_since < trusted_silence(p)) return true;
     if (!rd_kafka_get_watermark_offsets(c->kafka, c->config->topic, p->id, &low, &high) &&
         low > p->last.offset)
         return true;
@@ -239,6 +263,7 @@ static void take_message(kafka_consumer *c, const rd_kafka_message_t *m) {
     if (!m->err) trail_note_time(&p->trail, kept.millis);
     if (!p->trail.count) trail_add(&p->trail, mark);
     p->last = mark;
+    if (kept.offset + 1 >= p->known_end) p->idle_since = c->polled_at;
     kept.hash = mark.hash;
     str value = {m->payload, m->len};
     /* librdkafka would fetch a batch that it cannot decode for ever, so its offsets are passed one by one. */
@@ -291,7 +316,10 @@ static void poll_messages(kafka_consumer *c) {
     for (size_t left = poll_size(c); left && !is_full(c) && !c->failure.code; left--, is_first = false) {
         rd_kafka_message_t *m = rd_kafka_consumer_poll(c->kafka, is_first ? wait_ms : 0);
         if (is_first) note_poll(c);
-        if (!m) break;
+        if (!m) {
+            c->drained_at = c->polled_at;
+            break;
+        }
         take_message(c, m);
         c->unannounced += m->len + BYTES_PER_MESSAGE;
         rd_kafka_message_destroy(m);
@@ -310,7 +338,7 @@ static void report(kafka_consumer *c) {
         int64_t low, high;
         if (rd_kafka_get_watermark_offsets(c->kafka, c->config->topic, p->id, &low, &high) || high < 0)
             high = p->high;
-        if (high <= p->next && !p->idle_since) p->idle_since = clock_micros();
+        p->known_end = high;
         kafka_record_partition(m, METRIC_consumer_lag, p->id,
                                high > p->stored ? (double)(high - p->stored) : 0);
         kafka_record_partition(m, METRIC_records_consumed_total, p->id, (double)p->consumed);
@@ -367,7 +395,7 @@ static void reclaim(kafka_consumer *c) {
 static void consume(kafka_consumer *c) {
     const kafka_config *config = c->config;
     int64_t next_report = 0, next_refresh = clock_micros() + REFRESH_PERIOD;
-    c->last_flush = clock_micros();
+    c->last_flush = c->drained_at = clock_micros();
     while (!c->is_stopping && !c->failure.code) {
         poll_messages(c);
         int64_t now = c->metrics.last_poll;
@@ -395,6 +423,7 @@ static void consume(kafka_consumer *c) {
 static void run_once(kafka_consumer *c) {
     const kafka_config *config = c->config;
     table_options options = TABLE_DEFAULTS;
+    c->load = config->load;
     smew_error err;
     smew_status rc;
     for (unsigned attempt = 0; (rc = flush_visit_table(c, prepare_table, &options, &err)); attempt++) {
@@ -420,7 +449,7 @@ static void run_once(kafka_consumer *c) {
         consume(c);
     if (c->kafka) {
         rd_kafka_consumer_close(c->kafka);
-        rd_kafka_destroy(c->kafka);
+        consumer_free_client(c->kafka);
     }
     c->kafka = NULL;
     free(c->holding.partitions);

@@ -20,13 +20,14 @@ struct kafka_consumer {
 
     /* For one run. */
     arena memory;
+    load_request load; /* the one that was asked for, perhaps with one more pin */
     const char *group;
     rd_kafka_t *kafka;
     bool is_member; /* of the group, which then assigns the partitions */
     rd_kafka_resp_err_t last_error;
     char last_reason[400];
     bool has_blamed_scram;
-    int64_t polled_at;
+    int64_t polled_at, drained_at; /* the last poll, and the last that emptied the queue */
     int partition_count;
     size_t unannounced; /* bytes taken from librdkafka's queue since its fetchers were woken */
 
@@ -49,6 +50,8 @@ bool consumer_pause(kafka_consumer *c, unsigned attempt);
 
 /* Another client with the same settings, for reading a few messages. */
 SMEW_CHECKED smew_status consumer_open_reader(kafka_consumer *c, rd_kafka_t **out, smew_error *err);
+
+void consumer_free_client(rd_kafka_t *kafka);
 
 /* Whether it is the error that stands for a batch which librdkafka cannot decode. */
 bool consumer_cannot_decode(const rd_kafka_message_t *m);

@@ -117,7 +117,7 @@ static smew_status advance_offsets(void *context, duckdb_connection con, smew_er
 }
 
 static load_request request_of(const kafka_consumer *c) {
-    load_request request = c->config->load;
+    load_request request = c->load;
     request.table = c->holding.table;
     return request;
 }
@@ -331,11 +331,29 @@ static outcome store_as_read(kafka_consumer *c, size_t from, size_t to, smew_err
     return result;
 }
 
+/* A new table must not hang on whether its first messages all have a time to partition by. */
+static bool pin_partition_column(kafka_consumer *c, const smew_error *err) {
+    load_request *load = &c->load;
+    str name = load->partitioning.column;
+    if (!load->partitioning.seconds || load->pins != c->config->load.pins || is_pinned(c->config, name) ||
+        !strstr(err->message, "partition by"))
+        return false;
+    shred_pin *pins = arena_raw(&c->memory, load->pin_count + 1, sizeof *pins);
+    if (!pins) return false;
+    for (size_t i = 0; i < load->pin_count; i++) pins[i] = load->pins[i];
+    pins[load->pin_count++] = (shred_pin){.column = name, .type_name = STR("TIMESTAMP")};
+    load->pins = pins;
+    kafka_log(c->config, LOG_WARNING, "pinned_to_timestamp", {"column", .text = name},
+              {"cause", .text = str_of(err->message)});
+    return true;
+}
+
 static outcome store_messages(kafka_consumer *c, size_t from, size_t to) {
     for (unsigned round = 0;; round++) {
         smew_error err, control;
         outcome result = store_as_read(c, from, to, &err);
         if (result != REFUSED) return result;
+        if (pin_partition_column(c, &err)) continue;
         size_t middle = from + (to - from) / 2;
         if (middle > from)
             return store_messages(c, from, middle) == STORED ? store_messages(c, middle, to) : ABANDONED;

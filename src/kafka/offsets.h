@@ -33,6 +33,7 @@ typedef struct {
     bool rewinds;
 
     int64_t low, high; /* the partition's bounds, when it was claimed */
+    int64_t known_end; /* its end, a moment ago */
     bool has_ended;    /* it has been read up to `high` */
     uint64_t consumed; /* messages not yet in the metrics */
 } kafka_partition;

@@ -16,7 +16,8 @@ static const kafka_property defaults[] = {
 static const kafka_property fixed[] = {{"enable.auto.commit", "false"},
                                        {"enable.auto.offset.store", "false"},
                                        {"auto.offset.reset", "error"},
-                                       {"enable.partition.eof", "true"}};
+                                       {"enable.partition.eof", "true"},
+                                       {"fetch.error.backoff.ms", "1000"}};
 
 static size_t count_of(const kafka_config *config) { return BUF_COUNT(config->properties, kafka_property); }
 static kafka_property property_at(const kafka_config *config, size_t i) {

@@ -123,6 +123,14 @@ def test_a_table_that_takes_no_rows_is_an_error_and_no_record_is_blamed(smew, to
     assert smew.rows("SELECT (SELECT count(*) FROM t), count(*) FROM _smew.rejects") == [[2, 0]]
 
 
+@pytest.mark.parametrize("first", [{"at": "never"}, {}, {"at": None}, {"at": {"day": 1}}, {"at": [1]}])
+def test_no_first_message_wedges_a_partitioned_table(smew, topic, first):
+    topic.send([{"id": 0, **first}, {"id": 1, "at": "2026-01-01T00:00:00Z"}, {"id": 2, **first}])
+    said = drain(smew, topic, "--engine", "parquet", "--partition-by", "at", "--flush-size", "1B").stderr
+    assert "pinned_to_timestamp" in said
+    assert smew.rows('SELECT id, year("at") FROM t ORDER BY id') == [[0, None], [1, 2026], [2, None]]
+
+
 def test_facts_of_a_message_become_columns(smew, topic):
     topic.send([{"id": 1, "_offset": "mine"}], 3, key="k", timestamp=1767225600123)
     topic.send([{"id": 2}], 3, key=b"\0\0\0\7", timestamp=1)

@@ -81,7 +81,8 @@ def test_millponds_offsets_do_not_hide_a_new_topic(smew, kafka):
 
 @pytest.mark.parametrize("assignment", [(), ("--group", "anew")])
 def test_a_topic_is_made_anew_under_a_running_consumer(smew, kafka, assignment):
-    topic = kafka.topic(1)
+    """It also loses a partition, after which librdkafka 2.0 cannot shut down."""
+    topic = kafka.topic(2)
     send(topic, range(5))
     with Consumer(smew, *topic.options, *assignment, "--flush-ms", 20) as consumer:
         consumer.wait_for_rows(5)
