@@ -99,7 +99,7 @@ static bool claim_held(kafka_consumer *c) {
         p->idle_since = p->has_ended ? clock_micros() : 0;
     }
     c->out_of_range.len = c->unrenewed = 0;
-    assignment_publish(c);
+    assignment_note_stored(c);
     return true;
 }
 
@@ -130,6 +130,7 @@ void assignment_take(kafka_consumer *c, partition_list *partitions) {
 
 void assignment_drop(kafka_consumer *c) {
     flush_backlog(c, "time");
+    assignment_publish(c, true);
     c->is_assigned = false;
     c->holding.count = 0;
     kafka_metrics_hide(&c->metrics, METRIC_consumer_lag);
@@ -183,11 +184,18 @@ smew_status assignment_refresh(kafka_consumer *c, smew_error *err) {
     return SMEW_OK;
 }
 
-void assignment_publish(kafka_consumer *c) {
+void assignment_note_stored(kafka_consumer *c) {
+    for (kafka_partition *p = c->holding.partitions; p < c->holding.partitions + c->holding.count; p++)
+        kafka_record_partition(&c->metrics, METRIC_last_committed_offset, p->id, (double)p->stored);
+    c->must_publish = true;
+    assignment_publish(c, false);
+}
+
+void assignment_publish(kafka_consumer *c, bool is_last) {
+    if (!c->must_publish || !c->holding.count || c->must_reclaim || (c->is_publishing && !is_last)) return;
     partition_list *places = list_held(c, RD_KAFKA_OFFSET_STORED);
-    if (rd_kafka_commit(c->kafka, places, true)) kafka_count_error(&c->metrics, "offset_commit");
-    for (int i = 0; i < places->cnt; i++)
-        kafka_record_partition(&c->metrics, METRIC_last_committed_offset, places->elems[i].partition,
-                               (double)places->elems[i].offset);
+    c->must_publish = false;
+    c->is_publishing = !rd_kafka_commit(c->kafka, places, true);
+    if (!c->is_publishing) kafka_count_error(&c->metrics, "offset_commit");
     rd_kafka_topic_partition_list_destroy(places);
 }

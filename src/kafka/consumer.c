@@ -95,6 +95,7 @@ static void on_commit(rd_kafka_t *kafka, rd_kafka_resp_err_t code, rd_kafka_topi
                       void *context) {
     (void)kafka, (void)offsets;
     kafka_consumer *c = context;
+    c->is_publishing = false;
     if (!code) return;
     kafka_count_error(&c->metrics, "offset_commit");
     kafka_log(c->config, LOG_INFO, "kafka_offsets_behind", {"error", .text = str_of(rd_kafka_err2str(code))});
@@ -405,6 +406,7 @@ static void consume(kafka_consumer *c) {
             flush_backlog(c, is_full(c) ? "size" : "time");
             next_report = 0;
         }
+        assignment_publish(c, false);
         if (now >= next_report) {
             report(c);
             next_report = now + REPORT_PERIOD;
@@ -418,6 +420,7 @@ static void consume(kafka_consumer *c) {
         next_refresh = now + REFRESH_PERIOD;
     }
     flush_backlog(c, "time");
+    assignment_publish(c, true);
 }
 
 static void run_once(kafka_consumer *c) {
@@ -433,7 +436,7 @@ static void run_once(kafka_consumer *c) {
     }
     /* Nobody else can write a table of this process's own, so it needs every partition and no rebalance. */
     c->is_member = !config->replicas && (config->is_shared || config->group);
-    c->is_assigned = c->must_reclaim = false;
+    c->is_assigned = c->must_reclaim = c->is_publishing = false;
     c->last_error = RD_KAFKA_RESP_ERR_NO_ERROR;
     reader_init(&c->reader, config, options.max_depth);
     if (!rc) rc = open_client(c, false, &c->kafka, &err);

@@ -27,6 +27,7 @@ struct kafka_consumer {
     rd_kafka_resp_err_t last_error;
     char last_reason[400];
     bool has_blamed_scram;
+    bool must_publish, is_publishing;
     int64_t polled_at, drained_at; /* the last poll, and the last that emptied the queue */
     int partition_count;
     size_t unannounced; /* bytes taken from librdkafka's queue since its fetchers were woken */
@@ -84,5 +85,9 @@ void assignment_drop(kafka_consumer *c);
 /* Asks the brokers for the topic, and takes this process's share if that is static and has changed. */
 SMEW_CHECKED smew_status assignment_refresh(kafka_consumer *c, smew_error *err);
 
-/* Copies the stored offsets to Kafka, without waiting. */
-void assignment_publish(kafka_consumer *c);
+/* Notes that the stored offsets have moved, and publishes them. */
+void assignment_note_stored(kafka_consumer *c);
+
+/* Copies the stored offsets to Kafka if it lacks them, without waiting. Only the last copy of an assignment
+ * is sent while another awaits its answer, since librdkafka would queue any number of them. */
+void assignment_publish(kafka_consumer *c, bool is_last);

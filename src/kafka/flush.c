@@ -379,7 +379,7 @@ void flush_backlog(kafka_consumer *c, const char *trigger) {
             kafka_log(c->config, LOG_WARNING, "rejected",
                       {"messages", .number = (int64_t)(c->rejected - rejected)},
                       {"see", .text = STR("_smew.rejects")});
-        assignment_publish(c);
+        assignment_note_stored(c);
         m->last_flush = clock_micros();
         kafka_record(m, METRIC_batches_flushed_total, trigger, 1);
         kafka_record(m, METRIC_flush_duration_seconds, NULL,

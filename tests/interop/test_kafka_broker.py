@@ -3,6 +3,7 @@
 import ctypes
 import json
 import mmap
+import signal
 from pathlib import Path
 
 import confluent_kafka
@@ -96,6 +97,23 @@ def test_ten_thousand_commits_keep_little_memory(smew, kafka):
     assert resident[-1] - resident[1] < 8000 * 4096, resident
     assert smew.rows(COUNTS) == [[10_000, 10_000]]
     assert smew.rows("SELECT count(*) <= 112 FROM _smew.kafka_offsets") == [[True]]
+
+
+def test_offsets_do_not_queue_up_for_a_slow_broker(smew, kafka):
+    topic = kafka.topic(1)
+    topic.send([{"id": n} for n in range(10_000)])
+    with Consumer(smew, *topic.options, "--flush-size", "1B", "-X", "debug=protocol") as consumer:
+        consumer.wait_for_rows(1)
+        kafka.process.send_signal(signal.SIGSTOP)
+        try:
+            sent = consumer.log.count("Sent OffsetCommitRequest")
+            consumer.wait_for_rows(consumer.metric("records_written_total") + 50)
+            assert consumer.log.count("Sent OffsetCommitRequest") <= sent + 2
+        finally:
+            kafka.process.send_signal(signal.SIGCONT)
+        consumer.stop()
+        assert "Sent OffsetCommitRequest" in consumer.log
+    assert [topic.committed(f"smew-{topic.name}-t", [0])] == smew.rows("SELECT count(*) FROM t")
 
 
 def test_it_outlives_a_broker_restart(smew, kafka):
