@@ -1,5 +1,6 @@
 """What applications send, through smew over three shards and on one server."""
 
+import concurrent.futures
 import ipaddress
 
 import psycopg
@@ -7,7 +8,7 @@ import pytest
 from merging import ICU, Twins, fetch
 from psycopg.types.range import Range
 from shard_scripts import differences
-from sharding import shard_of
+from sharding import FAILURES, Front, Relay, run, shard_of
 
 TYPES = {
     "inet": ["10.0.0.1", "10.1.0.0/16", "::1", "2001:db8::/33"],
@@ -52,6 +53,35 @@ def test_a_date_key_is_read_as_the_backend_reads_it(smew, postgres_server):
         twins.change("CREATE TABLE t (day date)", f"INSERT INTO t VALUES {days}")
         for day in range(1, 5):
             assert twins.check(f"SELECT count(*) FROM t WHERE day = '2026-01-0{day}'") == [(1,)]
+
+
+@pytest.mark.parametrize(
+    ("kind", "column", "before", "after"),
+    [
+        ("postgres", "state", "'new'", "'taken'"),
+        ("postgres", "json", "'[1]'", "'[2]'"),
+        ("postgres", "real", "0.1", "0.2"),
+        ("mariadb", "float", "1.0000001", "1.0000002"),
+    ],
+)
+def test_a_row_that_another_writer_changes_in_between_is_not_overwritten(smew, request, kind, column, before, after):
+    database = request.getfixturevalue(kind)
+    if column == "state":
+        database.run("CREATE TYPE state AS ENUM ('new', 'taken')")
+    database.run(f"CREATE TABLE t (id int PRIMARY KEY, v {column}, n int)", f"INSERT INTO t VALUES (1, {before}, 0)")
+    sql = "UPDATE t SET n = n + 1 WHERE v IS NOT NULL AND id IN (SELECT id FROM own)"
+    with Relay(database) as relay, Front(smew, [relay.url], ["t:s1"]) as front, front.log_in(database.dialect) as link:
+        run(link, "CREATE TABLE own AS SELECT 1 AS id")
+        assert run(link, sql) == 1
+        relay.hold("UPDATE ")
+        with concurrent.futures.ThreadPoolExecutor() as pool:
+            outcome = pool.submit(run, link, sql)
+            relay.wait()
+            database.run(f"UPDATE t SET v = {after}")
+            relay.release()
+            with pytest.raises(FAILURES, match="changed while the statement ran"):
+                outcome.result()
+    assert database.run("SELECT n FROM t") == [(1,)]
 
 
 def binary_rows(connection, sql, values=(), types=()):

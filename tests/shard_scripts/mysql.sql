@@ -196,6 +196,8 @@ INSERT INTO stock VALUES (DEFAULT, 'D3', 3), ('eu', 'D3', 3)
 INSERT INTO stock (sku) SELECT concat('S', id) FROM users ON DUPLICATE KEY UPDATE qty = 0
 INSERT INTO visits (page) VALUES ('/none')
 INSERT INTO users (name) VALUES ('no key') -- refused: must give its shard key
+INSERT INTO visits (user_id, page) SELECT id, concat(weight) FROM items
+UPDATE items JOIN users u ON u.id = qty SET qty = qty + 1 WHERE weight > 0
 -- With smew's own tables
 CREATE TABLE events (user_id int, kind varchar(20), at datetime)
 INSERT INTO events VALUES (1, 'login', '2026-01-01 10:00'), (5, 'login', '2026-01-02 10:00'), (5, 'buy', NULL), (999, 'EVE', NULL)

@@ -297,6 +297,9 @@ INSERT INTO stock SELECT * FROM jsonb_to_recordset('[{"region": "eu", "sku": "J"
 UPDATE users u SET name = v.name FROM unnest(%s::int[], %s::text[]) AS v (id, name) WHERE u.id = v.id -- with [[1, 2], ["u1", "u2"]]
 SELECT u.name, t.n FROM users u JOIN jsonb_to_recordset('[{"id": 2, "n": 5}]') AS t (id int, n int) USING (id)
 SELECT country FROM users ORDER BY country FETCH FIRST 2 ROWS WITH TIES
+UPDATE items SET qty = qty + 1 FROM users u WHERE u.id = qty AND weight > 0
+UPDATE odd SET flags = '1111' FROM items i WHERE i.id = 50 AND (doc::text || spot::text || net::text || cash::text || words::text || span::text) <> i.sku
+UPDATE users SET active = true FROM items i WHERE i.id = 50 AND (prefs ->> 'sku' <> i.sku OR i.sku = ANY (tags))
 -- With smew's own tables
 CREATE TABLE events (user_id int, kind text, at timestamptz, addr text)
 INSERT INTO events VALUES (1, 'login', '2026-01-01 10:00+00', '10.0.0.10'), (2, 'login', '2026-01-02 10:00+00', '10.0.0.9'), (2, 'buy', NULL, NULL), (999, 'buy', NULL, NULL)

@@ -243,7 +243,8 @@ smew_status merge_type_fragment(query_merge *merge, smew_sql_dialect dialect, pl
         if (is_written && c.seen.field.is_json && !wanted->use) out->shown[i].kind = DIALECT_JSON;
         type.mysql_field = 0;
         if (wanted->is_widened && c.seen.dialect == SMEW_SQL_MYSQL)
-            type = (dialect_type){.kind = is_written ? DIALECT_DOUBLE : DIALECT_FLOAT};
+            type = (dialect_type){.kind = is_written && !(wanted->use & PLAN_SPELT) ? DIALECT_DOUBLE
+                                                                                    : DIALECT_FLOAT};
         if (!rc && dialect_is(type, DIALECT_TEXT) &&
             (obstacle ? wanted->use & PLAN_COMPARED : wanted->is_operand))
             rc = number_collation(merge, collation, &type.collation, err);

@@ -237,15 +237,8 @@ static smew_status plan_identity(changer *c, smew_error *err) {
     for (size_t i = 0; i < table->column_count; i++) c->has_primary_key |= table->columns[i].is_primary;
     for (size_t i = 0; i < table->column_count; i++) {
         const shard_column *col = &table->columns[i];
-        dialect_type type = sharded_type_of(&col->field, table->dialect);
-        bool has_equality = type.kind != DIALECT_JSON && type.kind != DIALECT_FLOAT &&
-                            (type.kind != DIALECT_TEXT || col->collation.len);
-        bool is_key = col->is_primary || col == table->key, is_wanted = is_key || is_looked_at(c, col);
-        if (is_wanted && !is_key && !has_equality && !c->has_primary_key)
-            return job_refuse(err, "to find its rows by the column %.*s, %.*s needs a primary key",
-                              STR_ARG(col->name), STR_ARG(table->name));
         if (col == table->key) c->key_place = c->identity_count;
-        c->identity_count += c->identifies[i] = is_key || (is_wanted && has_equality);
+        c->identity_count += c->identifies[i] = col->is_primary || col == table->key || is_looked_at(c, col);
     }
     return SMEW_OK;
 }
@@ -357,6 +350,13 @@ static bool tells_apart(const changer *c, const shard_column *col) {
     return c->has_primary_key ? col->is_primary : c->identifies[col - c->table->columns];
 }
 
+/* Its type may have no =, as json and point have none, so its text is compared. */
+static bool is_found_by_text(const changer *c, const shard_column *col, smew_sql_dialect dialect) {
+    dialect_kind kind = sharded_type_of(&col->field, c->table->dialect).kind;
+    bool is_opaque = dialect == SMEW_SQL_POSTGRESQL && kind == DIALECT_TEXT && !col->collation.len;
+    return !col->is_primary && (kind == DIALECT_JSON || is_opaque);
+}
+
 static void put_identity(const changer *c, const job_value *row, bool is_whole, smew_sql_dialect dialect,
                          sqlbuf *sql) {
     sqlbuf_trusted(sql, c->identity_count ? STR("(") : STR("(TRUE"));
@@ -369,8 +369,11 @@ static void put_identity(const changer *c, const job_value *row, bool is_whole, 
         bool is_exact =
             dialect == SMEW_SQL_MYSQL && col->collation.len && !c->has_primary_key && value.text.ptr;
         if (written++) sqlbuf_raw(sql, " AND ");
+        bool is_spelt = value.text.ptr && is_found_by_text(c, col, dialect);
         if (is_exact) sqlbuf_raw(sql, "CAST(CONVERT(");
+        if (is_spelt) sqlbuf_raw(sql, "concat(");
         job_put_column(sql, dialect, c->table, col);
+        if (is_spelt) sqlbuf_raw(sql, ")");
         if (is_exact) sqlbuf_raw(sql, " USING utf8mb4) AS BINARY)");
         sqlbuf_trusted(sql, value.text.ptr ? STR(" = ") : STR(" IS "));
         job_put_value(sql, dialect, value, false);

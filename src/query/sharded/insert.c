@@ -203,6 +203,7 @@ static smew_status settle_row(inserter *in, const smew_sql_node *row, unsigned *
     const smew_sql_node *computed = NULL;
     job_value value;
     in->replacements.len = 0;
+    *backend = 0;
     if (!place_constant(in, row, backend)) {
         computed = in->lacks_key ? NULL : key_of(in, row);
         if (make_key(in, computed, key, backend, err) ||

@@ -157,7 +157,12 @@ static bool is_single_column(const plan_node *node) {
 
 /* MySQL spells a FLOAT with six digits, and only a column can be asked for as a double. */
 static bool may_round_float(const planner *p, const plan_node *expr) {
-    return p->request->is_written && p->dialect == SMEW_SQL_MYSQL && node_bare(expr)->sql.kind != N_COLUMN &&
+    expr = node_bare(expr);
+    unsigned kind = expr->sql.kind;
+    bool is_other_type =
+        kind == N_BINARY || kind == N_CAST ||
+        plan_name_in(node_function_name(expr), " concat concat_ws format json_array json_object ");
+    return p->request->is_written && p->dialect == SMEW_SQL_MYSQL && kind != N_COLUMN && !is_other_type &&
            node_holds(expr, is_single_column);
 }
 
