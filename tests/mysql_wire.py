@@ -12,7 +12,7 @@ import pytest
 from serving import TOKEN
 
 NUMBERS = itertools.count(1)
-INTEGERS = {1: "b", 2: "h", 3: "i", 8: "q", 4: "f", 5: "d"}
+INTEGERS = {13: "h", 1: "b", 2: "h", 3: "i", 8: "q", 4: "f", 5: "d"}
 DATE, TIME, DATETIME, TIMESTAMP, DECIMAL, BLOB, STRING, UNSIGNED = 10, 11, 12, 7, 246, 252, 253, 32
 
 

@@ -6,6 +6,7 @@ import ipaddress
 import psycopg
 import pytest
 from merging import ICU, Twins, fetch
+from mysql_wire import Prepared
 from psycopg.types.range import Range
 from shard_scripts import differences
 from sharding import FAILURES, Front, Relay, run, shard_of
@@ -82,6 +83,18 @@ def test_a_row_that_another_writer_changes_in_between_is_not_overwritten(smew, r
             with pytest.raises(FAILURES, match="changed while the statement ran"):
                 outcome.result()
     assert database.run("SELECT n FROM t") == [(1,)]
+
+
+def test_the_types_of_mariadb_travel_in_binary(smew, mariadb_server):
+    with Twins(smew, mariadb_server, ["t:id:s1,s2,s3"]) as twins:
+        twins.change(
+            "CREATE TABLE t (id int(4) zerofill, b bit(9), y year, u uuid)",
+            "INSERT INTO t VALUES (1, 256, 2001, NULL), (2, 1, 0, REPEAT('a', 32)), (3, NULL, NULL, NULL)",
+        )
+        for sql in "SELECT * FROM t WHERE id = ?", "SELECT * FROM t WHERE id >= ? ORDER BY b":
+            expected = Prepared(twins.theirs, sql)(1)
+            assert expected
+            assert Prepared(twins.ours, sql)(1) == expected
 
 
 def binary_rows(connection, sql, values=(), types=()):
