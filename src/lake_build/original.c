@@ -5,8 +5,10 @@
 
 /* DuckDB loads an extension privately and never unloads it. Only the extension calls what calls this. */
 void *original_find(const char *symbol, void *_Atomic *found) {
-    if (*found) return *found;
+    void *function = *found;
+    if (function) return function;
     void *extension = dlopen("ducklake.duckdb_extension", RTLD_NOW | RTLD_NOLOAD);
-    if (!extension || !(*found = dlsym(extension, symbol))) abort();
-    return *found;
+    if (!extension || !(function = dlsym(extension, symbol))) abort();
+    *found = function;
+    return function;
 }

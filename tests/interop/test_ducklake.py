@@ -119,11 +119,19 @@ WHERE_EMPTY""".split()
 @pytest.mark.parametrize("catalog", ["duckdb", "sqlite", "postgres"])
 def test_ducklakes_writer_changes_and_refuses_no_text(tmp_path, postgres, catalog, inlined_rows):
     """Each text is alone in its column, and so is a bound of its file."""
-    lake, chance = Lake(tmp_path, postgres.url if catalog == "postgres" else f"{catalog}:{tmp_path}/c"), random.Random(1)
+    lake, chance = (
+        Lake(tmp_path, postgres.url if catalog == "postgres" else f"{catalog}:{tmp_path}/c"),
+        random.Random(1),
+    )
     words = [f"{{{name}}}" for name in VARIABLES]
     others = ["'", '"', "\\", "%s", "--", "{", "\n", "é", "postgres_query({METADATA_CATALOG_NAME_LITERAL}, '"]
     texts = words + ["".join(chance.choices(words + others * 3, k=4)) for _ in range(30)]
-    record = {"part": words[4], "list": texts, "doc": {words[4]: words[19]}, **{f"c{n}": t for n, t in enumerate(texts)}}
+    record = {
+        "part": words[4],
+        "list": texts,
+        "doc": {words[4]: words[19]},
+        **{f"c{n}": t for n, t in enumerate(texts)},
+    }
     lake.run(
         "sql",
         f"CALL set_option('data_inlining_row_limit', {inlined_rows}); "

@@ -83,8 +83,7 @@ def test_records_that_retention_took_are_reported_and_passed(smew, kafka, assign
 
 
 def test_ten_thousand_commits_keep_little_memory(smew, kafka):
-    """In a database file, DuckDB's caches and its eviction queue take about 2 KB a commit this early. bench/ shows
-    that a lake's consumer stays flat."""
+    """A database file's log is in memory too, so it grows until the first checkpoint. bench/ has a lake's consumer."""
     topic, resident = kafka.topic(12), []
     topic.send([{"id": n} for n in range(10_000)], range(12))
     with Consumer(smew, *topic.options, "--flush-size", "1B", "--threads", 1, "--memory-limit", "64MB") as consumer:
