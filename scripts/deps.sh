@@ -175,7 +175,7 @@ for group in "$@"; do
         apt_install curl openssl python3-grpcio python3-h2 python3-prometheus-client python3-confluent-kafka
         postgresql_programs
         # The -core package has the server's program and no system service.
-        apt_install libpg-query-dev mariadb-server-core mariadb-client-core python3-pymysql python3-psycopg
+        apt_install libpg-query-dev mariadb-server-core mariadb-client python3-pymysql python3-psycopg
         ;;
     package)
         apt_install dpkg-dev file

@@ -60,6 +60,8 @@ static const error_row rows[] = {
     {SMEW_INVALID, "Constraint Error", "", {"23505", 1062, "23000"}},
     {SMEW_INVALID, "TransactionContext Error", "onstraint", {"23505", 1062, "23000"}},
 
+    {SMEW_INVALID, "Invalid Input Error: value too long", "", {"22001", 1406, "22001"}},
+    {SMEW_INVALID, "", "syntax for type json", {"22P02", 3140, "22032"}},
     {SMEW_INVALID, "", "date/time field value", {"22008", 1292, "22007"}},
     {SMEW_INVALID, "", "syntax for type date", {"22007", 1292, "22007"}},
     {SMEW_INVALID, "", "syntax for type time", {"22007", 1292, "22007"}},

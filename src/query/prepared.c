@@ -264,6 +264,7 @@ static bool casts_alike(const smew_sql_value *value, dialect_type type) {
     str text = {value->text, value->length};
     if (dialect_is_integer(type)) return is_whole_number(text);
     if (dialect_is_between(type, DIALECT_DATE, DIALECT_TIMESTAMPTZ)) return calendar_is_plain(text);
+    if (type.kind == DIALECT_JSON) return jsonb_is_strict(text);
     if (type.kind == DIALECT_DECIMAL) return type.scale != DIALECT_ANY_SCALE && type.precision;
     return type.kind != DIALECT_BLOB && type.kind != DIALECT_BOOLEAN && type.kind != DIALECT_INTERVAL &&
            (type.kind != DIALECT_TIME ||

@@ -153,6 +153,7 @@ static transaction_effect effect_of(str text) {
     case SMEW_SQL_BEGIN:
     case SMEW_SQL_ALTER:
     case SMEW_SQL_RENAME:
+    case SMEW_SQL_LOCK:
     case SMEW_SQL_TRUNCATE: return COMMITS;
     default: return JOINS;
     }

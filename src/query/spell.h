@@ -21,3 +21,6 @@ static inline bool spell_is_instant(const query_values *values) {
 
 /* A date or a timestamp from a vector's data. False if it is infinite. */
 bool spell_read_instant(duckdb_type type, const void *data, size_t row, struct timespec *out);
+
+/* Turns 0044-03-15 (BC) 10:00:00 into 0044-03-15 10:00:00 BC in place, and gives the new length. */
+size_t spell_era_last(char *text, size_t len);

@@ -20,6 +20,21 @@ static char *write_date(char *out, int32_t days) {
     return date.year > 0 ? out : stpcpy(out, " (BC)");
 }
 
+size_t spell_era_last(char *text, size_t len) {
+    const size_t mark_len = strlen(" (BC)"), end_len = strlen(" BC");
+    char *mark = len ? memmem(text, len, " (BC)", mark_len) : NULL;
+    if (!mark) return len;
+    memmove(mark, mark + mark_len, len - mark_len - (size_t)(mark - text));
+    memcpy(text + len - mark_len, " BC", end_len + 1);
+    return len - mark_len + end_len;
+}
+
+/* Takes the text that was written after the end of `out`. */
+static void keep_written(buf *out, const char *end, const query_values *values, bool may_be_bc) {
+    size_t len = (size_t)(end - out->ptr) - out->len;
+    out->len += may_be_bc && values->puts_era_last ? spell_era_last(out->ptr + out->len, len) : len;
+}
+
 static bool put_infinite(buf *out, int64_t value, int64_t infinity) {
     if (value != infinity && value != -infinity) return false;
     buf_append(out, value > 0 ? STR("infinity") : STR("-infinity"));
@@ -29,7 +44,7 @@ static bool put_infinite(buf *out, int64_t value, int64_t infinity) {
 void spell_date(buf *out, const query_values *values, size_t row) {
     int32_t days = ((const int32_t *)values->data)[row];
     if (put_infinite(out, days, INT32_MAX) || !buf_reserve(out, TIME_TEXT_MAX)) return;
-    out->len = (size_t)(write_date(out->ptr + out->len, days) - out->ptr);
+    keep_written(out, write_date(out->ptr + out->len, days), values, days < 0);
 }
 
 /* Rounds down, and leaves a remainder that is never negative. */
@@ -72,5 +87,5 @@ void spell_timestamp(buf *out, const query_values *values, size_t row) {
     if (nanos) *p++ = '.';
     for (; nanos; nanos = nanos % 100000000 * 10) *p++ = (char)('0' + nanos / 100000000);
     if (type == DUCKDB_TYPE_TIMESTAMP_TZ || type == TYPE_TIMESTAMP_TZ_NS) p = write_pair(p, '+', 0);
-    out->len = (size_t)(p - out->ptr);
+    keep_written(out, p, values, seconds < 0);
 }

@@ -141,10 +141,15 @@ smew_status query_values_load(query_values *values, duckdb_vector vector, size_t
     values->cast = NULL;
     if (!has_values(values, count)) return SMEW_OK;
     bool zoned = values->type == DUCKDB_TYPE_TIMESTAMP_TZ || values->type == TYPE_TIMESTAMP_TZ_NS;
-    if (!values->write || (zoned && !caster_is_utc(caster)))
-        return caster_cast(caster, vector, count, values->kind == VALUES_JSON, a, &values->cast, err);
-
     smew_status rc = SMEW_OK;
+    if (!values->write || (zoned && !caster_is_utc(caster))) {
+        rc = caster_cast(caster, vector, count, values->kind == VALUES_JSON, a, &values->cast, err);
+        str *texts = (str *)values->cast; /* they are in the arena */
+        for (size_t i = 0; !rc && values->puts_era_last && i < count; i++)
+            texts[i].len = spell_era_last((char *)texts[i].ptr, texts[i].len);
+        return rc;
+    }
+
     switch (values->type) {
     case DUCKDB_TYPE_ARRAY:
         return query_values_load(values->children, duckdb_array_vector_get_child(vector),

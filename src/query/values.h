@@ -28,6 +28,7 @@ struct query_values {
     duckdb_type storage;  /* the integer type that holds a number or an ENUM's code */
     size_t scale;         /* a DECIMAL's places, or an ARRAY's length */
     const str *labels;    /* ENUM */
+    bool puts_era_last;   /* of a date or a timestamp, as PostgreSQL does */
     query_values *children;
     size_t child_count;
 

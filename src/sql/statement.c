@@ -197,7 +197,9 @@ sql_node *sql_statement(sql_parser *p) {
                                                 : id == KW_COMMIT ? STR("COMMIT")
                                                                   : STR("ROLLBACK"));
     }
-    size_t start = p->token->start;
+    /* The first word may be inside one of MySQL's comments of code, whose end would be lost without its
+     * start. */
+    size_t start = in(p, IN_MYSQL) && p->token->start == p->result.start ? 0 : p->token->start;
     *about = smew_sql_classify(p->result.dialect, p->text + start, p->end_token->start - start);
     if (about->inner) about->inner += start;
     bool is_query_or_change = about->kind >= SMEW_SQL_SELECT && about->kind <= SMEW_SQL_MERGE;

@@ -10,6 +10,7 @@ from pathlib import Path
 import psycopg
 import pymysql
 import pytest
+from databases import PASSWORD, USER
 from dialect_queries import Generator, tables
 from differing import ask, compare
 from harness import Smew
@@ -49,10 +50,10 @@ def pair(request, front):
         assert front.query(f'DROP TABLE "{name}"').status == 200
 
 
-@pytest.mark.parametrize("scripts", ["shared {}", "{}_tools"], ids=["people", "tools"])
+@pytest.mark.parametrize("scripts", ["shared {}", "{}_types {}_tools"], ids=["people", "tools"])
 def test_everyday_statements_give_the_servers_answers(pair, scripts):
     dialect, ours, theirs = pair
-    paths = [SCRIPTS / f"{name}.sql" for name in scripts.format(dialect).split()]
+    paths = [SCRIPTS / f"{name}.sql" for name in scripts.replace("{}", dialect).split()]
     lines = [line for path in paths for line in path.read_text().splitlines()]
     different, refused, answered = compare(dialect, ours, theirs, [(line, True) for line in lines])
     assert not different + refused, "\n".join(different + refused)
@@ -176,6 +177,7 @@ def test_the_command_keeps_its_dialect_beside_a_server(smew, server):
         ("mysql", "LOAD DATA LOCAL INFILE 'a' INTO TABLE t", "LOAD DATA is not supported"),
         ("postgresql", "ALTER TABLE t ADD CONSTRAINT f FOREIGN KEY (a) REFERENCES u (a)", "put it in CREATE TABLE"),
         ("postgresql", "SELECT jsonb_path_query('[]', '$.a.size()')", "JSON path is not supported"),
+        ("postgresql", "SELECT to_char(date '0044-03-15 BC', 'YYYY')", "year BC"),
         ("mysql", "SELECT 'a' SOUNDS LIKE 'b'", "SOUNDS LIKE"),
     ],
     ids=lambda value: value[:30],
@@ -211,6 +213,62 @@ def test_a_dump_of_postgresql_loads(front, postgres):
         again += ["INSERT INTO a (s) VALUES ('x')", "TABLE b", "DROP TABLE a, b"]
         assert compare("postgresql", ours, theirs, [(sql, False) for sql in again]) == ([], [], 4)
     assert b"pg_dump is not supported" in subprocess.run(["pg_dump", url], capture_output=True, check=False).stderr
+
+
+def test_a_dump_of_mariadb_loads(front, mariadb_server):
+    source = mariadb_server.database()
+    source.run(
+        "CREATE TABLE a (id INT AUTO_INCREMENT PRIMARY KEY, s VARCHAR(9) UNIQUE, at TIMESTAMP(3) NULL, j JSON, x BLOB)",
+        "CREATE TABLE b (a INT, kind ENUM('x', 'y') DEFAULT 'y', FOREIGN KEY (a) REFERENCES a (id))",
+        "CREATE VIEW v AS SELECT id, upper(s) AS s FROM a",
+        r"INSERT INTO a VALUES (4, 'O''é\\', '2026-01-01 10:00:00.12', '[1]', x'00ff275c0a1a')",
+        "INSERT INTO b (a) VALUES (4)",
+    )
+
+    def run(program, port, password, *arguments, script=None):
+        command = [program, "--no-defaults", "--host=127.0.0.1", f"--port={port}", f"--user={USER}", *arguments]
+        environment = {**os.environ, "MYSQL_PWD": password}
+        return subprocess.run(command, input=script, env=environment, stdout=subprocess.PIPE, check=True).stdout
+
+    dump = run("mariadb-dump", mariadb_server.port, PASSWORD, "--no-autocommit", "--databases", source.name)
+    assert b"LOCK TABLES `a` WRITE" in dump
+    run("mariadb", front.ports["mysql"], front.token, script=dump)
+    with connect(front, "mysql") as ours, source.connect() as theirs:
+        again = [f"USE {source.name}", "INSERT INTO a (s) VALUES ('y')", "INSERT INTO b (a) VALUES (9)"]
+        again += [f"SELECT * FROM {name}" for name in "abv"]
+        assert compare("mysql", ours, theirs, [(sql, False) for sql in again]) == ([], [], 5)
+
+
+def test_nothing_may_rely_on_a_lock_of_a_table(front):
+    front.query("CREATE OR REPLACE TABLE locked (n INTEGER)")
+    with connect(front, "mysql") as ours:
+        assert "takes no locks" in ask(ours, "LOCK TABLES locked READ").error
+        assert not ask(ours, "LOCK TABLES main.locked WRITE").error + ask(ours, "INSERT INTO locked VALUES (1)").error
+        for sql in (
+            "SELECT max(n) FROM locked",
+            "SET @n = (SELECT max(n) FROM locked)",
+            "INSERT INTO locked SELECT max(n) + 1 FROM locked",
+            "UPDATE locked SET n = n + 1",
+        ):
+            assert "takes no locks" in ask(ours, sql).error
+        assert not ask(ours, "UNLOCK TABLES").error
+        assert ask(ours, "SELECT n FROM locked").rows == [(b"1",)]
+    front.query("DROP TABLE locked")
+
+
+def test_parameters_and_copies_are_checked_as_literals_are(front):
+    with connect(front, "postgresql") as ours, ours.cursor() as cursor:
+        ours.execute("CREATE TABLE checked (j jsonb); ALTER TABLE checked ADD s varchar(2)")
+        for row, error in (
+            (("[1,]", "ab"), psycopg.errors.InvalidTextRepresentation),
+            (("[1]", "abc"), psycopg.errors.StringDataRightTruncation),
+        ):
+            with pytest.raises(error):
+                ours.execute("INSERT INTO checked VALUES (%s, %s)", row, prepare=True)
+            with pytest.raises(error), cursor.copy("COPY checked FROM STDIN") as copy:
+                copy.write_row(row)
+        assert not ours.execute("TABLE checked").fetchall()
+        ours.execute("DROP TABLE checked")
 
 
 def test_a_format_may_be_a_parameter(front):

@@ -179,6 +179,9 @@ static expr apply_row(translator *t, const dialect_function *row, const char *fo
         else
             PUSH(args, widens[i] ? given[i] : convert_argument(t, found[i], given[i], texts_type));
     }
+    /* A test of two arrays looks at their elements, whatever their shapes. */
+    for (size_t i = 0; *row->result == 'b' && strchr(row->arguments, '&') && i < args.count; i++)
+        args.items[i] = tr_flattened(t, args.items[i]);
     if (strchr(row->arguments, '+')) widen_together(t, args.items, widens, args.count);
     if (*row->result == '?') return tr_ask_type(t, row->sql, args.items, args.count, NULL);
     texts sql = {0};
@@ -363,8 +366,7 @@ expr tr_call(translator *t, const node *function) {
     bool is_vector = c.args.count && dialect_is_vector(c.args.items[0].type);
     if (is_vector) c.args.items[0].type.oid = 0;
     if (!has_named_argument(&c) && tr_apply(t, c.name, c.args.items, c.args.count, &result)) {
-        if (is_vector && tr_is_listed("array_position,generate_subscripts", c.name))
-            result.sql = SQL("($q - 1)", result.sql);
+        if (is_vector && tr_is(c.name, "array_position")) result.sql = SQL("($q - 1)", result.sql);
         return result;
     }
     if (tr_is_known_function(t, c.name) && !tr_is_listed("generate_series,length", c.name) &&

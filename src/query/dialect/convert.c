@@ -2,8 +2,10 @@
  *
  * A DECIMAL's `sql` is always one of DuckDB's numbers. Where that cannot hold all its digits, as for a
  * quotient, `exact` gives them as text, and further arithmetic uses that. */
-#include "query/dialect/helpers.h"
+#include "query/dialect/cursor.h"
 #include "query/dialect/translator.h"
+
+enum { MOST_DIMENSIONS = 6 };
 
 str tr_cast(translator *t, str sql, dialect_type type) {
     str name = dialect_type_sql(type, &t->memory);
@@ -123,6 +125,10 @@ static str mysql_time_text(translator *t, expr e) {
                          (size_t)(e.type.scale ? e.type.scale + 1 : 0)));
 }
 
+static str with_era_last(translator *t, expr e) {
+    return SQL("regexp_replace(CAST($q AS VARCHAR), ' \\(BC\\)(.*)', '\\1 BC')", e.sql);
+}
+
 /* SQL for a list of what `spell` makes of each element. */
 static str each_element(translator *t, expr array, str (*spell)(translator *, expr), const char *template) {
     str name = tr_made_up(t, STR("e"));
@@ -158,8 +164,9 @@ str tr_text_of(translator *t, expr e) {
                     SQL("'$q$d'", t->is_mysql ? STR("m") : STR(""), (int64_t)(HAS_TYPE(e, FLOAT) ? 4 : 8)));
     case DIALECT_BLOB:
         return t->is_mysql ? SQL("decode($q)", e.sql) : SQL("('\\x' || lower(hex($q)))", e.sql);
+    case DIALECT_DATE: return t->is_mysql ? SQL("CAST($q AS VARCHAR)", e.sql) : with_era_last(t, e);
     case DIALECT_TIMESTAMP:
-    case DIALECT_TIMESTAMPTZ:
+    case DIALECT_TIMESTAMPTZ: return t->is_mysql ? mysql_time_text(t, e) : with_era_last(t, e);
     case DIALECT_TIME: return t->is_mysql ? mysql_time_text(t, e) : SQL("CAST($q AS VARCHAR)", e.sql);
     case DIALECT_INTERVAL:
         return FILL("#interval((year($1) * 12 + month($1))::VARCHAR, day($1)::VARCHAR, ((hour($1) * 60 + "
@@ -194,9 +201,12 @@ static str json_or_null(translator *t, expr e) {
     if (HAS_TYPE(e, OTHER)) return e.exact.ptr ? e.exact : SQL("CAST(to_json($q) AS VARCHAR)", e.sql);
     if (HAS_TYPE(e, BOOLEAN)) return tr_exact(t, e);
     str text = tr_shown(t, e);
+    if (tr_is_real(e)) return SQL("regexp_replace($q, '^(NaN|-?Infinity)', '\"\\1\"')", text);
     if (tr_is_number(e) || HAS_TYPE(e, JSON)) return text;
     if (!t->is_mysql && (HAS_TYPE(e, TIMESTAMP) || HAS_TYPE(e, TIMESTAMPTZ)))
-        text = SQL("regexp_replace(replace($q, ' ', 'T'), '(:\\d\\d(\\.\\d+)?[-+]\\d\\d)$', '\\1:00')", text);
+        text = SQL("regexp_replace(regexp_replace($q, ' ', 'T'), '(:\\d\\d(?:\\.\\d+)?[-+]\\d\\d)( BC)?$', "
+                   "'\\1:00\\2')",
+                   text);
     return SQL("CAST(to_json($q) AS VARCHAR)", text);
 }
 
@@ -273,10 +283,11 @@ static expr to_text(translator *t, expr e, dialect_type to, conversion how) {
     if (is_text(e) && !to.length) text.literal = e.literal;
     if (how == TO_CAST && !to.collation && !t->is_mysql) text.type.collation = e.type.collation;
     if (to.length && how == TO_CAST) text.sql = SQL("left($q, $d)", text.sql, (int64_t)to.length);
-    if (to.length && how == TO_ASSIGN && !(e.literal.ptr && e.literal.len <= to.length) &&
-        to.oid != DIALECT_OID_CHAR) /* only spaces may be cut */
-        text.sql =
-            FILL("(left($1, $2) || rtrim(substr($1, $2 + 1), ' '))", text.sql, SQL("$d", (int64_t)to.length));
+    if (to.length && how == TO_ASSIGN &&
+        !(e.literal.ptr && e.literal.len <= to.length)) /* only spaces may be cut */
+        text.sql = FILL("CASE WHEN length(rtrim($1, ' ')) > $2 THEN error('value too long for a column of $2 "
+                        "characters') ELSE left($1, $2) END",
+                        text.sql, SQL("$d", (int64_t)to.length));
     if (to.oid != DIALECT_OID_CHAR || (t->is_mysql && how != TO_ASSIGN)) return text;
     if (is_padded(t, e.type) && how == TO_WIDEN) return (expr){e.sql, to, .exact = e.exact};
     if (!to.length && !t->is_mysql)
@@ -424,6 +435,7 @@ static expr to_time(translator *t, expr e, dialect_type to, conversion how) {
 /* jsonb is kept as PostgreSQL prints it. */
 static expr to_json(translator *t, expr e, dialect_type to) {
     bool was_json = HAS_TYPE(e, JSON);
+    if (is_text(e)) e.sql = read_text(t, e, "json_checked", jsonb_checked, STR(""));
     if (!was_json)
         e = cast(t, is_text(e) || HAS_TYPE(e, OTHER) ? e.sql : json_or_null(t, e),
                  (dialect_type){DIALECT_JSON, .oid = DIALECT_OID_JSON});
@@ -434,6 +446,10 @@ static expr to_json(translator *t, expr e, dialect_type to) {
 
 static expr to_array(translator *t, expr e, dialect_type to) {
     if (is_text(e)) {
+        size_t depth = 0; /* PostgreSQL's int[] holds any number of dimensions */
+        for (size_t i = 0; i < e.literal.len && cursor_is_at(str_skip(e.literal, i), "{ "); i++)
+            depth += e.literal.ptr[i] == '{';
+        if (!t->is_mysql && depth > to.dimensions && depth <= MOST_DIMENSIONS) to.dimensions = (uint8_t)depth;
         dialect_type texts_type = {DIALECT_TEXT, .dimensions = to.dimensions};
         e = cast(t, t->is_mysql ? e.sql : FILL("CAST(#array($1) AS JSON)", e.sql), texts_type);
     } else if (e.type.dimensions) {

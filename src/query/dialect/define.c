@@ -1,5 +1,5 @@
 /* define.c: CREATE TABLE and CREATE VIEW. What a declared type says and DuckDB's does not, such as a length,
- * becomes a CHECK, which both enforces it and lets sources.c read it back. */
+ * becomes a CHECK, which both enforces it and lets sources.c read it back, or else a note (notes.h). */
 #include "query/adapt/adapt.h"
 #include "query/dialect/helpers.h"
 #include "query/dialect/translator.h"
@@ -25,11 +25,16 @@ static dialect_type stored_type(const translator *t, dialect_type type) {
     return type;
 }
 
+str tr_as_declared(translator *t, expr value, dialect_type declared) {
+    return tr_storable(t, &(field){.column = &(source_column){.type = stored_type(t, declared)}}, value);
+}
+
 str tr_stored_value(translator *t, const node *value, dialect_type declared) {
     expr e = stored_expression(t, value);
     if (e.is_null) return STR("NULL");
-    if (e.literal.ptr && declared.kind <= DIALECT_TEXT && !declared.dimensions) return e.sql;
-    return tr_storable(t, &(field){.column = &(source_column){.type = stored_type(t, declared)}}, e);
+    bool is_plain = e.literal.ptr && declared.kind <= DIALECT_TEXT && !declared.dimensions &&
+                    (!declared.length || e.literal.len <= declared.length);
+    return is_plain ? e.sql : tr_as_declared(t, e, declared);
 }
 
 static str names_in(translator *t, const node *list) {
@@ -83,16 +88,24 @@ static str stored_type_sql(translator *t, dialect_type stored, const node *type)
                                                            : dialect_type_sql(stored, &t->memory);
 }
 
+static bool makes_temporary(const translator *t) {
+    return smew_sql_clause(t->parsed->tree, "TEMP") || smew_sql_clause(t->parsed->tree, "TEMPORARY");
+}
+
+/* Where a table with a bare name is made. Empty for any other. */
+static store_name place_of(translator *t, texts table) {
+    store_name place = {0};
+    smew_error failure;
+    if (table.count == 1 && !makes_temporary(t) && adapt_find_place(t->s, &place, &failure))
+        tr_adopt_failure(t, &failure, NULL);
+    return place;
+}
+
 /* The sequence is made before the table, and goes when the table does. */
 static str add_sequence(translator *t, texts table, str col, const node *start, int64_t step) {
     if (!table.count) return STR("");
-    bool is_temporary =
-        smew_sql_clause(t->parsed->tree, "TEMP") || smew_sql_clause(t->parsed->tree, "TEMPORARY");
     texts names = {0};
-    store_name place = {0}; /* or DuckDB would look by the search path of whoever inserts */
-    smew_error failure;
-    if (table.count == 1 && !is_temporary && adapt_find_place(t->s, &place, &failure))
-        tr_adopt_failure(t, &failure, NULL);
+    store_name place = place_of(t, table); /* or DuckDB would look by the search path of whoever inserts */
     if (place.schema.len) PUSH(names, place.schema);
     for (size_t i = 0; i + 1 < table.count; i++) PUSH(names, table.items[i]);
     str schema = names.count ? SQL("$q.", tr_path_sql(t, names)) : STR("");
@@ -100,7 +113,7 @@ static str add_sequence(translator *t, texts table, str col, const node *start, 
         sql = SQL("$q$i", schema, name);
     int64_t first = start ? helper_integer(tr_text(start)) : 1;
     tr_add_step(t, SQL("CREATE $qSEQUENCE $q INCREMENT BY $d START WITH $d",
-                       is_temporary ? STR("TEMP ") : STR(""), sql, step, first > 0 ? first : 1));
+                       makes_temporary(t) ? STR("TEMP ") : STR(""), sql, step, first > 0 ? first : 1));
     PUSH(t->last_steps,
          (dialect_step){STEP_OWN, .sql = SQL("ALTER SEQUENCE $q OWNED BY $q$i", sql, schema, own)});
     bool is_bare = !t->is_mysql && tr_is(schema, "\"main\".") &&
@@ -115,7 +128,6 @@ static const node *number_after(const node *list, const char *word) {
 }
 
 static str column_rule(translator *t, column_definition *c, const node *rule, texts table) {
-    const field as_target = {.column = &(source_column){.type = stored_type(t, c->declared)}};
     str name = tr_text(rule);
     c->is_required |= tr_is(name, "NOT NULL");
     if (tr_is(name, "DEFAULT")) {
@@ -136,7 +148,7 @@ static str column_rule(translator *t, column_definition *c, const node *rule, te
     if (tr_is(name, "REFERENCES"))
         return t->is_mysql ? STR("") : SQL(" $q", references(t, rule)); /* MySQL ignores it here */
     if (tr_is_listed("GENERATED ALWAYS AS,AS", name))
-        return SQL(" AS ($q)", tr_storable(t, &as_target, stored_expression(t, rule->child)));
+        return SQL(" AS ($q)", tr_as_declared(t, stored_expression(t, rule->child), c->declared));
     if (tr_is(name, "ON UPDATE") && IS(rule->child, FUNCTION))
         return SQL(" CHECK ($i IS NULL OR 'on update' <> '')", c->name);
     if (tr_mentions(rule, "NULLS NOT") || tr_is(name, "INITIALLY DEFERRED")) tr_refuse(t, rule);
@@ -194,6 +206,20 @@ static void declare_columns(translator *t, const node *list, str table) {
     tr_add_relation(t, r, true);
 }
 
+static void add_note(translator *t, texts table, const column_definition *c) {
+    str note = tr_note_of(t, c->declared);
+    if (!note.len || c->checks.len) return;
+    store_name place = place_of(t, table); /* a temporary table may have the same name */
+    if (place.schema.len) {
+        str own = table.items[0];
+        table = (texts){0};
+        PUSH(table, place.catalog);
+        PUSH(table, place.schema);
+        PUSH(table, own);
+    }
+    PUSH(t->last_steps, (dialect_step){STEP_OWN, .sql = tr_comment_sql(t, table, c->name, note, STR(""))});
+}
+
 static str table_body(translator *t, const node *list, texts names) {
     texts parts = {0};
     declare_columns(t, list, names.items[names.count - 1]);
@@ -205,6 +231,7 @@ static str table_body(translator *t, const node *list, texts names) {
                                        col.default_sql.ptr ? SQL(" DEFAULT $q", col.default_sql) : STR(""),
                                        col.is_required ? STR(" NOT NULL") : STR(""), col.rest, col.checks);
         if (part.len) PUSH(parts, part);
+        if (col.name.ptr) add_note(t, names, &col);
     }
     return SQL("($q)", tr_join(t, parts, ", "));
 }

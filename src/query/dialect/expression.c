@@ -212,6 +212,11 @@ static exprs translate_each(translator *t, const node *list) {
 
 static expr translate_array(translator *t, const node *n) {
     exprs values = translate_each(t, n);
+    EACH_CHILD (row, n) {
+        const node *a = row->child, *b = IS(row, ARRAY) && IS(row->next, ARRAY) ? row->next->child : a;
+        while (a && b) a = a->next, b = b->next;
+        if (a || b) dialect_fail(t, row->next, "Binder Error: the rows of an array must be of one length");
+    }
     dialect_type type = tr_unify(t, values.items, values.count);
     if (!type.kind) type = TYPE(TEXT);
     if (tr_has_layer(values.items, values.count, LAYER_PLACES)) type.scale = DIALECT_ANY_SCALE;
@@ -236,30 +241,59 @@ static str bound_of(translator *t, const node *n, const char *absent) {
                         : tr_convert(t, dialect_expression(t, n), TYPE(BIGINT), TO_ASSIGN).sql;
 }
 
+/* Where any subscript is a slice, a plain n means 1:n. */
+static str slice(translator *t, str array, nodes subscripts, size_t level) {
+    const node *inside = subscripts.items[subscripts.count - 1 - level];
+    bool is_slice = IS(inside, SLICE);
+    str sql = FILL("list_slice($1, CASE WHEN $2 < 1 THEN 1 ELSE $2 END, CASE WHEN $3 < 0 THEN 0 ELSE $3 END)",
+                   array, is_slice ? bound_of(t, inside->child, "1") : STR("1"),
+                   bound_of(t, is_slice ? inside->child->next : inside, "2147483647"));
+    if (level + 1 == subscripts.count) return sql;
+    str name = tr_made_up(t, STR("e"));
+    return SQL("list_filter(list_transform($q, lambda $q: $q), lambda $q: len($q) > 0)", sql, name,
+               slice(t, name, subscripts, level + 1), name, name);
+}
+
 /* DuckDB counts a negative subscript from the end. */
-static expr translate_subscript(translator *t, const node *n) {
-    const node *inside = n->child->next;
-    expr both[] = {dialect_expression(t, n->child), tr_null()};
-    dialect_type type = both[0].type;
-    if (dialect_is_vector(type)) {
-        if (IS(inside, SLICE)) return tr_refuse(t, n);
-        return tr_typed(SQL("($q)[greatest($q + 1, 0)]", both[0].sql, bound_of(t, inside, "")),
+static expr take_item(translator *t, expr whole, const node *inside, const node *at) {
+    dialect_type type = whole.type;
+    if (IS(inside, SLICE)) return tr_refuse(t, at);
+    if (dialect_is_vector(type))
+        return tr_typed(SQL("($q)[greatest($q + 1, 0)]", whole.sql, bound_of(t, inside, "")),
                         (dialect_type){.kind = type.kind});
-    }
-    if (IS(inside, SLICE) && type.dimensions)
-        return tr_typed(
-            FILL("list_slice($1, CASE WHEN $2 < 1 THEN 1 ELSE $2 END, CASE WHEN $3 < 0 THEN 0 ELSE $3 END)",
-                 both[0].sql, bound_of(t, inside->child, "1"),
-                 bound_of(t, inside->child->next, "2147483647")),
-            type);
-    if (IS(inside, SLICE)) return tr_refuse(t, n);
     if (type.dimensions) {
         type.dimensions--;
-        return tr_from_stored(t, SQL("($q)[greatest($q, 0)]", both[0].sql, bound_of(t, inside, "")), type);
+        return tr_from_stored(t, SQL("($q)[greatest($q, 0)]", whole.sql, bound_of(t, inside, "")), type);
     }
-    both[1] = dialect_expression(t, inside);
-    if (HAS_TYPE(both[0], JSON)) return tr_must_apply(t, n, STR("->"), both, 2);
-    return tr_ask_type(t, "($1)[$2]", both, 2, n);
+    expr both[] = {whole, dialect_expression(t, inside)};
+    return HAS_TYPE(whole, JSON) ? tr_must_apply(t, at, STR("->"), both, 2)
+                                 : tr_ask_type(t, "($1)[$2]", both, 2, at);
+}
+
+/* PostgreSQL takes a run of subscripts together, and gives NULL unless there is one for each dimension. */
+static expr translate_subscript(translator *t, const node *n) {
+    nodes subscripts = {0}; /* the last is first */
+    bool has_slice = false;
+    const node *base = n;
+    do {
+        PUSH(subscripts, base->child->next);
+        has_slice |= IS(base->child->next, SLICE);
+        base = base->child;
+    } while (IS(base, SUBSCRIPT) && !tr_replacement(t, base) &&
+             !(t->scope->is_grouped && tr_find_group(t, base)));
+    expr e = dialect_expression(t, base);
+    size_t dimensions = dialect_is_vector(e.type) ? 0 : e.type.dimensions;
+    if (has_slice && subscripts.count && subscripts.count <= dimensions)
+        return tr_typed(slice(t, e.sql, subscripts, 0), e.type);
+    bool has_members = e.type.kind == DIALECT_OTHER || e.type.kind == DIALECT_JSON;
+    if (!has_slice &&
+        (subscripts.count < dimensions || (dimensions && subscripts.count > dimensions && !has_members))) {
+        subscripts.count = 0;
+        for (; e.type.dimensions; e.type.dimensions--) e.sql = SQL("($q)[0]", e.sql);
+        e = tr_from_stored(t, e.sql, e.type);
+    }
+    while (subscripts.count) e = take_item(t, e, subscripts.items[--subscripts.count], n);
+    return e;
 }
 
 static expr translate_logic(translator *t, const node *n) {

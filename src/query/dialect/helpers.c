@@ -53,6 +53,8 @@ const helper_row helper_rows[] = {
     {"log", 2, numeric_log},
     {"power", 2, numeric_power},
     {"number_key", 1, numeric_key},
+    {"json_checked", 1, jsonb_checked},
+    {"json_is_strict", 1, jsonb_validity},
     {"jsonb", 1, jsonb_normal},
     {"json_spaced", 1, jsonb_spaced},
     {"json_field", 2, jsonb_field},

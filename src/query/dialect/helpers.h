@@ -33,10 +33,13 @@ helper numeric_digits, numeric_add, numeric_subtract, numeric_multiply, numeric_
     numeric_log, numeric_power, numeric_key;
 
 /* json*.c: these keep each number as it was written, which DuckDB's functions do not. */
-helper jsonb_normal, jsonb_spaced, jsonb_pretty, jsonb_field, jsonb_item, jsonb_path, jsonb_text, jsonb_kind,
-    jsonb_keys, jsonb_values, jsonb_depth, jsonb_key, jsonb_contains, jsonb_mysql_contains, jsonb_has,
-    jsonb_join, jsonb_without, jsonb_strip_nulls, jsonb_change, jsonb_mysql_change, jsonb_matches,
-    jsonb_mysql_matches, jsonb_mysql_extract;
+helper jsonb_checked, jsonb_validity, jsonb_normal, jsonb_spaced, jsonb_pretty, jsonb_field, jsonb_item,
+    jsonb_path, jsonb_text, jsonb_kind, jsonb_keys, jsonb_values, jsonb_depth, jsonb_key, jsonb_contains,
+    jsonb_mysql_contains, jsonb_has, jsonb_join, jsonb_without, jsonb_strip_nulls, jsonb_change,
+    jsonb_mysql_change, jsonb_matches, jsonb_mysql_matches, jsonb_mysql_extract;
+
+/* Whether a document is free of what DuckDB alone takes: trailing commas, NaN and Infinity. */
+bool jsonb_is_strict(str document);
 
 /* calendar.c and durations.c: dates, zones and lengths of time. */
 helper calendar_cast, calendar_zone, calendar_read, calendar_mysql_read, durations_interval, durations_micros,

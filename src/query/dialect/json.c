@@ -3,6 +3,7 @@
 
 #include "base/codes.h"
 #include "base/json_text.h"
+#include "query/dialect/cursor.h"
 #include "query/dialect/json.h"
 
 str span_take_value(str *rest) {
@@ -69,6 +70,28 @@ bool span_has_text(str value, str text) {
     return is_same;
 }
 
+bool jsonb_is_strict(str document) {
+    for (char last = 0; document.len;) {
+        char c = *document.ptr;
+        if (strchr("]}", c) ? last == ',' : c == 'N' || ascii_lower(c) == 'i' || (last == 'n' && c != 'u'))
+            return false;
+        if (!is_space(c)) last = c;
+        if (c == '"')
+            span_take_value(&document);
+        else
+            document = str_skip(document, 1);
+    }
+    return true;
+}
+
+void jsonb_checked(helper_call *call) {
+    if (!jsonb_is_strict(call->args[0]))
+        helper_fail(call, "invalid input syntax for type json: it has a trailing comma, NaN or Infinity");
+    buf_append(call->out, call->args[0]);
+}
+
+void jsonb_validity(helper_call *call) { buf_put(call->out, jsonb_is_strict(call->args[0]) ? '1' : '0'); }
+
 /* ---- Finding ---- */
 
 str span_find_field(str object, str key) {
@@ -88,7 +111,8 @@ str span_find_item(str array, int64_t index) {
 }
 
 bool span_is_index(str step) {
-    return step.len && ascii_is_digit(step.ptr[step.len - 1]) && strchr("-0123456789", *step.ptr);
+    cursor_sign(&step);
+    return cursor_digits(&step, step.len).len && !step.len;
 }
 
 str span_find_step(str value, str step) {
@@ -111,7 +135,7 @@ void jsonb_path(helper_call *call) {
     buf scratch = {0};
     str value = whole(call->args[0]);
     for (members m = members_of(whole(call->args[1])); next_member(&m);)
-        value = span_find_step(value, span_text_of(m.value, &scratch));
+        value = starts(m.value, '"') ? span_find_step(value, span_text_of(m.value, &scratch)) : STR("");
     give(call, value);
     buf_free(&scratch);
 }

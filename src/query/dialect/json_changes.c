@@ -107,6 +107,7 @@ void jsonb_change(helper_call *call) {
     members path = members_of(whole(call->args[1]));
     while (next_member(&path)) {
         str step = span_text_of(path.value, &scratch);
+        if (!starts(path.value, '"')) helper_fail(call, "a path element is null");
         if (starts(at.found, '[') && !span_is_index(step))
             helper_fail(call, "path element is not an integer: \"%.*s\"", STR_ARG(step));
         at = (place){at.found, span_find_step(at.found, step), path.value,

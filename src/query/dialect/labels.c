@@ -112,6 +112,7 @@ static const struct {
 
 static void respell(query_values *values, dialect_type type, bool is_mysql) {
     if (type.kind == DIALECT_DECIMAL && values->type == DUCKDB_TYPE_VARCHAR) values->kind = VALUES_NUMBER;
+    values->puts_era_last = !is_mysql && (values->write == spell_date || values->write == spell_timestamp);
     for (size_t i = 0; i < COUNT_OF(spellings); i++) {
         values_writer *write = is_mysql ? spellings[i].mysql : spellings[i].postgresql;
         if (spellings[i].type != values->type || !write) continue;

@@ -26,6 +26,10 @@
 #define ITEM_KEYS(array)                                                                                     \
     "list_transform(CAST(CAST(#json_values(#jsonb(" array ")) AS JSON) AS VARCHAR[]), lambda e: "            \
     "#json_key(e))"
+/* A period is YYYYMM or YYMM. */
+#define MONTHS(period)                                                                                       \
+    "((" period " // 100 + CASE WHEN " period " < 7000 THEN 2000 WHEN " period                               \
+    " < 10000 THEN 1900 ELSE 0 END) * 12 + " period " % 100 - 1)"
 #define CLOCK_PARTS "(hour($1) * 10000 + minute($1) * 100 + second($1))"
 #define IN_ZONE(zone)                                                                                        \
     "CASE WHEN " zone " = 'SYSTEM' THEN 'UTC' ELSE regexp_replace(" zone ", '^[-+]', 'GMT\\0') END"
@@ -188,8 +192,8 @@ const dialect_function tr_mysql_functions[] = {
     {"subtime", "St", "s", "$1 - to_microseconds(" MICROS("$2") ")"},
     {"subtime", "tt", "t", ADD_TIME("-")},
     {"to_seconds", "s", "l", "floor(epoch($1)) + 62167219200"},
-    {"period_diff", "ii", "l", "($1 // 100 - $2 // 100) * 12 + $1 % 100 - $2 % 100"},
-    {"period_add", "ii", "l", "($1 // 100 * 12 + $1 % 100 - 1 + $2) // 12 * 100 + ($1 // 100 * 12 + $1 % 100 - 1 + $2) % 12 + 1"},
+    {"period_diff", "ii", "l", MONTHS("$1") " - " MONTHS("$2")},
+    {"period_add", "ii", "l", "(" MONTHS("$1") " + $2) // 12 * 100 + (" MONTHS("$1") " + $2) % 12 + 1"},
     {"unix_timestamp", "", "l", "floor(epoch($0))"},
     {"unix_timestamp", "z", "l", "CASE WHEN epoch($1) >= 0 THEN floor(epoch($1)) END"},
     {"exact unix_timestamp", "z", "p6", "CAST(CASE WHEN epoch_us($1) >= 0 THEN epoch_us($1) END AS DECIMAL(18,0)) * 0.000001"},
@@ -206,7 +210,7 @@ const dialect_function tr_mysql_functions[] = {
     {"json_unquote", "J", "t", "CASE WHEN $1 LIKE '\"%' THEN #json_text($1) ELSE $1 END"},
     {"json_unquote", "t", "t", "CASE WHEN $1 LIKE '\"%\"' THEN #json_text($1) ELSE $1 END"},
     {"json_quote", "t", "t", "to_json($1)::VARCHAR"},
-    {"json_valid", "t", "b", "json_valid($1)"},
+    {"json_valid", "t", "b", "(json_valid($1) AND #json_is_strict($1) = '1')"},
     {"json_type", "j", "t", "CASE WHEN #json_kind($1) <> 'number' THEN upper(#json_kind($1)) WHEN regexp_matches($1, '[.eE]') THEN 'DOUBLE' WHEN $1 IS NOT NULL THEN 'INTEGER' END"},
     {"json_length", "j", "l", "CASE WHEN #json_kind($1) NOT IN ('object', 'array') THEN 1 ELSE json_array_length(#json_values($1)) END"},
     {"json_length", "jt", "l", "CASE WHEN #json_kind(#mysql_extract($1, $2)) NOT IN ('object', 'array') THEN 1 ELSE json_array_length(#json_values(#mysql_extract($1, $2))) END"},

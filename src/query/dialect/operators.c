@@ -199,7 +199,7 @@ static str match_pattern(translator *t, const node *n, str op, expr text, expr p
 
 /* The element is an expression of a lambda. */
 static str compare_with_array(translator *t, const node *n, str op, expr left, const node *quantified) {
-    expr array = dialect_expression(t, quantified->child);
+    expr array = tr_flattened(t, dialect_expression(t, quantified->child));
     dialect_type wanted = tr_settle(t, left).type;
     wanted.dimensions = 1;
     wanted.length = 0;

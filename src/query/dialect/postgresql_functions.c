@@ -27,6 +27,10 @@
     "(to_days((" micros " // 86400000000)::INTEGER) + to_microseconds(" micros " % 86400000000))"
 #define ALL_MICROS "((year($1) * 12 + month($1)) * 2592000000000 + " DAY_MICROS ")"
 #define ALL_DAYS "((year($1) * 12 + month($1)) * 30 + day($1))"
+/* DuckDB has a year 0, which is 1 BC. */
+#define YEAR                                                                                                 \
+    "CASE WHEN $1 = 0 THEN #fail('date field value out of range: year ' || $1)::INTEGER ELSE $1 + ($1 < "    \
+    "0)::INTEGER END"
 #define PART(name)                                                                                           \
     { "extract " name, "a", "p0", name "($1)" }
 
@@ -267,9 +271,9 @@ const dialect_function tr_postgresql_functions[] = {
     {"justify_hours", "v", "v", "(to_months((year($1) * 12 + month($1))::INTEGER) + " IN_DAYS(DAY_MICROS) ")"},
     {"justify_days", "v", "v", "($1 - to_months((year($1) * 12 + month($1) - " ALL_DAYS " // 30)::INTEGER) - to_days((day($1) - " ALL_DAYS " % 30)::INTEGER))"},
     {"justify_interval", "v", "v", "(to_months((" ALL_MICROS " // 2592000000000)::INTEGER) + " IN_DAYS("(" ALL_MICROS " % 2592000000000)") ")"},
-    {"make_date", "iii", "d", "make_date($1, $2, $3)"},
+    {"make_date", "iii", "d", "make_date(" YEAR ", $2, $3)"},
     {"make_time", "iif", "h", "make_time($1, $2, $3)"},
-    {"make_timestamp", "iiiiif", "s", "make_timestamp($*)"},
+    {"make_timestamp", "iiiiif", "s", "make_timestamp(" YEAR ", $2, $3, $4, $5, $6)"},
     {"make_interval", "iiiiiif", "v", "(to_months(($1 * 12 + $2)::INTEGER) + to_days(($3 * 7 + $4)::INTEGER) + to_minutes($5 * 60 + $6) + to_microseconds(($7 * 1000000)::BIGINT))"},
     {"to_timestamp", "f", "z", "to_timestamp($1)"},
     {"extract epoch", "D", "p0", "epoch_ms($1) // 1000"},
@@ -279,6 +283,8 @@ const dialect_function tr_postgresql_functions[] = {
     {"extract millisecond", "a", "p3", "CAST(microsecond($1) AS DECIMAL(18,0)) * 0.001"},
     {"extract dow", "m", "p0", "dayofweek($1)"},
     {"extract julian", "D", "p0", "julian($1)"},
+    {"extract year,extract yr,extract y", "M", "p0", "year($1) - (year($1) < 1)::INTEGER"},
+    {"extract isoyear", "M", "p0", "isoyear($1) - (isoyear($1) < 1)::INTEGER"},
     {"extract yr,extract y", "a", "p0", "year($1)"},
     {"extract mon", "a", "p0", "month($1)"},
     {"extract d", "a", "p0", "day($1)"},

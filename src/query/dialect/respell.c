@@ -52,6 +52,7 @@ typedef struct {
     bool needs_bare_table;      /* an action is one that DuckDB refuses on a table with an index */
     texts old_names, new_names; /* of columns */
     str last_column;
+    const dialect_source *source; /* as it was before the statement; NULL if there is no such table */
 } reader;
 
 static str respelt(translator *t, str text) {
@@ -85,6 +86,15 @@ static void take_path(reader *r) {
     if (!t->is_mysql && r->table.count > 1 && str_equal(r->table.items[r->table.count - 2], STR("public")))
         r->table.items[r->table.count - 2] = STR("main");
     r->table_sql = tr_path_sql(t, r->table);
+}
+
+/* Of table.column. It has no ptr if there is only one name. */
+static str take_column(reader *r) {
+    take_path(r);
+    if (r->table.count < 2) return (str){0};
+    if (--r->table.count > 1 && str_equal(r->table.items[r->table.count - 2], STR("public")))
+        r->table.items[r->table.count - 2] = STR("main");
+    return r->table.items[r->table.count];
 }
 
 static void take_table(reader *r) {
@@ -169,7 +179,12 @@ static void refuse_action(reader *r, const char *what, const char *why) {
     take_until(r, NULL);
 }
 
-/* DuckDB adds no CHECK to a table that exists, so a new column's length is not enforced. */
+static const source_column *find_column(const dialect_source *source, str name) {
+    for (size_t i = 0; source && i < source->count; i++)
+        if (str_equal_fold(source->columns[i].name, name)) return &source->columns[i];
+    return NULL;
+}
+
 static void add_column(reader *r) {
     translator *t = r->t;
     str if_missing = ACCEPT(r, "IF", "NOT", "EXISTS") ? STR("IF NOT EXISTS ") : STR("");
@@ -180,25 +195,43 @@ static void add_column(reader *r) {
     alter(r, SQL("ADD COLUMN $q$i $q$q$q$q", if_missing, c.name, c.type,
                  c.default_sql.ptr ? SQL(" DEFAULT $q", c.default_sql) : STR(""),
                  c.is_required ? STR(" NOT NULL") : STR(""), c.rest));
+    str note = tr_note_of(t, c.declared);
+    if (note.len && r->source && !(if_missing.len && find_column(r->source, c.name)))
+        tr_add_step(t, tr_comment_sql(t, r->table, c.name, note, STR("")));
 }
 
-/* Whether the column needs the change. DuckDB cannot change or drop the CHECK that holds a length. */
-static bool changes_type(reader *r, str col, const column_definition *to) {
+/* Whether some value of the old type would be cut, or be too long. */
+static bool narrows(dialect_type old, dialect_type to) {
+    if (dialect_is_between(to, DIALECT_TIMESTAMP, DIALECT_TIME))
+        return to.scale >= 0 && (old.scale < 0 || old.scale > to.scale);
+    return to.length && !to.dimensions && (!old.length || old.length > to.length || old.oid != to.oid);
+}
+
+/* `value` has no ptr if the statement gives none. DuckDB cannot change or drop a CHECK that holds a length.
+ */
+static void retype(reader *r, str col, const column_definition *to, str value) {
     translator *t = r->t;
-    const dialect_source *source = tr_describe_table(t, r->table, true, NULL);
-    for (size_t i = 0; source && i < source->count; i++) {
-        dialect_type old = source->columns[i].type;
-        if (!str_equal_fold(source->columns[i].name, col)) continue;
-        if (!old.name && str_equal(dialect_type_sql(old, &t->memory), to->type) &&
-            (!old.length || old.length == to->declared.length))
-            return false;
-        if (old.length)
-            dialect_fail(t, NULL,
-                         "Not implemented Error: changing the type of \"%.*s\" is not supported, since it "
-                         "was declared with a length: copy it to a new column",
-                         STR_ARG(col));
-    }
-    return true;
+    const source_column *old =
+        r->source ? find_column(tr_describe_table(t, r->table, true, NULL), col) : NULL;
+    bool is_checked = old && old->type.length && !old->note.len;
+    bool is_alike = old && !old->type.name && str_equal(dialect_type_sql(old->type, &t->memory), to->type);
+    if (is_checked &&
+        (!is_alike || old->type.length != to->declared.length || old->type.oid != to->declared.oid))
+        dialect_fail(t, NULL,
+                     "Not implemented Error: changing the type of \"%.*s\" is not supported, since it "
+                     "was created with a length: copy it to a new column",
+                     STR_ARG(col));
+    bool is_narrowed = old && !value.ptr && narrows(old->type, to->declared);
+    if (is_narrowed) value = tr_as_declared(t, tr_from_duckdb(t, tr_quoted(t, col), old->type), to->declared);
+    if (is_narrowed && is_alike && to->declared.oid == DIALECT_OID_VARCHAR) /* this works beside an index */
+        tr_add_step(t, SQL("UPDATE $q SET $i = $q WHERE length($i) > $d", tr_path_sql(t, r->table), col,
+                           value, col, (int64_t)to->declared.length));
+    else if (!is_alike || value.ptr)
+        alter(r,
+              SQL("ALTER COLUMN $i TYPE $q$q", col, to->type, value.ptr ? SQL(" USING $q", value) : STR("")));
+    str note = is_checked ? STR("") : tr_note_of(t, to->declared);
+    if (r->source && (note.len || !old || old->note.len))
+        tr_add_step(t, tr_comment_sql(t, r->table, col, note, old ? old->remark : STR("")));
 }
 
 static void redefine_column(reader *r, bool renames) {
@@ -210,7 +243,7 @@ static void redefine_column(reader *r, bool renames) {
         dialect_fail(t, NULL,
                      "Not implemented Error: adding a constraint in MODIFY or CHANGE is not supported");
     if (!renames) old = c.name;
-    if (changes_type(r, old, &c)) alter(r, SQL("ALTER COLUMN $i TYPE $q", old, c.type));
+    retype(r, old, &c, (str){0});
     if (!str_equal(old, c.name)) rename_column(r, old, c.name);
     alter(r, c.default_sql.ptr ? SQL("ALTER COLUMN $i SET DEFAULT $q", c.name, c.default_sql)
                                : SQL("ALTER COLUMN $i DROP DEFAULT", c.name));
@@ -251,9 +284,8 @@ static void set_default(reader *r, str name) {
     translator *t = r->t;
     const dialect_source *source = tr_describe_table(t, r->table, false, NULL);
     if (!source) return;
-    dialect_type type = TYPE(OTHER); /* an earlier action may add the column */
-    for (size_t i = 0; i < source->count; i++)
-        if (str_equal_fold(source->columns[i].name, name)) type = source->columns[i].type;
+    const source_column *c = find_column(source, name); /* an earlier action may add it */
+    dialect_type type = c ? c->type : TYPE(OTHER);
     if (str_equal_fold(name, r->retyped.name)) type = r->retyped.declared;
     alter(r, SQL("ALTER COLUMN $i SET DEFAULT $q", name, read_value(r, source, type)));
 }
@@ -272,10 +304,8 @@ static void alter_column(reader *r) {
         return alter(r, SQL("ALTER COLUMN $i $q", name, respelt(t, take_until(r, NULL))));
     r->retyped = read_definition(r, SQL("c $q", take_until(r, "USING")));
     r->retyped.name = name;
-    if (!changes_type(r, name, &r->retyped) && !smew_sql_token_is(tokens_peek(r->lexer), "USING")) return;
     const dialect_source *source = ACCEPT(r, "USING") ? tr_describe_table(t, r->table, false, NULL) : NULL;
-    alter(r, SQL("ALTER COLUMN $i TYPE $q$q", name, r->retyped.type,
-                 source ? SQL(" USING $q", read_value(r, source, r->retyped.declared)) : STR("")));
+    retype(r, name, &r->retyped, source ? read_value(r, source, r->retyped.declared) : (str){0});
 }
 
 /* From its optional name, or from its list. */
@@ -437,11 +467,15 @@ static bool has_step(const translator *t, size_t first, str start, str end) {
 /* Runs `change`, whose steps are one transaction with dropping the indexes and making them again. */
 static void change_table(reader *r, void (*change)(reader *)) {
     translator *t = r->t;
-    const dialect_source *source = tr_describe_if_there(t, r->table);
+    const dialect_source *source = r->source = tr_describe_if_there(t, r->table);
     size_t first = t->steps.count;
     r->last_column = source && source->count ? source->columns[source->count - 1].name : STR("");
     change(r);
+    /* PostgreSQL's ALTER TABLE may also name a sequence. */
+    if (t->steps.count == first && t->is_mysql && !str_starts_with(r->table_sql, STR("IF ")))
+        tr_describe_table(t, r->table, false, NULL);
     if (t->steps.count == first) do_nothing(t);
+    dialect_forget(t->s->session); /* a note may change while DuckDB's type stays */
     db_rows indexes = source && r->needs_bare_table && !t->status ? tr_list_indexes(t, source) : (db_rows){0};
     for (size_t row = 0; row < indexes.rows && !t->status; row++) {
         str place = SQL("$i.$i", db_cell(&indexes, row, 0), db_cell(&indexes, row, 1));
@@ -554,10 +588,7 @@ static void alter_sequence(reader *r) {
     }
     if (!ACCEPT(r, "OWNED", "BY"))
         return tr_add_step(t, SQL("ALTER SEQUENCE $q $q", sequence, respelt(t, take_until(r, NULL))));
-    take_path(r);
-    if (r->table.count < 2) return refuse_action(r, "OWNED BY NONE", "a sequence keeps its owner");
-    if (--r->table.count > 1 && str_equal(r->table.items[r->table.count - 2], STR("public")))
-        r->table.items[r->table.count - 2] = STR("main");
+    if (!take_column(r).ptr) return refuse_action(r, "OWNED BY NONE", "a sequence keeps its owner");
     tr_add_step(t, SQL("ALTER SEQUENCE $q OWNED BY $q", sequence, tr_path_sql(t, r->table)));
 }
 
@@ -566,6 +597,20 @@ static void create_database(reader *r) {
     str if_missing = ACCEPT(r, "IF", "NOT", "EXISTS") ? STR("IF NOT EXISTS ") : STR("");
     tr_add_step(t, SQL("CREATE SCHEMA $q$i", if_missing, take_name(r)));
     take_until(r, NULL); /* its character set and collation */
+}
+
+static void comment_on_column(reader *r) {
+    translator *t = r->t;
+    str col = take_column(r), remark = STR("");
+    if (!col.ptr || !ACCEPT(r, "IS"))
+        return (void)dialect_fail(t, NULL, "syntax error: expected table.column IS and a string");
+    r->table = tr_locate(t, r->table);
+    if (tokens_peek(r->lexer).kind == SMEW_SQL_TOKEN_STRING)
+        remark = tr_unquote(t, text_of(smew_sql_next_token(&r->lexer)));
+    else if (!ACCEPT(r, "NULL"))
+        dialect_fail(t, NULL, "syntax error: expected a string or NULL");
+    const source_column *c = find_column(tr_describe_table(t, r->table, true, NULL), col);
+    tr_add_step(t, tr_comment_sql(t, r->table, col, c ? c->note : STR(""), remark));
 }
 
 void tr_respell(translator *t) {
@@ -580,6 +625,8 @@ void tr_respell(translator *t) {
         create_index(r, false);
     else if (ACCEPT(r, "CREATE", "UNIQUE", "INDEX"))
         create_index(r, true);
+    else if (ACCEPT(r, "COMMENT", "ON", "COLUMN"))
+        comment_on_column(r);
     else if (ACCEPT(r, "ALTER", "SEQUENCE"))
         alter_sequence(r);
     else if (ACCEPT(r, "CREATE", "SEQUENCE"))

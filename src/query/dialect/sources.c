@@ -2,6 +2,7 @@
  * keeps each answer until store/watch.h says that some definition may have changed, and then asks again. */
 #include <stdlib.h>
 
+#include "query/dialect/notes.h"
 #include "query/dialect/translator.h"
 #include "query/guard/guard.h"
 #include "query/session_internal.h"
@@ -71,6 +72,12 @@ static smew_status read_rules(query_statement *s, dialect_source *source, db_row
                   "constraint_index::VARCHAR)"
                   " FROM system.main.duckdb_constraints() JOIN found USING (database_oid, table_oid)",
                   source->table_filter);
+    sqlbuf_raw(
+        &sql,
+        " UNION ALL SELECT unnest(['NOTE', 'REMARK']), column_name, unnest([" SQL_NOTE(
+            "comment") ", " SQL_REMARK("comment") "])"
+                                                  " FROM system.main.duckdb_columns() JOIN found USING "
+                                                  "(database_oid, table_oid) WHERE comment IS NOT NULL");
     if (source->wants_rules)
         sqlbuf_raw(
             &sql,
@@ -106,12 +113,14 @@ static void apply_rules(dialect_source *source, const db_rows *rules) {
     for (size_t row = 0; row < rules->rows; row++) {
         str kind = db_cell(rules, row, 0), name = db_cell(rules, row, 1), text = db_cell(rules, row, 2);
         source->rules_hash = mix(mix(mix(source->rules_hash, kind), name), text);
-        source->has_checks |= tr_is(kind, "CHECK");
+        source->has_checks |= text.ptr && tr_is_listed("CHECK,NOTE", kind);
         if (tr_is(kind, "UNIQUE") && !str_equal(text, key_name)) key++;
         if (tr_is(kind, "UNIQUE")) key_name = text;
         for (source_column *c = source->columns; text.ptr && c < source->columns + source->count; c++) {
             if (!str_equal_fold(c->name, name)) continue;
             if (tr_is(kind, "CHECK")) apply_check(c, text);
+            if (tr_is(kind, "NOTE")) notes_apply(c->note = text, &c->type);
+            if (tr_is(kind, "REMARK")) c->remark = text;
             if (tr_is(kind, "PRIMARY KEY")) c->keys |= 1;
             if (tr_is(kind, "UNIQUE") && key < MOST_KEYS) c->keys |= UINT64_C(1) << key;
             if (tr_is(kind, "DEFAULT")) c->default_sql = text;
@@ -120,10 +129,11 @@ static void apply_rules(dialect_source *source, const db_rows *rules) {
     }
 }
 
-/* Whether a CHECK could change how a column is described to the client. */
+/* Whether a CHECK or a note could change how a column is described to the client. */
 static bool may_have_declared_type(const dialect_source *source, bool is_mysql) {
     for (const source_column *c = source->columns; c < source->columns + source->count; c++)
-        if (is_mysql ? dialect_is(c->type, DIALECT_TINYINT)
+        if (is_mysql ? dialect_is(c->type, DIALECT_TINYINT) ||
+                           dialect_is_between(c->type, DIALECT_TIMESTAMP, DIALECT_TIME)
                      : dialect_is(c->type, DIALECT_TEXT) || dialect_is(c->type, DIALECT_JSON))
             return true;
     return false;
@@ -270,6 +280,7 @@ texts tr_locate(translator *t, texts names) {
             dialect_use_once(t);
             return in_schema(t, path->ptr, names.items[0]);
         }
+        if (schema != path->ptr) dialect_use_once(t); /* an earlier schema may yet get such a table */
         found = in_schema(t, schema, names.items[0]);
     }
     return found;

@@ -307,9 +307,22 @@ static expr measure_array(translator *t, call *c) {
     return tr_typed(tr_cast(t, sql, TYPE(INTEGER)), TYPE(INTEGER));
 }
 
+expr tr_flattened(translator *t, expr array) {
+    for (; array.type.dimensions > 1; array.type.dimensions--) array.sql = SQL("flatten($q)", array.sql);
+    return array;
+}
+
+static expr subscripts_of(translator *t, call *c) {
+    expr length = measure_array(t, c);
+    return tr_typed(SQL("unnest(CAST(generate_series($d, $q - $d) AS INTEGER[]))",
+                        (int64_t)!dialect_is_vector(argument(c, 0).type), length.sql,
+                        (int64_t)dialect_is_vector(argument(c, 0).type)),
+                    TYPE(INTEGER));
+}
+
 static expr over_elements(translator *t, call *c) {
     expr *array = c->args.items;
-    for (; array->type.dimensions > 1; array->type.dimensions--) array->sql = SQL("flatten($q)", array->sql);
+    *array = tr_flattened(t, *array);
     if (dialect_is_vector(array->type)) array->type.oid = 0;
     if (tr_is(c->name, "array_to_string") && array->type.dimensions) {
         dialect_type element = array->type;
@@ -414,6 +427,7 @@ static const struct {
      ANY_NUMBER, change_json},
     {"to_json,to_jsonb", IN_POSTGRESQL, 1, 1, to_json},
     {"array_length,array_lower,array_upper", IN_POSTGRESQL, 2, 2, measure_array},
+    {"generate_subscripts", IN_POSTGRESQL, 2, 2, subscripts_of},
     {"array_dims,array_ndims", IN_POSTGRESQL, 1, 1, measure_array},
     {"unnest,cardinality,array_to_string", IN_POSTGRESQL, 1, 3, over_elements},
     {"last_insert_id", IN_MYSQL, 0, 1, last_insert_id},

@@ -6,8 +6,9 @@
 typedef struct {
     str name;
     dialect_type type;
-    str default_sql; /* DuckDB's; no ptr if there is none */
-    uint64_t keys;   /* a bit for each unique key that it is part of; the primary key's is the lowest */
+    str default_sql;  /* DuckDB's; no ptr if there is none */
+    str note, remark; /* the parts of its comment: see notes.h */
+    uint64_t keys;    /* a bit for each unique key that it is part of; the primary key's is the lowest */
     bool is_generated;
     bool is_stamped; /* ON UPDATE CURRENT_TIMESTAMP */
 } source_column;

@@ -311,7 +311,12 @@ static expr format_time(translator *t, call *c) {
                              : tr_temporal(t, value);
     if (t->is_mysql || HAS_TYPE(value, DATE))
         value = tr_convert(t, value, t->is_mysql ? TYPE(TIMESTAMP) : TYPE(TIMESTAMPTZ), TO_WIDEN);
-    return tr_typed(SQL("($q$q)", sign, write_time(t, c, value, duration, format).sql), TYPE(TEXT));
+    str sql = write_time(t, c, value, duration, format).sql;
+    if (!t->is_mysql && !duration.sql.ptr) /* DuckDB counts the years before 1 otherwise */
+        sql =
+            SQL("CASE WHEN NOT isfinite($q) THEN NULL WHEN $q < '0001-01-01' THEN $q ELSE $q END", value.sql,
+                value.sql, FILL("#fail('to_char of a year BC is not supported: ' || $1)", value.sql), sql);
+    return tr_typed(SQL("($q$q)", sign, sql), TYPE(TEXT));
 }
 
 static expr read_time(translator *t, call *c) {
@@ -359,11 +364,11 @@ static expr now(translator *t, call *c) {
     return tr_convert(t, value, type, TO_CAST);
 }
 
-/* It has the places of its argument. Those of a TIMESTAMP column are not known, and are taken to be none. */
+/* It has the places of its argument. */
 static expr unix_time(translator *t, call *c) {
     tr_read_arguments(t, c);
     expr value = c->args.count == 1 ? tr_temporal(t, argument(c, 0)) : tr_null();
-    int places = value.type.scale >= 0 ? value.type.scale : HAS_TYPE(value, TIMESTAMP) ? 6 : 0;
+    int places = value.type.scale >= 0 ? value.type.scale : 6;
     if (!places) return tr_must_apply(t, c->node, c->name, c->args.items, c->args.count);
     value = tr_must_apply(t, c->node, STR("exact unix_timestamp"), &value, 1);
     return tr_convert(t, value, tr_decimal(12 + places, places), TO_CAST);

@@ -215,6 +215,7 @@ static void translate_query(translator *t, const node *query) {
     } else if (t->is_mysql || !CHILD(into, TABLE)) {
         tr_refuse(t, into);
     } else {
+        dialect_forget(t->s->session); /* the new name may hide one that was located */
         bool is_temporary =
             tr_mentions(into, "TEMP") || smew_sql_clause(into, "TEMP") || smew_sql_clause(into, "TEMPORARY");
         tr_add_step(t, SQL("CREATE $qTABLE $q AS $q", is_temporary ? STR("TEMP ") : STR(""),

@@ -209,6 +209,11 @@ str tr_order_by(translator *t, const node *order_by, const fields *outputs); /* 
 str tr_limit(translator *t, const node *query);
 str tr_where(translator *t, const node *where); /* the condition alone, or TRUE */
 
+/* ---- notes.c ---- */
+
+str tr_note_of(translator *t, dialect_type declared); /* empty if DuckDB's type tells it all */
+str tr_comment_sql(translator *t, texts table, str col, str note, str remark);
+
 /* ---- names.c ---- */
 
 str tr_column_name(translator *t, const node *n);
@@ -296,6 +301,7 @@ expr tr_choose(translator *t, texts conditions, exprs values); /* one more value
 expr tr_operator(translator *t, const node *n);
 expr tr_arithmetic(translator *t, char op, expr a, expr b);
 expr tr_negate(translator *t, expr e);
+expr tr_flattened(translator *t, expr array);
 expr tr_absolute(translator *t, expr e);
 expr tr_regular_expression(translator *t, expr pattern); /* with RE2's marks for PostgreSQL's */
 str tr_compare(translator *t, const char *op, expr a, expr b);
@@ -348,6 +354,7 @@ typedef struct {
     dialect_type declared;
 } column_definition;
 
+str tr_as_declared(translator *t, expr value, dialect_type declared);         /* as such a column stores it */
 str tr_stored_value(translator *t, const node *value, dialect_type declared); /* for a definition */
 void tr_create_table(translator *t, const node *create);
 void tr_create_view(translator *t, const node *create);

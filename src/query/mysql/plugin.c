@@ -152,16 +152,13 @@ static smew_status take_statement(query_statement *s, const smew_sql_statement *
         !parsed->about.schema.text && !TOKEN_IS(parsed->about.object_type, "DATABASE", "SCHEMA"))
         return err_set(err, SMEW_DENIED, -1, "information_schema cannot be changed");
     smew_status rc = apply_modes(s, err);
-    if (rc) return rc;
+    if (!rc) rc = locks_take_statement(s, parsed, err);
+    if (rc || s->result) return rc;
     switch (s->head.kind) {
     case SMEW_SQL_SET: return variables_set(s, parsed, err);
     case SMEW_SQL_SHOW: return show_run(s, err);
     case SMEW_SQL_DESCRIBE: return show_describe(s, parsed->tree, err);
     case SMEW_SQL_USE: return use_database(s, parsed->about.name, err);
-    case SMEW_SQL_LOCK:
-        return refuse("locking tables", "A transaction reads from one snapshot. Load a dump with --force.",
-                      err);
-    case SMEW_SQL_UNLOCK: return query_give_nothing(s, err);
     case SMEW_SQL_LOAD_DATA:
         return refuse("LOAD DATA", "Use INSERT, smew ingest, or COPY over PostgreSQL's protocol.", err);
     case SMEW_SQL_PREPARE:

@@ -1,6 +1,7 @@
 /* state.h: what a MySQL session keeps, for the files of this folder.
  *
  *   plugin.c     the hooks, USE, KILL, and the functions that tell of the session
+ *   locks.c      LOCK TABLES, as a dump uses it
  *   variables.c  system and user variables, and SET
  *   show.c       SHOW and DESCRIBE, each as a query over information_schema
  *   catalog.c    information_schema, as queries over DuckDB's catalog */
@@ -37,6 +38,7 @@ typedef struct {
     buf user_variables;
     bool next_is_read_only; /* by SET TRANSACTION, until the next one has ended */
     bool next_wants_snapshot;
+    bool is_loading; /* between LOCK TABLES and UNLOCK TABLES */
 } mysql_state;
 
 static inline mysql_state *mysql_state_of(const query_session *session) {
@@ -60,6 +62,13 @@ str mysql_unquote(query_statement *s, str typed);
 
 /* The name as the catalog spells it, or an error if there is no such database. */
 SMEW_CHECKED smew_status mysql_find_database(query_statement *s, str name, str *out, smew_error *err);
+
+/* ---- locks.c ---- */
+
+/* Runs LOCK and UNLOCK, and refuses what would rely on a lock. It leaves other statements without a result.
+ */
+SMEW_CHECKED smew_status locks_take_statement(query_statement *s, const smew_sql_statement *parsed,
+                                              smew_error *err);
 
 /* ---- variables.c ---- */
 

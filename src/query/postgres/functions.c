@@ -149,18 +149,41 @@ static str oid_of(dialect_translator *t, const struct naming *naming, dialect_ex
                                    arguments);
 }
 
-static dialect_expr give_named(dialect_translator *t, const node *at, const struct naming *naming,
-                               const node *operand, bool must_exist) {
+static bool is_wanted_as_oid(dialect_translator *t, const node *at) {
     place_search search = {t, at, false};
     smew_sql_walk(dialect_parsed_of(t)->tree, look_for_place, &search);
+    return search.is_oid;
+}
+
+static dialect_expr give_named(dialect_translator *t, const node *at, const struct naming *naming,
+                               const node *operand, bool must_exist) {
     str arguments[] = {oid_of(t, naming, dialect_expression(t, operand), must_exist), STR("")};
-    if (search.is_oid) return (dialect_expr){arguments[0], RESULT_OID};
+    if (is_wanted_as_oid(t, at)) return (dialect_expr){arguments[0], RESULT_OID};
     arguments[1] = pg_expand(t, naming->names, NULL);
     return (dialect_expr){
         pg_expand(
             t, "coalesce(" SQL_BY_OID("\5", "\4") ", CASE \4 WHEN 0 THEN '-' ELSE CAST(\4 AS VARCHAR) END)",
             arguments),
         RESULT_TEXT};
+}
+
+/* The argument stays in the SQL, since it may be an aggregate, or give several rows. */
+static dialect_expr give_type_of(dialect_translator *t, const node *call, const node *argument) {
+    enum { OID_UNKNOWN = 705, OID_RECORD = 2249 };
+    dialect_expr value = dialect_expression(t, argument);
+    if (value.parameter || (value.type.kind == DIALECT_TEXT && value.type.name))
+        return dialect_fail(
+            t, call, "Not implemented Error: pg_typeof of an enum or a bare parameter is not supported");
+    pg_type type = pg_type_of(value.type);
+    int64_t oid = !value.type.kind ? OID_UNKNOWN : value.record.ptr ? OID_RECORD : pg_type_oid(type);
+    str name = !value.type.kind ? STR("unknown")
+               : value.record.ptr
+                   ? STR("record")
+                   : dialect_sql(t, "$q$q", str_of(type.base->sql_name), type.is_array ? STR("[]") : STR(""));
+    bool is_oid = is_wanted_as_oid(t, call);
+    str result = is_oid ? dialect_sql(t, "$d::BIGINT", oid) : dialect_sql(t, "$s", name);
+    str sql = dialect_sql(t, "if($q IS NULL, $q, $q)", value.sql, result, result);
+    return is_oid ? (dialect_expr){sql, RESULT_OID} : (dialect_expr){sql, RESULT_TEXT};
 }
 
 static bool give_cast(dialect_translator *t, const node *n, dialect_expr *out) {
@@ -279,6 +302,8 @@ bool pg_give_expression(dialect_translator *t, const node *n, dialect_expr *out)
         *out = (dialect_expr){
             dialect_sql(t, "CAST($d AS INTEGER)", (int64_t)pg_state_of(s->session)->process_id),
             .type = {.kind = DIALECT_INTEGER}};
+    else if (first && !first->next && str_equal(name, STR("pg_typeof")))
+        *out = give_type_of(t, n, first);
     else if (first && naming)
         *out = give_named(t, n, naming, first, false);
     else if (first && str_equal(name, STR("current_setting")))

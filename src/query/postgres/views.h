@@ -5,6 +5,7 @@
  * public. Oids are DuckDB's, which last until the server stops. A constraint has none there, so its oid is
  * made from its table's, and the index of a key has the same. */
 #pragma once
+#include "query/dialect/notes.h"
 #include "store/table.h"
 
 // clang-format off
@@ -108,9 +109,10 @@
 
 #define SQL_COLUMNS \
     "(SELECT c.*, regexp_matches(data_type, '\\]\\z') AND t.oid IS NOT NULL AS is_array, " \
-    "regexp_extract(d.expression, '<= (\\d+)', 1) AS limit_text, " \
-    "CASE WHEN d.expression IS NULL THEN coalesce(t.oid, 25) WHEN t.oid = 3802 THEN 114 WHEN t.oid IS NOT NULL OR limit_text = '' " \
-    "THEN coalesce(t.oid, 25) WHEN contains(d.expression, 'char_length(') THEN 1042 ELSE 1043 END::BIGINT AS base_oid, " \
+    "coalesce(d.expression, " SQL_NOTE("c.comment") ") AS declared, " \
+    "regexp_extract(declared, '(?:<= |char\\()(\\d+)', 1) AS limit_text, " \
+    "CASE WHEN declared IS NULL THEN coalesce(t.oid, 25) WHEN t.oid = 3802 THEN 114 WHEN t.oid IS NOT NULL OR limit_text = '' " \
+    "THEN coalesce(t.oid, 25) WHEN starts_with(ltrim(declared, '('), 'char') THEN 1042 ELSE 1043 END::BIGINT AS base_oid, " \
     "CASE WHEN is_array THEN t.array_oid WHEN regexp_matches(data_type, '^(VARCHAR|ENUM\\(.*\\))(\\[\\d*\\])+\\z') THEN 1009 " \
     "ELSE base_oid END::BIGINT AS type_oid, " \
     "CASE WHEN base_oid IN (1042, 1043) THEN limit_text::INTEGER + 4 WHEN base_oid = 1700 AND starts_with(data_type, 'DECIMAL') " \
