@@ -17,6 +17,7 @@ enum { POLL_MS = 100, LOOK_BACK = 64 /* past the markers of transactions */ };
 typedef struct {
     kafka_consumer *consumer;
     rd_kafka_t *kafka;
+    bool is_blocked; /* the last read met a batch that cannot be decoded, which counts as the end */
     bool has_failed; /* and then every read finds the end */
 } auditor;
 
@@ -36,7 +37,8 @@ static sighting read_next(auditor *a) {
         if (!m) continue;
         int64_t millis = m->err ? 0 : rd_kafka_message_timestamp(m, NULL);
         sighting seen = m->err ? the_end : (sighting){trail_mark_of(m, millis), millis > 0 ? millis : 0};
-        a->has_failed |= m->err && m->err != RD_KAFKA_RESP_ERR__PARTITION_EOF && !consumer_cannot_decode(m);
+        a->is_blocked = consumer_cannot_decode(m);
+        a->has_failed |= m->err && m->err != RD_KAFKA_RESP_ERR__PARTITION_EOF && !a->is_blocked;
         rd_kafka_message_destroy(m);
         return seen;
     }
@@ -58,13 +60,15 @@ static sighting read_from(auditor *a, const kafka_partition *p, int64_t offset) 
 /* A partition that starts from the group's offset, or at its end, has a place before it has read anything. */
 static void begin_trail(auditor *a, kafka_partition *p) {
     int64_t from = p->stored - LOOK_BACK > p->low ? p->stored - LOOK_BACK : p->low;
+    sighting last = the_end;
     for (sighting s = read_from(a, p, from); s.mark.offset < p->stored; s = read_next(a)) {
         trail_note_time(&p->trail, s.millis);
-        p->trail.count = 0;
-        trail_add(&p->trail, p->last = s.mark);
-        p->rewinds = true;
+        last = s;
         if (s.mark.offset + 1 == p->stored) break;
     }
+    if (a->is_blocked || !last.mark.hash) return;
+    trail_add(&p->trail, p->last = last.mark);
+    p->rewinds = true;
 }
 
 /* Reads on from a mark that is there, to the first message whose time does not fit those that were stored.

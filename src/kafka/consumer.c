@@ -252,37 +252,54 @@ static bool follows_on(kafka_consumer *c, kafka_partition *p, const rd_kafka_mes
     return rd_kafka_seek(m->rkt, p->id, p->last.offset, 0) && start_over(c);
 }
 
-static void take_message(kafka_consumer *c, const rd_kafka_message_t *m) {
-    kafka_partition *p = c->must_reclaim ? NULL : offsets_find(&c->holding, m->partition);
-    if (m->err ? !take_failure(c, p, m) : !p) return;
-    kafka_message kept = {.offset = m->offset,
-                          .millis = rd_kafka_message_timestamp(m, NULL),
-                          .partition = m->partition,
-                          .is_unreadable = m->err != 0};
-    trail_mark mark = m->err ? (trail_mark){0} : trail_mark_of(m, kept.millis);
-    if (!m->err && !follows_on(c, p, m, mark)) return;
-    if (!m->err) trail_note_time(&p->trail, kept.millis);
-    if (!p->trail.count) trail_add(&p->trail, mark);
-    p->last = mark;
-    if (kept.offset + 1 >= p->known_end) p->idle_since = c->polled_at;
-    kept.hash = mark.hash;
-    str value = {m->payload, m->len};
-    /* librdkafka would fetch a batch that it cannot decode for ever, so its offsets are passed one by one. */
-    if (kept.is_unreadable) {
-        if (kept.offset < p->next) kept.offset = p->next;
-        value = str_of(c->last_reason);
-        rd_kafka_seek(m->rkt, m->partition, kept.offset + 1, 0);
-    }
-    if (!backlog_add(&c->backlog, kept,
-                     (str){c->config->columns & KAFKA_KEY ? m->key : NULL,
-                           c->config->columns & KAFKA_KEY ? m->key_len : 0},
-                     value))
+static void keep(kafka_consumer *c, kafka_partition *p, kafka_message m, str key, str value) {
+    p->last = (trail_mark){m.offset, m.hash};
+    if (!p->trail.count) trail_add(&p->trail, p->last);
+    if (m.offset + 1 >= p->known_end) p->idle_since = c->polled_at;
+    if (!backlog_add(&c->backlog, m, c->config->columns & KAFKA_KEY ? key : (str){0}, value))
         err_no_memory(&c->failure);
     else if (!sieve_judge_last(&c->sieve, &c->reader, &c->backlog, &c->failure))
         c->has_moved = true;
-    p->has_ended |= p->next < p->high && kept.offset + 1 >= p->high;
-    p->next = kept.offset + 1;
+    p->has_ended |= p->next < p->high && m.offset + 1 >= p->high;
+    p->next = m.offset + 1;
     p->consumed++;
+}
+
+/* librdkafka would fetch a batch that it cannot decode for ever, and tells only where that starts. Each such
+ * fetch takes a second, so its end is found by halving. */
+static void pass_broken_batch(kafka_consumer *c, kafka_partition *p, const rd_kafka_message_t *m) {
+    int64_t from = p->next, to = from, low;
+    if (!p->probe) {
+        if (m->offset > from) from = m->offset;
+        to = from + 1;
+        if (rd_kafka_get_watermark_offsets(c->kafka, c->config->topic, p->id, &low, &p->probe_end))
+            p->probe_end = to;
+    } else if (consumer_cannot_decode(m) && m->offset < p->next) {
+        to = p->probe + 1;
+    } else {
+        p->probe_end = p->probe;
+    }
+    for (; from < to && !c->failure.code; from++)
+        keep(c, p, (kafka_message){.offset = from, .millis = -1, .partition = p->id, .is_unreadable = true},
+             (str){0}, str_of(c->last_reason));
+    p->probe = p->next < p->probe_end ? p->next + (p->probe_end - p->next) / 2 : 0;
+    if (rd_kafka_seek(m->rkt, p->id, p->probe ? p->probe : p->next, 0)) start_over(c);
+}
+
+static void take_message(kafka_consumer *c, const rd_kafka_message_t *m) {
+    kafka_partition *p = c->must_reclaim ? NULL : offsets_find(&c->holding, m->partition);
+    bool is_past_batch = p && p->probe && (!m->err || m->err == RD_KAFKA_RESP_ERR__PARTITION_EOF);
+    if (is_past_batch || (m->err && take_failure(c, p, m))) {
+        pass_broken_batch(c, p, m);
+    } else if (p && !m->err) {
+        int64_t millis = rd_kafka_message_timestamp(m, NULL);
+        trail_mark mark = trail_mark_of(m, millis);
+        if (!follows_on(c, p, m, mark)) return;
+        trail_note_time(&p->trail, millis);
+        keep(c, p,
+             (kafka_message){.offset = m->offset, .millis = millis, .hash = mark.hash, .partition = p->id},
+             (str){m->key, m->key_len}, (str){m->payload, m->len});
+    }
 }
 
 /* Polls shrink as the backlog fills. */

@@ -27,6 +27,9 @@ typedef struct {
     int64_t idle_since; /* when there was last nothing to read, or 0 */
     bool is_checking;   /* it is being read from `last` again */
 
+    /* While the end of an undecodable batch is sought: the offset being tried, and one that is past it. */
+    int64_t probe, probe_end;
+
     /* For a claim. It starts from `next` and `trail` if nothing is stored, or with `rewinds` if the table is
      * still at `stored`. It never starts before `floor`. */
     int64_t floor;

@@ -4,6 +4,7 @@ None is marked `threads`: librdkafka starts C11 threads, which crash GCC 12's Th
 import json
 import socket
 import struct
+import time
 from pathlib import Path
 
 import pytest
@@ -84,11 +85,25 @@ def send_broken_gzip(topic, count):
 
 def test_a_batch_that_cannot_be_decoded_wedges_nothing(smew, topic):
     topic.send([{"id": 0}])
-    send_broken_gzip(topic, 2)
-    topic.send([{"id": 3}])
+    send_broken_gzip(topic, 40)
+    send_broken_gzip(topic, 1)
+    topic.send([{"id": n} for n in range(42, 90)])
+    assert drain(smew, topic).stderr.count("fetch_failed") < 12
+    assert smew.rows("SELECT id FROM t") == [[0], *([n] for n in range(42, 90))]
+    assert [(row[1], "compress" in row[2].lower()) for row in smew.rows(REJECTS)] == [(n, True) for n in range(1, 42)]
+
+
+def test_a_restart_just_past_such_a_batch_loses_nothing(smew, topic):
+    topic.send([{"id": 0}])
+    send_broken_gzip(topic, 1)
     drain(smew, topic)
-    assert smew.rows("SELECT id FROM t") == [[0], [3]]
-    assert [(row[1], "compress" in row[2].lower()) for row in smew.rows(REJECTS)] == [(1, True), (2, True)]
+    with Consumer(smew, *topic.options, "--flush-ms", 20) as consumer:
+        consumer.wait_for_event("assigned")
+        time.sleep(0.1)  # a silence, after which the last message is read again
+        topic.send([{"id": 2}])
+        consumer.wait_for(lambda: consumer.metric("last_committed_offset") == 3, "the message")
+        consumer.stop()
+    assert smew.rows("SELECT id FROM t") == [[0], [2]]
 
 
 def test_rejects_before_the_table_exists_are_kept_once(smew, topic):
