@@ -115,7 +115,8 @@ static void mark_requested_maps(shred_plan *plan, const shred_plan_options *opti
         if (c->is_unclaimed && c->holds_objects && c->field && !c->field->has_columns)
             c->field->is_map = true;
     }
-    for (const shred_pin *pin = options->pins; pin < options->pins + options->pin_count; pin++) {
+    for (size_t i = 0; i < options->pin_count; i++) {
+        const shred_pin *pin = &options->pins[i];
         shred_field *field = fields_find(&plan->fields, pin->column);
         if (field && !field->has_columns && column_type_equal(pin->type, json_type)) field->is_map = true;
     }
