@@ -2,9 +2,8 @@
  *
  * After any failed commit, DuckLake deletes the files that it wrote in that transaction. But a commit whose
  * reply was lost has happened, and its table is then unreadable for good. No setting stops this, for folders
- * or for S3. So this replaces the one method that does it. A file of a commit that truly failed is left for
- * `smew maintain
- * --delete-orphans`. Maintenance deletes through another method. */
+ * or for S3. So this replaces the one method that does it. Maintenance deletes through another method, and
+ * with --delete-orphans it clears the files of commits that truly failed. */
 #include <dlfcn.h>
 #include <stdbool.h>
 #include <string.h>
