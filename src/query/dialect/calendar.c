@@ -6,7 +6,7 @@
 #include "shred/instant.h"
 #include "sql/keywords.h"
 
-enum { MOST_DIGITS = 9, MICRO_DIGITS = 6 };
+enum { MOST_DIGITS = 9, MICRO_DIGITS = 6, MOST_OFFSET = 16 * 3600 };
 
 typedef struct {
     int64_t year, month, day, hour, minute, second;
@@ -14,7 +14,7 @@ typedef struct {
     str zone;     /* a name; or else `offset`, if `has_offset` */
     int64_t offset;
     int64_t day_of_year, week, weekday; /* the weekday is 1 for Monday */
-    bool has_date, has_time, has_offset, has_weekday, weeks_from_sunday, is_bc;
+    bool has_date, has_time, has_offset, is_west, has_weekday, weeks_from_sunday, is_bc;
     char half; /* a or p, on a clock of twelve hours */
 } moment;
 
@@ -135,6 +135,7 @@ static bool settle(moment *m) {
         add_days(m, m->week ? start + (m->week - 1) * 7 + (m->weeks_from_sunday ? weekday % 7 : weekday - 1)
                             : m->day_of_year - 1);
     }
+    if (m->offset <= -MOST_OFFSET || m->offset >= MOST_OFFSET) return false;
     bool is_midnight = m->hour == 24 && !m->minute && !m->second;
     return (!m->has_date || is_real_date(m)) && (m->hour < 24 || is_midnight) && m->minute < 60 &&
            m->second <= 60;
@@ -313,7 +314,7 @@ static const mark mysql_marks[] = {
     {"%e", DAY, 2}, {"%D", DAY, 2}, {"%H", HOUR, 2}, {"%k", HOUR, 2}, {"%h", HOUR_OF_12, 2}, {"%I", HOUR_OF_12, 2},
     {"%l", HOUR_OF_12, 2}, {"%i", MINUTE, 2}, {"%s", SECOND, 2}, {"%S", SECOND, 2}, {"%f", FRACTION, 6}, {"%j", DAY_OF_YEAR, 3},
     {"%v", ISO_WEEK, 2}, {"%u", ISO_WEEK, 2}, {"%V", SUNDAY_WEEK, 2}, {"%U", SUNDAY_WEEK, 2}, {"%w", WEEKDAY, 1},
-    {"%M", MONTH_NAME, 9}, {"%b", MONTH_NAME, 9}, {"%W", DAY_NAME, 9}, {"%a", DAY_NAME, 9}, {"%p", HALF, 2}, {"%", UNKNOWN, 0},
+    {"%M", MONTH_NAME, 9}, {"%b", MONTH_NAME, 3}, {"%W", DAY_NAME, 9}, {"%a", DAY_NAME, 9}, {"%p", HALF, 2}, {"%", UNKNOWN, 0},
     {0},
 };
 
@@ -364,8 +365,9 @@ static bool read_part(str *rest, const mark *k, size_t width, bool is_mysql, mom
     if (k->part == FRACTION) m->fraction = digits;
     if (k->part == HOUR_OF_12 && !m->half) m->half = 'a';
     if (k->part == WEEKDAY) m->weekday = (value + 6) % 7 + 1;
+    m->is_west |= sign < 0;
     if (k->part == OFFSET_HOURS) m->offset = sign * value * 3600;
-    if (k->part == OFFSET_MINUTES) m->offset += (m->offset < 0 ? -60 : 60) * value;
+    if (k->part == OFFSET_MINUTES) m->offset += (m->is_west ? -60 : 60) * value;
     m->has_weekday |= k->part == WEEKDAY;
     m->weeks_from_sunday |= k->part == SUNDAY_WEEK;
     m->has_offset |= k->part == OFFSET_HOURS;

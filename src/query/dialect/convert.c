@@ -5,8 +5,6 @@
 #include "query/dialect/cursor.h"
 #include "query/dialect/translator.h"
 
-enum { MOST_DIMENSIONS = 6 };
-
 str tr_cast(translator *t, str sql, dialect_type type) {
     str name = dialect_type_sql(type, &t->memory);
     return name.len ? SQL("CAST($q AS $q)", sql, name) : sql;

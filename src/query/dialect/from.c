@@ -170,6 +170,7 @@ static expr json_as(translator *t, str value, const node *type) {
     expr e = tr_typed(text, TYPE(TEXT));
     if (t->is_mysql && dialect_is_between(to, DIALECT_TINYINT, DIALECT_DOUBLE))
         e.sql = FILL("CASE $1 WHEN 'true' THEN '1' WHEN 'false' THEN '0' ELSE $1 END", text);
+    if (t->is_mysql && dialect_is_integer(to)) e.sql = FILL("#round(#leading_number($1), '0')", e.sql);
     return tr_convert(t, e, to, TO_CAST);
 }
 

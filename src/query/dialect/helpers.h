@@ -5,6 +5,8 @@
 
 #include "base/buf.h"
 
+enum { MOST_DIMENSIONS = 6 }; /* of PostgreSQL's arrays */
+
 typedef struct {
     const str *args;
     size_t count;

@@ -133,7 +133,7 @@ void jsonb_mysql_change(helper_call *call) {
             step.kind == '[' && at.found.len && !starts(at.found, '['); /* it counts as an array of itself */
         if (is_lone && step.index && !path.len && memchr(how.ptr, 'c', how.len))
             how = STR("p");
-        else if (is_lone && step.index)
+        else if (is_lone && (step.index || (!path.len && starts(how, 'd'))))
             at = (place){STR(""), .found = STR("")};
         if (is_lone) continue;
         str name = span_text_of(step.text, &scratch);
@@ -144,7 +144,7 @@ void jsonb_mysql_change(helper_call *call) {
                                         span_find_field(at.found, name), .key = buf_str(&key)};
     }
     change(call, at, how, whole(call->args[3]));
-    call->is_null |= starts(how, 'p') && !at.found.len;
+    call->is_null |= starts(how, 'p') ? !at.found.len : starts(how, 'b') && starts(at.parent, '{');
     call->out->failed |= scratch.failed || key.failed;
     buf_free(&scratch);
     buf_free(&key);

@@ -61,6 +61,15 @@ span_step span_take_step(helper_call *call, str *path) {
     return step;
 }
 
+/* To PostgreSQL, $.a-1 is arithmetic and not a name. */
+static void take_known_step(helper_call *call, str *path, bool is_lax) {
+    span_step step = span_take_step(call, path);
+    if (!is_lax || step.kind != '.' || step.is_wild || starts(step.text, '"')) return;
+    for (str rest = step.text; rest.len; rest = str_skip(rest, 1))
+        if (!cursor_is_word_character(*rest.ptr) && *rest.ptr != '_' && !(*rest.ptr & 0x80))
+            refuse_path(call);
+}
+
 /* ---- Filters: comparisons of @ and its steps with a constant, joined by && and || ---- */
 
 static void follow(search *s, str value, str path, int depth);
@@ -87,17 +96,24 @@ static bool compares(helper_call *call, str value, str op, str constant) {
     return holds;
 }
 
+static bool is_comparison(str op) {
+    static const char *const known[] = {"==", "!=", "<>", "<", "<=", ">", ">="};
+    for (size_t i = 0; i < COUNT_OF(known); i++)
+        if (str_equal(op, str_of(known[i]))) return true;
+    return false;
+}
+
 static bool take_comparison(search *s, str value, str *rest, int depth) {
     *rest = str_trim(*rest);
     if (!cursor_accept(rest, '@')) refuse_path(s->call);
     *rest = str_trim(*rest);
     const char *start = rest->ptr;
-    while (cursor_is_at(*rest, ".[")) span_take_step(s->call, rest);
+    while (cursor_is_at(*rest, ".[")) take_known_step(s->call, rest, true);
     search inner = {s->call, .is_lax = true};
     follow(&inner, value, str_trim(str_between(start, rest->ptr)), depth + 1);
     for (start = rest->ptr; cursor_is_at(*rest, "=<>!");) cursor_take(rest, 1);
     str op = str_between(start, rest->ptr), constant = span_take_value(rest);
-    if (!op.len || !constant.len || is_container(constant)) refuse_path(s->call);
+    if (!is_comparison(op) || !constant.len || is_container(constant)) refuse_path(s->call);
     bool holds = false;
     for (size_t i = 0; i < BUF_COUNT(inner.found, str) && !*s->call->failure; i++) {
         str found = BUF_ITEMS(inner.found, str)[i];
@@ -135,7 +151,8 @@ static void follow_step(search *s, str value, span_step step, str path, int dept
     } else if (step.kind == '?') {
         if (passes(s, value, step.text, depth)) follow(s, value, path, depth + 1);
     } else if (step.kind == '[' && !starts(value, '[')) {
-        if (step.is_wild ? s->is_lax : !step.index) follow(s, value, path, depth + 1);
+        if (step.is_wild ? s->is_lax : !step.index || (s->is_lax && step.index == -1 && !step.is_negative))
+            follow(s, value, path, depth + 1);
     } else if (step.is_wild) {
         for (members m = members_of(value); m.has_keys == (step.kind == '.') && next_member(&m);)
             follow(s, m.value, path, depth + 1);
@@ -169,8 +186,8 @@ static search find_all(helper_call *call, bool is_lax) {
         str path = str_trim(call->args[i]);
         if (!cursor_accept(&path, '$')) helper_fail(call, "a JSON path must start with $");
         path = str_trim(path);
-        for (str rest = path; rest.len && !*call->failure;)
-            span_take_step(call, &rest); /* even where no value leads */
+        for (str rest = path; rest.len && !*call->failure;) /* even where no value leads */
+            take_known_step(call, &rest, is_lax);
         follow(&s, whole(call->args[0]), path, 0);
     }
     return s;

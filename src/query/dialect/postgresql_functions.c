@@ -18,11 +18,14 @@
 #define MATCHES "#json_matches(#jsonb($1), $2)"
 /* PostgreSQL's centuries start in a year that ends in 1. */
 #define TRUNCATED(x)                                                                                         \
-    "CASE WHEN lower($1) IN ('century', 'millennium') THEN date_trunc($1, " x                                \
+    "CASE WHEN lower($1) IN ('decade', 'century', 'millennium') AND " x " < '0001-01-01' THEN " x            \
+    " + #fail('a year BC is not supported here: ' || " x                                                     \
+    ")::INTERVAL WHEN lower($1) IN ('century', 'millennium') THEN date_trunc($1, " x                         \
     " - to_years(1)) + to_years(1) ELSE date_trunc($1, " x ") END"
 /* A match of nothing at either end, or after another match, splits nothing. */
 #define SPLIT                                                                                                \
-    "list_filter(string_split_regex($1, $2), lambda e: e <> '' OR $1 = '' OR NOT regexp_matches('', $2))"
+    "list_filter(string_split_regex($1, $2, 's'), lambda e: e <> '' OR $1 = '' OR NOT regexp_matches('', "   \
+    "$2))"
 #define IN_DAYS(micros)                                                                                      \
     "(to_days((" micros " // 86400000000)::INTEGER) + to_microseconds(" micros " % 86400000000))"
 #define ALL_MICROS "((year($1) * 12 + month($1)) * 2592000000000 + " DAY_MICROS ")"
@@ -200,7 +203,7 @@ const dialect_function tr_postgresql_functions[] = {
     {"quote_nullable", "q", "t", "coalesce(CASE WHEN contains($1, '\\') THEN 'E''' ELSE '''' END || replace(replace($1, '\\', '\\\\'), '''', '''''') || '''', 'NULL')"},
     {"regexp_like", "ttt", "b", "regexp_matches($1, $2, $3)"},
     {"regexp_replace", "tttt", "t", "regexp_replace($1, $2, replace($3, '\\&', '\\0'), $4)"},
-    {"regexp_count", "tt", "i", "len(regexp_extract_all($1, $2))"},
+    {"regexp_count", "tt", "i", "len(regexp_extract_all($1, $2, 0, 's'))"},
     {"regexp_substr", "tt", "t", "regexp_extract_all($1, $2, 0, 's')[1]"},
     {"regexp_instr", "tt", "i", "CASE WHEN regexp_matches($1, $2, 's') THEN length(regexp_extract($1, '^(.*?)(?:' || $2 || ')', 1, 's')) + 1 WHEN $1 || $2 IS NOT NULL THEN 0 END"},
     {"text", "q", "t", "$1"},
@@ -283,8 +286,10 @@ const dialect_function tr_postgresql_functions[] = {
     {"extract millisecond", "a", "p3", "CAST(microsecond($1) AS DECIMAL(18,0)) * 0.001"},
     {"extract dow", "m", "p0", "dayofweek($1)"},
     {"extract julian", "D", "p0", "julian($1)"},
-    {"extract year,extract yr,extract y", "M", "p0", "year($1) - (year($1) < 1)::INTEGER"},
-    {"extract isoyear", "M", "p0", "isoyear($1) - (isoyear($1) < 1)::INTEGER"},
+    /* Of a timestamp with zone, DuckDB's year() has no sign. */
+    {"extract year,extract yr,extract y", "M", "p0", "year($1::DATE) - (year($1::DATE) < 1)::INTEGER"},
+    {"extract decade", "M", "p0", "floor(year($1::DATE) / 10.0)"},
+    {"extract isoyear", "M", "p0", "isoyear($1::DATE) - (isoyear($1::DATE) < 1)::INTEGER"},
     {"extract yr,extract y", "a", "p0", "year($1)"},
     {"extract mon", "a", "p0", "month($1)"},
     {"extract d", "a", "p0", "day($1)"},

@@ -222,7 +222,8 @@ static void retype(reader *r, str col, const column_definition *to, str value) {
                      "was created with a length: copy it to a new column",
                      STR_ARG(col));
     bool is_narrowed = old && !value.ptr && narrows(old->type, to->declared);
-    if (is_narrowed) value = tr_as_declared(t, tr_from_duckdb(t, tr_quoted(t, col), old->type), to->declared);
+    if (is_narrowed || (old && !value.ptr && !is_alike && old->type.kind != DIALECT_OTHER))
+        value = tr_as_declared(t, tr_from_duckdb(t, tr_quoted(t, col), old->type), to->declared);
     if (is_narrowed && is_alike && to->declared.oid == DIALECT_OID_VARCHAR) /* this works beside an index */
         tr_add_step(t, SQL("UPDATE $q SET $i = $q WHERE length($i) > $d", tr_path_sql(t, r->table), col,
                            value, col, (int64_t)to->declared.length));
@@ -248,6 +249,14 @@ static void redefine_column(reader *r, bool renames) {
     alter(r, c.default_sql.ptr ? SQL("ALTER COLUMN $i SET DEFAULT $q", c.name, c.default_sql)
                                : SQL("ALTER COLUMN $i DROP DEFAULT", c.name));
     alter(r, SQL("ALTER COLUMN $i $q NOT NULL", c.name, c.is_required ? STR("SET") : STR("DROP")));
+    str sequence = tr_sequence_of(t, &(source_column){.default_sql = c.default_sql});
+    if (sequence.ptr) /* it counts on from the rows that are there */
+        PUSH(t->steps,
+             (dialect_step){
+                 STEP_OWN,
+                 .sql =
+                     SQL("SELECT setval($s, top) FROM (SELECT max($i)::BIGINT AS top FROM $q) WHERE top > 0",
+                         sequence, c.name, tr_path_sql(t, r->table))});
 }
 
 /* The rest of the action is an expression over the table's row. Gives it as a column of that type stores it.
@@ -526,9 +535,12 @@ static void restart_counters(reader *r) {
     const dialect_source *source = tr_describe_table(t, r->table, true, NULL);
     for (size_t i = 0; source && i < source->count; i++) {
         str sequence = tr_sequence_of(t, &source->columns[i]);
-        if (sequence.ptr)
-            PUSH(t->last_steps,
-                 (dialect_step){STEP_OWN, .sql = SQL("SELECT setval($s, 1, false)", sequence)});
+        if (!sequence.ptr) continue;
+        sqlbuf sql = {0};
+        sqlbuf_format(&sql, "SELECT setval($s, $q, false)", sequence,
+                      t->is_mysql ? STR("1") : STR("start_value"));
+        dialect_put_from_sequence(t->s, &sql, sequence);
+        PUSH(t->last_steps, (dialect_step){STEP_OWN, .sql = buf_keep(&sql.text, &t->memory)});
     }
 }
 

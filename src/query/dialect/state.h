@@ -96,5 +96,8 @@ void dialect_begin_check(dialect_session *d);
 SMEW_CHECKED smew_status dialect_run_steps(query_statement *s, const dialect_translation *translation,
                                            dialect_runner *run_last, void *context, smew_error *err);
 
+/* Appends a FROM with the row of duckdb_sequences() for a sequence, which is named as nextval takes it. */
+void dialect_put_from_sequence(query_statement *s, sqlbuf *sql, str sequence);
+
 /* Writes a statement's tokens as DuckDB reads them. */
 void dialect_respell(sqlbuf *out, smew_sql_dialect dialect, str text);

@@ -27,9 +27,7 @@ static int64_t integer_at(const query_values *values, size_t row, buf *scratch) 
     return values_is_null(values, row) ? 0 : helper_integer(values_text(values, row, scratch));
 }
 
-/* The next value must be above every one that was given. */
-static smew_status pass_value(query_statement *s, str sequence, int64_t highest, smew_error *err) {
-    sqlbuf sql = {0};
+void dialect_put_from_sequence(query_statement *s, sqlbuf *sql, str sequence) {
     str names[2] = {0}; /* its own, and its schema's */
     smew_sql_lexer lexer = query_lex(sequence);
     for (smew_sql_token token; (token = smew_sql_next_token(&lexer)).kind != SMEW_SQL_TOKEN_END;) {
@@ -37,18 +35,22 @@ static smew_status pass_value(query_statement *s, str sequence, int64_t highest,
         names[1] = names[0];
         names[0] = query_unquote(s, token);
     }
-    sqlbuf_format(&sql,
-                  "SELECT setval($s, $d) FROM (FROM system.main.duckdb_sequences() WHERE "
-                  "lower(sequence_name) = lower($s) AND ",
-                  sequence, highest, names[0]);
+    sqlbuf_format(sql,
+                  " FROM (FROM system.main.duckdb_sequences() WHERE lower(sequence_name) = lower($s) AND ",
+                  names[0]);
     if (names[1].ptr)
-        sqlbuf_format(&sql, "lower(schema_name) = lower($s)", names[1]);
+        sqlbuf_format(sql, "lower(schema_name) = lower($s)", names[1]);
     else
-        sqlbuf_raw(&sql, "in_search_path(database_name, schema_name)");
-    sqlbuf_format(&sql,
-                  " ORDER BY temporary DESC, schema_name = current_schema() DESC LIMIT 1) WHERE "
-                  "coalesce(last_value, start_value - 1) < $d",
-                  highest);
+        sqlbuf_raw(sql, "in_search_path(database_name, schema_name)");
+    sqlbuf_raw(sql, " ORDER BY temporary DESC, schema_name = current_schema() DESC LIMIT 1)");
+}
+
+/* The next value must be above every one that was given. */
+static smew_status pass_value(query_statement *s, str sequence, int64_t highest, smew_error *err) {
+    sqlbuf sql = {0};
+    sqlbuf_format(&sql, "SELECT setval($s, $d)", sequence, highest);
+    dialect_put_from_sequence(s, &sql, sequence);
+    sqlbuf_format(&sql, " WHERE coalesce(last_value, start_value - 1) < $d", highest);
     return db_run(s->con, &sql, err);
 }
 

@@ -366,16 +366,27 @@ static size_t read_element(helper_call *call, str text, size_t at, buf *element)
 void texts_array_in(helper_call *call) {
     str text = str_trim(call->args[0]);
     buf element = {0};
-    int64_t depth = 0;
-    size_t at = 0;
-    while (at < text.len && (at ? depth > 0 : *text.ptr == '{')) {
+    size_t at = 0, depth = 0;
+    struct {
+        size_t commas, width; /* in the open row at that depth, and the items of the first one */
+    } levels[MOST_DIMENSIONS + 1] = {0};
+    bool is_valid = true;
+    for (char last = 0; is_valid && at < text.len && (at ? depth > 0 : *text.ptr == '{');) {
         char c = text.ptr[at];
-        depth += (c == '{') - (c == '}');
+        if (c == '{' && (is_valid = depth < MOST_DIMENSIONS)) levels[++depth].commas = 0;
+        levels[depth].commas += c == ',';
+        if (c == '}') {
+            size_t width = levels[depth].commas + 1;
+            is_valid = last != ',' && (!levels[depth].width || levels[depth].width == width);
+            levels[depth--].width = width;
+        }
+        if (!ascii_is_space(c)) last = c;
         if (c == '{' || c == '}' || c == ',') buf_put(call->out, (char)(c == '{' ? '[' : c == '}' ? ']' : c));
         at = c == '{' || c == '}' || c == ',' || ascii_is_space(c) ? at + 1
                                                                    : read_element(call, text, at, &element);
     }
-    if (!at || depth || at < text.len) helper_fail(call, "malformed array literal: \"%.*s\"", STR_ARG(text));
+    if (!is_valid || !at || depth || at < text.len)
+        helper_fail(call, "malformed array literal: \"%.*s\"", STR_ARG(text));
     call->out->failed |= element.failed;
     buf_free(&element);
 }

@@ -128,6 +128,11 @@ static expr extract(translator *t, call *c) {
     if (t->is_mysql) return tr_must_apply(t, c->node, part, &c->args.items[c->args.count - 1], 1);
     if (ascii_lower(part.ptr[part.len - 1]) == 's' && part.len > 1) part.len--;
     expr value = tr_must_apply(t, c->node, SQL("extract $q", part), &c->args.items[c->args.count - 1], 1);
+    expr whole = c->args.items[c->args.count - 1];
+    if (tr_is_instant(whole) && tr_is_listed("epoch,julian,year,isoyear,decade,century,millennium", part))
+        value.sql = FILL(
+            "CASE WHEN isinf($1) THEN #fail('a part of ' || $1 || ' is not supported')::INTEGER ELSE $2 END",
+            whole.sql, value.sql);
     return tr_is(c->name, "extract") ? value : tr_convert(t, value, TYPE(DOUBLE), TO_WIDEN);
 }
 
@@ -374,6 +379,25 @@ static expr unix_time(translator *t, call *c) {
     return tr_convert(t, value, tr_decimal(12 + places, places), TO_CAST);
 }
 
+/* Negative if it is not known. */
+static int places_of_time(expr e) {
+    if (!e.literal.ptr) return dialect_is_between(e.type, DIALECT_DATE, DIALECT_TIME) ? e.type.scale : -1;
+    bool has_point;
+    str_take_until(&e.literal, '.', &has_point);
+    return has_point ? (int)cursor_digits(&e.literal, 6).len : 0;
+}
+
+/* It has the places of the argument that has more. */
+static expr time_difference(translator *t, call *c) {
+    tr_read_arguments(t, c);
+    expr value = tr_must_apply(t, c->node, c->name, c->args.items, c->args.count);
+    int first = places_of_time(argument(c, 0)), second = places_of_time(argument(c, 1));
+    if (first >= 0 && second >= 0 && (first || second))
+        value.sql = FILL("#clock(#round(#shift(#micros($1), '-6'), $2))", value.sql,
+                         SQL("'$d'", (int64_t)(first > second ? first : second)));
+    return value;
+}
+
 static expr make_interval(translator *t, call *c) {
     static const char *const names[] = {"years", "months", "weeks", "days", "hours", "mins", "secs"};
     expr parts[COUNT_OF(names)];
@@ -402,6 +426,7 @@ static const struct {
     {"now,current_timestamp,localtime,localtimestamp,sysdate,utc_timestamp,curtime,current_time,utc_time",
      "current_timestamp,localtimestamp,localtime", now},
     {"unix_timestamp", "", unix_time},
+    {"timediff", "", time_difference},
     {"", "make_interval", make_interval},
 };
 
