@@ -211,7 +211,7 @@ str tr_where(translator *t, const node *where); /* the condition alone, or TRUE 
 
 /* ---- notes.c ---- */
 
-str tr_note_of(translator *t, dialect_type declared); /* empty if DuckDB's type tells it all */
+str tr_note_of(translator *t, dialect_type type); /* empty if DuckDB's type tells it all */
 str tr_comment_sql(translator *t, texts table, str col, str note, str remark);
 
 /* ---- names.c ---- */
