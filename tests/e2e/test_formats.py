@@ -92,7 +92,14 @@ def test_random_times_read_as_duckdb_casts_them(smew, zone):
                          ns::TIMESTAMPTZ_NS, md5(n::VARCHAR)::UUID FROM times)
         SELECT list_value(UNPACK(COLUMNS(*)::VARCHAR)) AS spelt, * FROM typed""")
     assert len(rows) == 5000
-    assert [row[1:] for row in rows] == [row[0] for row in rows]
+    for spelt, *texts in rows:
+        texts[5] = re.sub(r"(-0[23]:30):52$", r"\1", texts[5])  # DuckDB drops the seconds of an offset
+        assert texts == spelt
+
+
+def test_an_offset_keeps_its_seconds(smew):
+    query = "SET TimeZone = 'America/St_Johns'; SELECT TIMESTAMPTZ '1880-01-01 12:00:00+00'"
+    assert smew.rows(query) == [["1880-01-01 08:29:08-03:30:52"]]
 
 
 def test_doubles_and_floats_have_the_fewest_digits_that_read_back(smew):

@@ -47,7 +47,7 @@ static const struct {
 } abbreviations[] = {
     {"HST", -600}, {"AKST", -540}, {"AKDT PST", -480}, {"PDT MST", -420}, {"MDT CST", -360}, {"CDT EST COT PET", -300},
     {"EDT AST", -240}, {"NST", -210}, {"ADT BRT ART", -180}, {"NDT", -150}, {"Z ZULU UT UTC UCT GMT WET", 0},
-    {"BST CET MET MEZ WAT", 60}, {"CEST MEST MESZ EET IST SAST", 120}, {"EEST EAT IDT MSK", 180}, {"PKT", 300},
+    {"BST CET MET MEZ WAT", 60}, {"CEST MEST MESZ EET IST SAST", 120}, {"EEST EAT IDT", 180}, {"PKT", 300},
     {"NPT", 345}, {"ICT", 420}, {"HKT SGT MYT PHT AWST", 480}, {"JST KST", 540}, {"ACST", 570}, {"AEST", 600},
     {"ACDT", 630}, {"AEDT", 660}, {"NZST", 720}, {"NZDT", 780},
 };
