@@ -6,7 +6,7 @@
 #include "cli/interrupt.h"
 #include "cli/jobs.h"
 #include "cli/output.h"
-#include "ingest/sniff.h"
+#include "ingest/destination.h"
 #include "query/unshred.h"
 #include "store/lake/lake.h"
 
@@ -121,10 +121,25 @@ static smew_status export_parquet(cli_database *db, const catalog_table *table, 
 
 static export_format format_of(const export_settings *settings) {
     if (settings->format != EXPORT_BY_NAME) return settings->format;
-    const char *dot = settings->output ? strrchr(settings->output, '.') : NULL;
-    str extension = str_of(dot ? dot : "");
-    if (str_equal_fold(extension, STR(".csv"))) return EXPORT_CSV;
-    return str_equal_fold(extension, STR(".parquet")) ? EXPORT_PARQUET : EXPORT_NDJSON;
+    if (!settings->output) return EXPORT_NDJSON;
+    if (DESTINATION_ENDS_IN(settings->output, ".csv")) return EXPORT_CSV;
+    return DESTINATION_ENDS_IN(settings->output, ".parquet") ? EXPORT_PARQUET : EXPORT_NDJSON;
+}
+
+/* A file must hold what its name promises. */
+static smew_status check_name(const export_settings *settings, smew_error *err) {
+    const char *path = settings->output;
+    bool is_packed = DESTINATION_ENDS_IN(path, DESTINATION_PACKED);
+    if (!is_packed &&
+        (settings->format != EXPORT_BY_NAME ||
+         !DESTINATION_ENDS_IN(path, ".tsv", ".xls", ".xlsx", ".sql", ".db", ".duckdb", ".arrow")))
+        return SMEW_OK;
+    err_fill(err, SMEW_INVALID, -1, "\"%s\" is named as a %s file, which an export is not", path,
+             strrchr(path, '.'));
+    err_hint(err, "%s",
+             is_packed ? "Compress it with a pipe: smew export TABLE | gzip > FILE.ndjson.gz"
+                       : "Name it FILE.ndjson, FILE.csv or FILE.parquet.");
+    return SMEW_INVALID;
 }
 
 static smew_status export_table(cli_database *db, str name, const export_settings *settings, int fd, arena *a,
@@ -147,19 +162,23 @@ static smew_status export_table(cli_database *db, str name, const export_setting
 
 static smew_status run_export(cli_context *cli, void *given, smew_error *err) {
     export_settings *settings = given;
-    if (settings->output && strcmp(settings->output, "-") == 0) settings->output = NULL;
+    if (settings->output &&
+        (strcmp(settings->output, "-") == 0 || strcmp(settings->output, "/dev/stdout") == 0))
+        settings->output = NULL;
     if (!settings->output && format_of(settings) == EXPORT_PARQUET)
         return cli_usage_error(cli, err, "Parquet needs a file to write: -o FILE.parquet");
     cli_database db = {.options = cli->store};
     unnamed_file file = UNNAMED_FILE_NONE;
     arena memory = {0};
     interrupt_catch(true);
-    smew_status rc = settings->output ? sniff_refuse_database_as_output(settings->output, err) : SMEW_OK;
-    if (!rc && settings->output) rc = file_open_unnamed(settings->output, &file, err);
+    const char *path = NULL;
+    smew_status rc = settings->output ? destination_resolve(settings->output, &memory, &path, err) : SMEW_OK;
+    if (!rc && path) rc = check_name(settings, err);
+    if (!rc && path) rc = file_open_unnamed(path, &file, err);
     if (!rc)
         rc = export_table(&db, str_of(cli->operands.items[0]), settings, settings->output ? file.fd : 0,
                           &memory, err);
-    if (!rc && settings->output) rc = file_publish(&file, settings->output, err);
+    if (!rc && path) rc = file_publish(&file, path, err);
     file_close(&file);
     database_close(&db);
     arena_free(&memory);

@@ -8,8 +8,8 @@
 #include "base/codes.h"
 #include "base/file.h"
 #include "base/json_text.h"
+#include "ingest/destination.h"
 #include "ingest/ingest.h"
-#include "ingest/sniff.h"
 #include "shred/scan.h"
 #include "store/encode.h"
 
@@ -75,17 +75,27 @@ static smew_status parse_pins(const ingest_request *request, arena *a, shred_pin
 }
 
 /* The output replaces what is at its path, so that must be none of the inputs, nor a database. */
-static smew_status check_output(const ingest_request *request, const char *path, smew_error *err) {
+static smew_status resolve_output(const ingest_request *request, const char *path, arena *a, const char **out,
+                                  smew_error *err) {
     struct stat output, source;
-    if (stat(path, &output)) return SMEW_OK;
-
-    for (size_t i = 0; i < request->source_count; i++) {
+    bool exists = stat(path, &output) == 0;
+    for (size_t i = 0; exists && i < request->source_count; i++) {
         const char *from = request->sources[i].path;
         if (from && !(strcmp(from, "-") ? stat(from, &source) : fstat(STDIN_FILENO, &source)) &&
             source.st_dev == output.st_dev && source.st_ino == output.st_ino)
             return err_set(err, SMEW_INVALID, -1, "the output \"%s\" is also an input", path);
     }
-    return sniff_refuse_database_as_output(path, err);
+    return destination_resolve(path, a, out, err);
+}
+
+/* In "smew convert -o *.json", the first of the inputs would be the output. */
+static smew_status check_name(const char *path, smew_error *err) {
+    if (!DESTINATION_ENDS_IN(path, ".json", ".ndjson", ".jsonl", ".log", ".csv", ".tsv", DESTINATION_PACKED))
+        return SMEW_OK;
+    err_fill(err, SMEW_INVALID, -1, "the output is Parquet, but \"%s\" is named as another kind of file",
+             path);
+    err_hint(err, "Name it FILE.parquet. \"smew export\" writes a table as NDJSON or CSV.");
+    return SMEW_INVALID;
 }
 
 static smew_status write_file(const store_rows *rows, const shred_plan_options *options, int fd,
@@ -113,16 +123,18 @@ smew_status ingest_into_parquet(const ingest_request *request, const char *path,
     smew_status rc = folder ? parse_pins(request, &memory, &pins, err) : err_no_memory(err);
     shred_plan_options plan_options = {
         options.max_columns, options.keep_types, pins, request->pin_count, NULL, NULL, false};
-    if (!rc) rc = check_output(request, path, err);
-    if (!rc) rc = check_output(request, rejects_path, err);
-    if (!rc) rc = file_open_unnamed(path, &file, err);
+    const char *real_path = path;
+    if (!rc) rc = resolve_output(request, path, &memory, &real_path, err);
+    if (!rc) rc = resolve_output(request, rejects_path, &memory, &rejects.path, err);
+    if (!rc) rc = check_name(path, err);
+    if (!rc) rc = file_open_unnamed(real_path, &file, err);
     if (!rc) rc = ingest_shred(request, options.max_depth, folder, run, &rows, receipt, err);
     if (!rc) rc = write_file(&rows, &plan_options, file.fd, run, receipt, err);
 
     /* Rejects come first, so that no output ever stands without them. */
     bool has_rejects = rows.rejected || rows.repaired;
     if (!rc && has_rejects) rc = write_rejects(&rows, &rejects, err);
-    if (!rc) rc = file_publish(&file, path, err);
+    if (!rc) rc = file_publish(&file, real_path, err);
     if (!rc && !has_rejects) unlink(rejects_path); /* it belonged to the file that was replaced */
 
     file_close(&file);

@@ -1,8 +1,6 @@
 #include "ingest/sniff.h"
 
-#include <fcntl.h>
 #include <stdint.h>
-#include <unistd.h>
 
 #define MAGIC(offset, bytes)                                                                                 \
     offset, { bytes, sizeof(bytes) - 1 }
@@ -37,17 +35,9 @@ static const file_format *format_of(str head) {
     return NULL;
 }
 
-smew_status sniff_refuse_database_as_output(const char *path, smew_error *err) {
-    char head[16];
-    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    if (fd < 0) return SMEW_OK;
-    ssize_t len = pread(fd, head, sizeof head, 0);
-    close(fd);
-    const file_format *f = len > 0 ? format_of((str){head, (size_t)len}) : NULL;
-    if (!f || f->what != a_database) return SMEW_OK;
-    err_fill(err, SMEW_INVALID, -1, "the output \"%s\" is a database, which it would replace", path);
-    err_hint(err, "Name a new file. \"smew ingest\" loads into a database.");
-    return SMEW_INVALID;
+bool sniff_is_database(str head) {
+    const file_format *f = format_of(head);
+    return f && f->what == a_database;
 }
 
 static void hint_to_unpack(const file_format *f, const char *command, smew_error *err) {

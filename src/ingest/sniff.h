@@ -13,8 +13,7 @@ SMEW_CHECKED smew_status sniff_refuse_binary(const char *name, str head, bool *i
 SMEW_CHECKED smew_status sniff_refuse_packed(const char *name, str head, const char *command,
                                              smew_error *err);
 
-/* Fails if writing to `path` would replace a database. Call it with none open: it would drop that lock. */
-SMEW_CHECKED smew_status sniff_refuse_database_as_output(const char *path, smew_error *err);
+bool sniff_is_database(str head);
 
 /* '\r' for a file that has no other line end. */
 char sniff_line_end(str head);

@@ -6,7 +6,7 @@
 
 static smew_status fail(query_session *session, const char *message, smew_error *err) {
     if (session->run.cancelled) return err_set(err, SMEW_CANCELLED, -1, "interrupted");
-    return err_set(err, SMEW_INVALID, -1, "%s", message ? message : "DuckDB gave no reason for a failure");
+    return db_explain(SMEW_INVALID, message, err);
 }
 
 static smew_status start_prepared(query_session *session, duckdb_prepared_statement prepared, bool may_stream,
@@ -110,10 +110,28 @@ static smew_status start(query_statement *s, const char *sql, bool may_stream, q
     return start_as_typed(s, quoted.ptr, may_stream, out, err);
 }
 
+/* Whether success is all that the caller has to learn. A dialect's client acts on the count of rows. */
+static bool needs_no_result(const query_statement *s) {
+    switch (s->head.kind) {
+    case SMEW_SQL_COMMIT: return true;
+    case SMEW_SQL_INSERT:
+    case SMEW_SQL_UPDATE:
+    case SMEW_SQL_DELETE:
+    case SMEW_SQL_MERGE:
+    case SMEW_SQL_TRUNCATE:
+    case SMEW_SQL_COPY:
+    case SMEW_SQL_CREATE:
+    case SMEW_SQL_ALTER:
+    case SMEW_SQL_DROP: return !s->session->dialect && !strcasestr(s->text.ptr, "RETURNING");
+    default: return false;
+    }
+}
+
 /* More statements follow an atomic one on its connection, if only COMMIT, and would end its stream. */
 static smew_status give(query_statement *s, const char *sql, smew_error *err) {
     bool may_stream = !s->is_atomic && s->head.kind != SMEW_SQL_EXECUTE && !query_has_nested_write(sql);
     smew_status rc = start(s, sql, may_stream, &s->result, err);
+    if (rc && db_is_durable(err) && needs_no_result(s)) return query_give_nothing(s, err);
     if (!rc && s->head.kind == SMEW_SQL_EXPLAIN && s->result->column_count) s->result->kind = QUERY_PLAN;
     return rc;
 }

@@ -302,18 +302,23 @@ smew_status tables_replace(query_statement *s, smew_error *err) {
     return rc ? rc : catalog_forget(s->con, &job.table.name, false, err);
 }
 
-/* The notes follow the table, or a later one of the old name would inherit its retention. */
+/* RENAME TO name, or RENAME [COLUMN] column TO name. The notes follow, or whatever next took the old name
+ * would inherit a retention. */
 smew_status tables_rename(query_statement *s, smew_error *err) {
     if (!s->head.name.text || !smew_sql_token_is(s->head.object_type, "TABLE")) return SMEW_OK;
     smew_sql_lexer lexer = after_name(&s->head);
-    if (!smew_sql_token_is(smew_sql_next_token(&lexer), "RENAME") ||
-        !smew_sql_token_is(smew_sql_next_token(&lexer), "TO"))
-        return SMEW_OK;
+    if (!smew_sql_token_is(smew_sql_next_token(&lexer), "RENAME")) return SMEW_OK;
+    smew_sql_token subject = smew_sql_next_token(&lexer);
+    bool is_table = smew_sql_token_is(subject, "TO");
+    if (smew_sql_token_is(subject, "COLUMN")) subject = smew_sql_next_token(&lexer);
+    if (!is_table && !smew_sql_token_is(smew_sql_next_token(&lexer), "TO")) return SMEW_OK;
     table_job job;
     smew_status rc = query_begin(s, err);
     if (!rc) rc = find_table(s, &s->head, &job, err);
     if (rc || !job.table.exists || !job.table.has_own_schema) return rc;
-    rc = query_give_text(s, err);
-    return rc ? rc
-              : catalog_rename(s->con, &job.table.name, query_unquote(s, smew_sql_next_token(&lexer)), err);
+    str name = query_unquote(s, smew_sql_next_token(&lexer)),
+        old = tokens_lower(&s->memory, query_unquote(s, subject));
+    if ((rc = query_give_text(s, err))) return rc;
+    return is_table ? catalog_rename(s->con, &job.table.name, name, err)
+                    : catalog_rename_column(s->con, &job.table, old, name, err);
 }

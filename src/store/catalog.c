@@ -351,6 +351,33 @@ smew_status catalog_rename(duckdb_connection con, const store_name *name, str ne
     return rc ? rc : change_notes(con, name, true, new_name, err);
 }
 
+/* As DuckDB compares names, which lower() does not: it also changes letters outside ASCII. */
+#define FOLDED(name) "translate(" name ", 'ABCDEFGHIJKLMNOPQRSTUVWXYZ', 'abcdefghijklmnopqrstuvwxyz')"
+
+/* A column with no pin needs no note: it counts as the user's, and takes the field of its new name. */
+smew_status catalog_rename_column(duckdb_connection con, const store_table *table, str old, str new_name,
+                                  smew_error *err) {
+    const store_name *name = &table->name;
+    sqlbuf sql = {0}, pinned = {0};
+    table_put_key(&pinned, name);
+    sqlbuf_format(&pinned, " AND is_pinned AND " FOLDED("column_name") " = $s", old);
+    sqlbuf_format(&sql, "DELETE FROM $i._smew.columns", name->catalog);
+    table_put_key(&sql, name);
+    sqlbuf_format(
+        &sql,
+        " AND column_name = $s AND " FOLDED("column_name") " <> $s AND EXISTS (FROM $i._smew.columns $q);",
+        new_name, old, name->catalog, sqlbuf_part(&sql, &pinned));
+    sqlbuf_format(&sql, "UPDATE $i._smew.columns SET column_name = $s, path = [$s] $q;", name->catalog,
+                  new_name, new_name, sqlbuf_part(&sql, &pinned));
+    if (table->has_retentions) {
+        sqlbuf_format(&sql, "UPDATE $i._smew.retention SET time_column = $s", name->catalog, new_name);
+        table_put_key(&sql, name);
+        sqlbuf_format(&sql, " AND " FOLDED("time_column") " = $s", old);
+    }
+    sqlbuf_free(&pinned);
+    return db_run(con, &sql, err);
+}
+
 smew_status catalog_drop_projection(duckdb_connection con, const store_name *name, smew_error *err) {
     arena scratch = {0};
     sqlbuf sql = {0};

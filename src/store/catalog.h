@@ -68,6 +68,10 @@ SMEW_CHECKED smew_status catalog_forget(duckdb_connection con, const store_name 
 SMEW_CHECKED smew_status catalog_rename(duckdb_connection con, const store_name *name, str new_name,
                                         smew_error *err);
 
+/* Moves a column's retention and pin to its new name. `old` is in lower case. */
+SMEW_CHECKED smew_status catalog_rename_column(duckdb_connection con, const store_table *table, str old,
+                                               str new_name, smew_error *err);
+
 /* Makes way for a table, if the name is only a short one for a view in _smew, as `logs` is. */
 SMEW_CHECKED smew_status catalog_drop_alias(duckdb_connection con, const store_name *name, smew_error *err);
 

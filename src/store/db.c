@@ -46,6 +46,26 @@ static bool is_garbled_commit(const char *message) {
     return strstr(message, "Failed to commit DuckLake") && text.ptr[text.len - 1] == '^';
 }
 
+/* A part's name has no pattern in it, unlike that of a user who reads the folder. */
+static str missing_part(const char *message) {
+    str opening = STR("IO Error: No files found that match the pattern \"");
+    if (!str_starts_with(str_of(message), opening)) return (str){0};
+    const char *path = message + opening.len, *end = strstr(path, ".parquet\"");
+    const char *lake = strstr(path, ".lake/"), *name = lake ? strstr(lake, "/part-") : NULL;
+    if (!name || !end || name + strcspn(name, "*?[") < end) return (str){0};
+    return str_between(path, end + strlen(".parquet"));
+}
+
+smew_status db_explain(smew_status code, const char *message, smew_error *err) {
+    str part = message ? missing_part(message) : (str){0};
+    if (!part.ptr)
+        return err_set(err, code, -1, "%s", message ? message : "DuckDB gave no reason for a failure");
+    err_fill(err, code, -1, "a part of a Parquet table is missing: \"%.*s\"", STR_ARG(part));
+    err_hint(err,
+             "Put it back. A database and its .lake folder must be moved, copied and restored together.");
+    return code;
+}
+
 static smew_status fail(duckdb_error_type type, const char *message, smew_error *err) {
     if (message && is_garbled_commit(message))
         return err_set(err, SMEW_INVALID, -1,
@@ -66,7 +86,7 @@ static smew_status fail(duckdb_error_type type, const char *message, smew_error 
     default: break;
     }
     if (message) code = lake_status(type, message, code);
-    return err_set(err, code, -1, "%s", message ? message : "DuckDB gave no reason for a failure");
+    return db_explain(code, message, err);
 }
 
 smew_status db_fail(duckdb_result *result, smew_error *err) {
@@ -95,19 +115,17 @@ smew_status db_close_appender(duckdb_appender appender, smew_status rc, smew_err
     return rc;
 }
 
-/* A commit that is in the log stands, though the checkpoint after it fails. To call that a failure would
- * make the caller write the same rows again. The next statement meets the fault. */
-static bool is_durable(duckdb_result *failed, const char *sql) {
-    const char *message = duckdb_result_error(failed);
-    return strcmp(sql, "COMMIT") == 0 && message && strstr(message, "COMMIT succeeded and is durable");
+bool db_is_durable(const smew_error *failure) {
+    return failure->code == SMEW_INTERNAL &&
+           str_starts_with(str_of(failure->message),
+                           STR("FATAL Error: Transaction COMMIT succeeded and is durable"));
 }
 
 smew_status db_run_text(duckdb_connection con, const char *sql, smew_error *err) {
     duckdb_result result;
-    smew_status rc =
-        duckdb_query(con, sql, &result) && !is_durable(&result, sql) ? db_fail(&result, err) : SMEW_OK;
+    smew_status rc = duckdb_query(con, sql, &result) ? db_fail(&result, err) : SMEW_OK;
     duckdb_destroy_result(&result);
-    return rc;
+    return rc && strcmp(sql, "COMMIT") == 0 && db_is_durable(err) ? SMEW_OK : rc;
 }
 
 smew_status db_run(duckdb_connection con, sqlbuf *sql, smew_error *err) {
@@ -124,7 +142,7 @@ smew_status db_stream(duckdb_connection con, sqlbuf *sql, duckdb_result *out, sm
     duckdb_prepared_statement prepared = NULL;
     smew_status rc = sqlbuf_finish(sql, &text, err);
     if (!rc && duckdb_prepare(con, text, &prepared))
-        rc = err_set(err, SMEW_INVALID, -1, "%s", duckdb_prepare_error(prepared));
+        rc = db_explain(SMEW_INVALID, duckdb_prepare_error(prepared), err);
     if (!rc && duckdb_execute_prepared_streaming(prepared, out)) rc = db_fail(out, err);
     duckdb_destroy_prepare(&prepared);
     sqlbuf_free(sql);
@@ -182,4 +200,23 @@ smew_status db_number(duckdb_connection con, sqlbuf *sql, int64_t *out, smew_err
     *out = !rc && answer.rows ? db_int(answer.cells[0]) : 0;
     arena_free(&scratch);
     return rc;
+}
+
+smew_status db_register_text_function(duckdb_connection con, const char *name, const duckdb_type *parameters,
+                                      size_t count, duckdb_scalar_function_t run, smew_error *err) {
+    duckdb_scalar_function function = duckdb_create_scalar_function();
+    duckdb_scalar_function_set_name(function, name);
+    for (size_t i = 0; i < count; i++) {
+        duckdb_logical_type type = duckdb_create_logical_type(parameters[i]);
+        duckdb_scalar_function_add_parameter(function, type);
+        duckdb_destroy_logical_type(&type);
+    }
+    duckdb_logical_type text = duckdb_create_logical_type(DUCKDB_TYPE_VARCHAR);
+    duckdb_scalar_function_set_return_type(function, text);
+    duckdb_scalar_function_set_special_handling(function);
+    duckdb_scalar_function_set_function(function, run);
+    duckdb_state state = duckdb_register_scalar_function(con, function);
+    duckdb_destroy_logical_type(&text);
+    duckdb_destroy_scalar_function(&function);
+    return state ? err_set(err, SMEW_INTERNAL, -1, "could not register %s with DuckDB", name) : SMEW_OK;
 }

@@ -51,3 +51,15 @@ SMEW_CHECKED smew_status db_open_appender(duckdb_connection con, const char *cat
                                           const char *table, duckdb_appender *out, smew_error *err);
 SMEW_CHECKED smew_status db_close_appender(duckdb_appender appender, smew_status rc, smew_error *err);
 smew_status db_appender_failure(duckdb_appender appender, smew_error *err);
+
+/* Fills *err with DuckDB's message, or with a plainer one if a Parquet table's part is missing. */
+smew_status db_explain(smew_status code, const char *message, smew_error *err);
+
+/* A commit that is in the log stands, though the checkpoint after it fails. To call that a failure would make
+ * the caller write the same rows again. The next statement meets the fault. */
+bool db_is_durable(const smew_error *failure);
+
+/* A scalar function that gives VARCHAR, and sees and gives NULLs itself. */
+SMEW_CHECKED smew_status db_register_text_function(duckdb_connection con, const char *name,
+                                                   const duckdb_type *parameters, size_t count,
+                                                   duckdb_scalar_function_t run, smew_error *err);

@@ -5,6 +5,7 @@
 #include "shred/instant.h"
 #include "shred/numeral.h"
 #include "shred/record.h"
+#include "store/db.h"
 
 typedef struct {
     shred_builder builder;
@@ -139,19 +140,6 @@ static void fit_chunk(duckdb_function_info info, duckdb_data_chunk input, duckdb
 }
 
 smew_status fit_function_register(duckdb_connection con, smew_error *err) {
-    duckdb_scalar_function function = duckdb_create_scalar_function();
-    duckdb_logical_type text = duckdb_create_logical_type(DUCKDB_TYPE_VARCHAR);
-    duckdb_logical_type integer = duckdb_create_logical_type(DUCKDB_TYPE_INTEGER);
-    duckdb_scalar_function_set_name(function, "smew_fit");
-    duckdb_scalar_function_add_parameter(function, text);
-    duckdb_scalar_function_add_parameter(function, text);
-    duckdb_scalar_function_add_parameter(function, integer);
-    duckdb_scalar_function_set_return_type(function, text);
-    duckdb_scalar_function_set_special_handling(function); /* it gives NULL for input that is not NULL */
-    duckdb_scalar_function_set_function(function, fit_chunk);
-    duckdb_state state = duckdb_register_scalar_function(con, function);
-    duckdb_destroy_logical_type(&text);
-    duckdb_destroy_logical_type(&integer);
-    duckdb_destroy_scalar_function(&function);
-    return state ? err_set(err, SMEW_INTERNAL, -1, "could not register smew_fit with DuckDB") : SMEW_OK;
+    static const duckdb_type parameters[] = {DUCKDB_TYPE_VARCHAR, DUCKDB_TYPE_VARCHAR, DUCKDB_TYPE_INTEGER};
+    return db_register_text_function(con, "smew_fit", parameters, COUNT_OF(parameters), fit_chunk, err);
 }

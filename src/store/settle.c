@@ -26,11 +26,8 @@ void loader_put_misfit(sqlbuf *sql, const shred_column *c, str json) {
     arena_free(&scratch);
 }
 
-/* As text, since DuckDB's JSON functions would round long numbers. */
 void loader_put_extra(sqlbuf *sql, str extra, str members) {
-    sqlbuf_format(sql,
-                  "nullif('{' || concat_ws(',', nullif(trim(trim($q::VARCHAR)[2:-2]), '')$q) || '}', '{}')",
-                  extra, members);
+    sqlbuf_format(sql, "smew_extra($q::VARCHAR, '{' || concat_ws(','$q) || '}')", extra, members);
 }
 
 /* Counts the misfits among the column's stored values, or else among the load's. */

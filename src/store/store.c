@@ -10,6 +10,7 @@
 #include "base/file.h"
 #include "store/db.h"
 #include "store/ducklake/ducklake.h"
+#include "store/extra_function.h"
 #include "store/feed.h"
 #include "store/findings.h"
 #include "store/fit_function.h"
@@ -162,6 +163,7 @@ static smew_status take_up_database(store *s, duckdb_connection con, bool is_new
     if (!rc && !is_new && !s->is_read_only && store_path(s)) rc = lake_locate(s, con, false, err);
     if (!rc) rc = feed_register(&s->feeds, con, err);
     if (!rc) rc = fit_function_register(con, err);
+    if (!rc) rc = extra_function_register(con, err);
     return rc ? rc : findings_register(&s->plan_counter, con, err);
 }
 

@@ -116,3 +116,65 @@ def test_real_events_survive(smew, name):
         before, after = (leaves(json.loads(line, parse_float=Decimal)) for line in pair)
         assert before.keys() == after.keys()
         assert not [(key, value, after[key]) for key, value in before.items() if not is_same(value, after[key])]
+
+
+@pytest.mark.parametrize("engine", ["duckdb", "parquet"])
+def test_a_misfit_joins_what_extra_has_under_its_name(smew, engine):
+    load = ("ingest", "-", "--table", "t", "--engine", engine)
+    smew.run(
+        *load, "--type", "new=INTEGER", stdin='{"new":1,"new":"a","o\\"ld":2,"o\\"ld":"b","pi":3.14159265358979323846}'
+    )
+    smew.run(*load, "--type", 'o"ld=BIGINT', "--type", "pi=BIGINT")
+    assert json.loads(smew.run("export", "t").stdout, parse_float=str) == {
+        "new": [1, "a"],
+        'o"ld': [2, "b"],
+        "pi": "3.14159265358979323846",
+    }
+
+
+@pytest.mark.parametrize(("edited", "kept"), [("[1]", {"_extra": [1]}), (' { "k" : 1 } ', {"k": 1})])
+def test_a_misfit_joins_an_extra_that_was_edited(smew, edited, kept):
+    smew.run("ingest", "-", "--table", "t", stdin='{"n":"none","k":1,"k":2}')
+    smew.run("sql", f"UPDATE t SET _extra = '{edited}'")
+    smew.run("ingest", "-", "--table", "t", "--type", "n=BIGINT")
+    assert smew.rows("SELECT _extra FROM t") == [[{**kept, "n": "none"}]]
+
+
+def test_no_output_replaces_a_database_or_its_files(smew):
+    smew.run("ingest", "-", "--table", "t", "--engine", "parquet", stdin='{"n":1}')
+    smew.run("maintain")
+    [part] = smew.folder.glob("*.lake/t/*.parquet")
+    other = smew.write("other.duckdb", smew.db.read_bytes())
+    for target in (smew.db, other, f"{smew.db}.wal", part):
+        for command in (
+            ("export", "t", "-o", target),
+            ("convert", "-", "-o", target),
+            ("sql", f"COPY (FROM t) TO '{target}'"),
+        ):
+            assert "database" in smew.run(*command, stdin='{"n":2}', status=1).stderr
+    assert "is a database" in smew.run("sql", "COPY t TO other.duckdb", status=1).stderr
+    smew.run("sql", f"COPY t TO '{smew.db}.csv'")
+    assert smew.rows(f"FROM t UNION ALL FROM '{smew.db}.csv'") == [[1], [1]]
+
+
+def test_an_output_goes_through_a_link_and_leaves_it(smew):
+    smew.run("ingest", "-", "--table", "t", stdin='{"n":1}')
+    link, stream, file = (smew.folder / name for name in ("latest.parquet", "stream", "real.parquet"))
+    link.symlink_to(file)
+    stream.symlink_to("/proc/self/fd/1")
+    assert "could not follow" in smew.run("export", "t", "-o", link, status=1).stderr
+    file.touch()
+    for command, n in ((("export", "t"), 1), (("convert", "-"), 2)):
+        smew.run(*command, "-o", link, stdin='{"n":2}')
+        assert link.is_symlink() and smew.rows(f"FROM '{file}'") == [[n]]
+        assert "standard stream" in smew.run(*command, "-o", stream, status=1).stderr
+
+
+def test_an_output_holds_what_its_name_promises(smew):
+    smew.run("ingest", "-", "--table", "t", stdin='{"n":1}')
+    assert "gzip" in smew.run("export", "t", "-o", "t.csv.gz", status=1).stderr
+    assert ".xlsx" in smew.run("export", "t", "-o", "t.xlsx", status=1).stderr
+    smew.write("a.json", "{}")
+    smew.write("b.json", "{}")
+    assert "Parquet" in smew.run("convert", "-o", "a.json", "b.json", status=1).stderr
+    assert (smew.folder / "a.json").read_text() == "{}"

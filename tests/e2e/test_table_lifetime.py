@@ -43,3 +43,38 @@ def test_a_partitions_folder_hides_no_field_and_a_missing_part_is_reported(smew)
     assert smew.records(f"FROM '{part}'") == [{"ts": "2024-01-01", "ts_day_1": "mon", "ts_day": "2024-01-01"}]
     part.unlink()
     assert part.name in smew.run("maintain", status=1).stderr
+
+
+def test_a_retention_follows_its_column_and_not_the_name(smew):
+    smew.run("ingest", "-", "--table", "t", stdin='{"ts":"2999-01-01","born":"1980-01-01"}')
+    smew.run(*RETAIN)
+    smew.run("sql", "ALTER TABLE t RENAME TS TO seen; ALTER TABLE t RENAME COLUMN born TO ts")
+    smew.run("ingest", "-", "--table", "t", stdin='{"seen":"2020-01-01","ts":"2999-01-01"}')
+    smew.run("maintain")
+    assert smew.records("FROM t") == [{"seen": "2999-01-01", "ts": "1980-01-01"}]
+
+
+def test_a_pin_follows_its_column(smew):
+    smew.run("ingest", "-", "--table", "t", "--type", "a.x=BIGINT", stdin='{"a":{"x":"1"},"y":true}')
+    smew.run("sql", 'ALTER TABLE t DROP y; ALTER TABLE t RENAME "a.x" TO y')
+    smew.run("ingest", "-", "--table", "t", stdin='{"y":"2"}{"y":"none"}')
+    assert smew.rows("FROM t") == [[1, None], [2, None], [None, {"y": "none"}]]
+
+
+def test_a_part_that_is_cut_or_missing_is_named(smew):
+    smew.run("ingest", "-", "--table", "t", "--engine", "parquet", stdin='{"n":1}')
+    smew.run("maintain")
+    [part] = smew.folder.glob("*.lake/t/*.parquet")
+    part.write_bytes(part.read_bytes()[:20])
+    assert f'{part.name}" has 20 bytes' in smew.run("maintain", status=1).stderr
+    part.unlink()
+    for command in (("sql", "FROM t"), ("sql", "DELETE FROM t WHERE n = 1"), ("ingest", "-", "--table", "t")):
+        message = smew.run(*command, stdin='{"n":"wider"}', status=1).stderr
+        assert part.name in message and "restored together" in message and "read_parquet" not in message
+
+
+@pytest.mark.parametrize("write", ["INSERT INTO t FROM range(5000)", "BEGIN; INSERT INTO t FROM range(5000); COMMIT"])
+def test_a_durable_commit_is_no_failure_though_its_checkpoint_fails(smew, write):
+    setup = "CREATE TABLE t (n INT); SET debug_checkpoint_abort = 'before_header'; SET wal_autocheckpoint = '1KB'"
+    smew.run("sql", f"{setup}; {write}")
+    assert smew.rows("SELECT count(*) FROM t") == [[5000]]

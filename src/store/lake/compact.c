@@ -1,6 +1,7 @@
 /* compact.c: merges parts. Parts never change, so they are read and written with no transaction open, and a
  * short one then swaps them in, unless another writer has taken one away. */
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "store/lake/table.h"
@@ -113,14 +114,18 @@ static smew_status merge(lake_table *t, const lake_part *parts, size_t count, co
     return rc;
 }
 
-static smew_status check_parts_exist(const lake_table *t, smew_error *err) {
+static smew_status check_parts_are_whole(const lake_table *t, smew_error *err) {
     buf path = {0};
     smew_status rc = SMEW_OK;
     for (size_t i = 0; i < t->part_count && !rc; i++, path.len = 0) {
         buf_printf(&path, "%.*s/%.*s", STR_ARG(t->root), STR_ARG(t->parts[i].path));
-        if (access(buf_cstr(&path), R_OK) == 0) continue;
-        rc = err_errno(err, "could not read the part \"%s\"", buf_cstr(&path));
-        err_hint(err, "Queries on the table fail until it is put back.");
+        struct stat info;
+        if (access(buf_cstr(&path), R_OK) || stat(buf_cstr(&path), &info))
+            rc = err_errno(err, "could not read the part \"%s\"", buf_cstr(&path));
+        else if (info.st_size != t->parts[i].bytes)
+            rc = err_set(err, SMEW_IO, -1, "the part \"%s\" has %lld bytes, but was written with %lld",
+                         buf_cstr(&path), (long long)info.st_size, (long long)t->parts[i].bytes);
+        if (rc) err_hint(err, "Queries on the table fail until it is put back.");
     }
     buf_free(&path);
     return rc;
@@ -129,7 +134,7 @@ static smew_status check_parts_exist(const lake_table *t, smew_error *err) {
 static smew_status merge_all(compactor *c, compaction *done, smew_error *err) {
     lake_table *t = &c->table;
     smew_status rc = engine_transact(c->job, open_table, c, err);
-    if (!rc) rc = check_parts_exist(t, err);
+    if (!rc) rc = check_parts_are_whole(t, err);
     if (!rc && t->part_count) qsort(t->parts, t->part_count, sizeof *t->parts, by_folder);
     int64_t unswapped = 0;
     for (size_t i = 0, count; !rc && i < t->part_count; i += count) {
