@@ -2,10 +2,12 @@
  * only words that are not prose, so that a time inside a message is not taken for the line's. */
 #include "mine/head.h"
 
+#include <stdlib.h>
+
 #include "base/hash.h"
 #include "shred/instant.h"
 
-enum { WORDS_BEFORE_TIME = 4, WORDS_AFTER_TIME = 6, HEAD_MAX_BYTES = 256 };
+enum { WORDS_BEFORE_TIME = 4, WORDS_AFTER_TIME = 6, HEAD_MAX_BYTES = 256, SECONDS_PER_YEAR = 31556952 };
 #define NANOS INT64_C(1000000000)
 
 /* Y and y are a year of four and two digits, m a month, b its name, d a day, a a weekday, and H, M and S the
@@ -145,7 +147,7 @@ static int64_t nanos_of(const moment *m) {
 }
 
 static int64_t nanos_in_latest_year(moment *m, int64_t now_nanos) {
-    enum { SECONDS_PER_YEAR = 31556952, YEARS_BETWEEN_LEAP_DAYS = 8 };
+    enum { YEARS_BETWEEN_LEAP_DAYS = 8 };
     int next_year = 1971 + (int)(now_nanos / NANOS / SECONDS_PER_YEAR);
     for (m->year = next_year; m->year >= next_year - YEARS_BETWEEN_LEAP_DAYS - 1; m->year--) {
         int64_t nanos = nanos_of(m);
@@ -181,6 +183,15 @@ static int64_t take_iso_time(str *s) {
     return nanos;
 }
 
+/* 01/02/26 and 15/02/26 may have the year last. Read with it first they are many years old, and a retention
+ * would delete them. A time that may be a month first or a day first is not guessed. */
+static bool may_have_year_last(const moment *m, int64_t now_nanos) {
+    int this_year = 1970 + (int)(now_nanos / NANOS / SECONDS_PER_YEAR);
+    bool is_first_recent = abs(m->year - this_year) <= 1,
+         is_last_recent = abs(2000 + m->day - this_year) <= 1;
+    return m->year <= 2012 || (is_last_recent && !is_first_recent);
+}
+
 static int64_t take_time(str *s, bool is_marked, int64_t now_nanos) {
     int64_t iso = take_iso_time(s);
     if (iso) return iso;
@@ -191,6 +202,7 @@ static int64_t take_time(str *s, bool is_marked, int64_t now_nanos) {
         str rest = *s;
         while (*code && take_part(&rest, *code, &m)) code++;
         if (*code || (rest.len && ascii_is_digit(rest.ptr[0]))) continue;
+        if (str_starts_with(str_of(layouts[i]), STR("y/")) && may_have_year_last(&m, now_nanos)) continue;
         int64_t nanos = m.year ? nanos_of(&m) : nanos_in_latest_year(&m, now_nanos);
         if (!nanos) continue;
         *s = rest;
