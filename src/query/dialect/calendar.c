@@ -122,11 +122,11 @@ static void add_days(moment *m, int64_t days) {
 static bool settle(moment *m) {
     if (m->half && (m->hour > 12 || m->hour < 0)) return false;
     if (m->half) m->hour = m->hour % 12 + (m->half == 'p' ? 12 : 0);
-    int64_t first;
-    if ((m->week || m->day_of_year) && (m->year > 9999 || m->week > 53 || m->day_of_year > 366 ||
-                                        !instant_days((unsigned)m->year, 1, 1, &first)))
-        return false;
     if (m->week || m->day_of_year) {
+        int64_t first;
+        if (m->year > 9999 || m->week > 53 || m->day_of_year > 366 ||
+            !instant_days((unsigned)m->year, 1, 1, &first))
+            return false;
         int64_t after_monday = (first % 7 + 10) % 7, weekday = m->has_weekday ? m->weekday : 1;
         int64_t start = m->weeks_from_sunday ? 6 - after_monday
                         : after_monday > 3   ? 7 - after_monday
