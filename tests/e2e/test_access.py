@@ -194,11 +194,9 @@ def test_the_files_that_the_lock_leaves_open_are_refused_too(db, name):
     read, write = f"SELECT size FROM read_blob('{path}')", f"COPY t TO '{path}' (FORMAT csv, USE_TMP_FILE false)"
     db.refuse_all(read)
     db.refuse_all(write)
-    assert path.read_bytes() == before
     assert int(db.value("owner", read)) == len(before)
-    db.run("owner", write)
-    assert path.read_bytes() == b"a\nx\n"
-    path.write_bytes(before)
+    assert "database" in db.ask("owner", write)["error"]
+    assert path.read_bytes() == before
 
 
 def test_a_name_that_could_later_be_a_file_is_not_stored(db):

@@ -78,3 +78,17 @@ def test_a_durable_commit_is_no_failure_though_its_checkpoint_fails(smew, write)
     setup = "CREATE TABLE t (n INT); SET debug_checkpoint_abort = 'before_header'; SET wal_autocheckpoint = '1KB'"
     smew.run("sql", f"{setup}; {write}")
     assert smew.rows("SELECT count(*) FROM t") == [[5000]]
+
+
+def test_large_parts_stay_and_keep_their_neighbours_apart(smew):
+    for count in (9000, 9000, 9000, 1):
+        smew.run("ingest", "-", "--table", "t", "--engine", "parquet", stdin='{"n":1}' * count)
+    [[path]] = smew.rows("SELECT path FROM _smew.parts WHERE position = 2")
+    [part] = smew.folder.glob(f"*.lake/{path}")
+    content, size = part.read_bytes(), 100_000_000
+    with part.open("r+b") as file:  # a copy at the end supplies the footer, and a hole fills the rest
+        file.seek(size - len(content))
+        file.write(content)
+    smew.run("sql", f"UPDATE _smew.parts SET bytes = {size} WHERE position = 2")
+    assert "merged 2 parts into 1" in smew.run("maintain").stderr
+    assert smew.rows("SELECT position, rows FROM _smew.parts ORDER BY position") == [[1, 9000], [2, 9000], [3, 9001]]
