@@ -336,3 +336,28 @@ def test_access_is_that_of_http(smew, server):
     reply = server.get("/graphql?query=%7B__typename%7D", token=None)
     assert (reply.status, reply.json["errors"][0]["extensions"]["code"]) == (401, "UNAUTHENTICATED")
     assert server.data("{ _tables }") == {"_tables": ["t"]}
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "DELETE FROM events WHERE id < 250000",
+        "DELETE FROM events WHERE id < 250000 AND id % 50 > 0",
+        "UPDATE events SET tags = [2] WHERE id = 7",
+    ],
+)
+def test_a_cursor_never_skips_or_repeats_rows_that_moved(smew, serve, change):
+    alike = ", ".join(f"0 AS same{i}" for i in range(14))
+    smew.run("sql", f"CREATE TABLE events AS SELECT {alike}, [1] AS tags, range::INT AS id FROM range(600000)")
+    server = serve()
+    wanted = {"id": {"in": [7, 260000, 260001, 260002, 599999]}}
+    place = server.data(PAGE, first=2, filter=wanted)["events"]["pageInfo"]["endCursor"]
+    server.insert("events", [{"id": 600000}])
+    assert ids(server.data(PAGE, first=9, filter=wanted, after=place)["events"]) == [260001, 260002, 599999]
+    server.stop()
+    smew.run("sql", f"{change}; CHECKPOINT")
+    answer = serve().graphql(PAGE, first=9, filter=wanted, after=place)
+    if "errors" in answer:
+        assert answer["errors"][0]["extensions"]["code"] == "CURSOR_EXPIRED"
+    else:
+        assert ids(answer["data"]["events"]) == [260001, 260002, 599999]

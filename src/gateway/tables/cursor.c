@@ -2,8 +2,6 @@
  * NULL. */
 #include "gateway/tables/cursor.h"
 
-#include <xxhash.h>
-
 #include "base/base64.h"
 #include "base/hash.h"
 #include "shred/scan.h"
@@ -15,69 +13,12 @@ typedef struct {
     table_print print;
 } cursor_head;
 
-static uint32_t hash_more(uint32_t hash, str text) { return XXH32(text.ptr, text.len, hash); }
-
-/* Ends the query. The last row shifts when any row before it goes. The others show a new order. */
-static smew_status put_sample(read_query *q, int64_t rows, smew_error *err) {
-    int64_t positions[] = {rows - 1, rows - 2, rows - 7, 0, rows / 4, rows / 4 * 2, rows / 4 * 3};
-    numbered_span spans[COUNT_OF(positions)];
-    sqlbuf *sql = &q->query.sql;
-    smew_status rc = read_open_parts(q->read, err);
-    for (size_t i = 0; q->read->parts && i < COUNT_OF(positions); i++)
-        spans[i].first = spans[i].last = numbered_part_of(q->read->parts, positions[i]);
-    if (!rc) rc = read_put_source(&(read_query){q->read, .spans = spans, COUNT_OF(spans)}, sql, true, err);
-    sqlbuf_format(sql, " WHERE $i IN (", READ_POSITION);
-    for (size_t i = 0; i < COUNT_OF(positions); i++)
-        sqlbuf_format(sql, "$q$d", i ? STR(", ") : STR(""), positions[i]);
-    sqlbuf_format(sql, ") ORDER BY $i", READ_POSITION);
-    return rc;
-}
-
-static smew_status hash_layout(table_read *r, arena *a, table_print *print, smew_error *err) {
-    buf layout = {0};
-    if (r->parts) numbered_put_layout(&layout, r->parts, print->rows);
-    print->layout = hash_more(0, buf_keep(&layout, a));
-    if (!r->catalog->has_sorts) return SMEW_OK;
-    read_query q = {.read = r};
-    db_rows sorts;
-    sqlbuf_format(&q.query.sql, "SELECT hash FROM $i._smew.sorts", r->table->name.catalog);
-    table_put_key(&q.query.sql, &r->table->name);
-    smew_status rc = read_fetch(&q, a, &sorts, err);
-    if (!rc && sorts.rows) print->layout = hash_more(print->layout, sorts.cells[0]);
-    return rc;
-}
-
-smew_status cursor_take_print(table_read *r, int64_t rows, arena *a, table_print *out, smew_error *err) {
-    *out = (table_print){.rows = rows};
-    size_t count = r->table->column_count < PRINT_COLUMNS ? r->table->column_count : PRINT_COLUMNS;
-    read_query q = {.read = r};
-    sqlbuf_raw(&q.query.sql, "SELECT ");
-    for (size_t i = 0; i < count; i++) {
-        const table_column *c = read_want(r, &r->table->columns[i]);
-        sqlbuf_format(&q.query.sql, "$i::VARCHAR, ", c->name);
-        out->types[i] = (uint8_t)(1 + hash_more(0, c->type) % UINT8_MAX);
-    }
-    db_rows sample;
-    smew_status rc = put_sample(&q, rows, err);
-    if (!rc) rc = read_fetch(&q, a, &sample, err);
-    bound_free(&q.query);
-    for (size_t i = 0; !rc && i < sample.rows * count; i++)
-        out->values[i % count] = hash_more(out->values[i % count] + 1, sample.cells[i]);
-    return rc ? rc : hash_layout(r, a, out, err);
-}
-
-static bool is_same_print(const table_print *then, const table_print *now) {
-    for (size_t i = 0; i < PRINT_COLUMNS; i++)
-        if (then->types[i] == now->types[i] && then->values[i] != now->values[i]) return false;
-    return then->layout == now->layout;
-}
-
 static cursor_head head_of(const table_read *r, const sort_order *order) {
-    cursor_head head = {.order = hash_more(0, r->step->field->name)};
+    cursor_head head = {.order = print_hash(0, r->step->field->name)};
     for (const sort_key *key = order->keys; key < order->keys + order->count; key++) {
         head.order =
-            hash_more(head.order + 2U * key->is_descending + key->has_nulls_first, key->column->name);
-        head.types = hash_more(head.types, key->column->type);
+            print_hash(head.order + 2U * key->is_descending + key->has_nulls_first, key->column->name);
+        head.types = print_hash(head.types, key->column->type);
     }
     return head;
 }
@@ -129,13 +70,13 @@ smew_status cursor_read(graphql_call *call, const char *argument, const sort_ord
                        argument);
     out->position = head.position;
 
-    table_print now;
-    smew_status rc = cursor_take_print(r, head.print.rows, call->memory, &now, err);
-    if (rc || (head.types == expected.types && is_same_print(&head.print, &now))) return rc;
+    bool fits;
+    smew_status rc = print_check(r, &head.print, call->memory, &fits, err);
+    if (rc || (fits && head.types == expected.types)) return rc;
     call->code = "CURSOR_EXPIRED";
-    return err_set(
-        err, SMEW_INVALID, -1,
-        "The cursor has expired, because its table has been rewritten. Start again from the first page.");
+    return err_set(err, SMEW_INVALID, -1,
+                   "The cursor has expired, because rows of its table have moved or changed. Start again "
+                   "from the first page.");
 }
 
 static void put_test(bound_sql *b, const table_column *c, str comparison, str value) {

@@ -2,12 +2,11 @@
  * ties.
  *
  * Positions hold while rows are added, but not once rows are moved. DuckDB keeps no record of that, so a
- * cursor carries a print of some rows up to its own, and is expired when the table no longer gives the same
- * print. */
+ * cursor carries a print of the rows up to its own, and is expired when the table no longer fits it. */
 #pragma once
-#include "gateway/tables/read.h"
+#include "gateway/tables/print.h"
 
-enum { CURSOR_MAX_KEYS = 16, PRINT_COLUMNS = 12 };
+enum { CURSOR_MAX_KEYS = 16 };
 
 typedef struct {
     const table_column *column;
@@ -19,22 +18,11 @@ typedef struct {
     size_t count;
 } sort_order;
 
-/* Stored in a cursor as it is, so it has no padding. */
-typedef struct {
-    int64_t rows; /* it is of the positions below this */
-    uint32_t layout;
-    uint32_t values[PRINT_COLUMNS]; /* of the table's first columns */
-    uint8_t types[PRINT_COLUMNS];   /* 0 past the last; a column that has widened since says nothing */
-} table_print;
-
 typedef struct {
     bool is_given;
     int64_t position;
     str values[CURSOR_MAX_KEYS]; /* as text; one has no ptr for a NULL */
 } table_cursor;
-
-SMEW_CHECKED smew_status cursor_take_print(table_read *r, int64_t rows, arena *a, table_print *out,
-                                           smew_error *err);
 
 str cursor_write(const table_read *r, const sort_order *order, const table_print *print,
                  const table_cursor *cursor, arena *a);

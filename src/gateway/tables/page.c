@@ -157,9 +157,8 @@ static smew_status finish(graphql_call *call, table_page *page, smew_error *err)
     }
     bool needs_cursors = selects_below(step, "cursor") || selects_below(step, "startCursor") ||
                          selects_below(step, "endCursor");
-    return rc || !rows || !needs_cursors
-               ? rc
-               : cursor_take_print(call->context, rows, call->memory, &page->print, err);
+    return rc || !rows || !needs_cursors ? rc
+                                         : print_take(call->context, rows, call->memory, &page->print, err);
 }
 
 smew_status page_read(graphql_call *call, const table_page **out, smew_error *err) {
