@@ -323,6 +323,10 @@ void smew_sql_parser_free(smew_sql_parser *parser);             /* accepts NULL,
 /* Lets a MySQL parser take any function in FROM, with named arguments, as the others do. Accepts NULL. */
 void smew_sql_allow_table_functions(smew_sql_parser *parser);
 
+/* Lets a statement that is otherwise an error have names such as user.id and http.2xx, whose parts are
+ * reserved or start with a digit. In a list of columns, as after USING, each is one NAME. Accepts NULL. */
+void smew_sql_allow_dotted_names(smew_sql_parser *parser);
+
 /* Parses the first statement of the text. The result lives until the parser's next use. */
 const smew_sql_statement *smew_sql_parse(smew_sql_parser *parser, const char *text, size_t length);
 

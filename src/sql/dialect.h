@@ -39,7 +39,9 @@ typedef enum {
     STAR_EXPRESSIONS = 1 << 17,
     FILES_AS_TABLES = 1 << 18,
     BY_ALL = 1 << 19, /* GROUP BY ALL, ORDER BY ALL */
-    PIVOTS = 1 << 20  /* and DESCRIBE and SUMMARIZE as queries */
+    PIVOTS = 1 << 20, /* and DESCRIBE and SUMMARIZE as queries */
+    /* No dialect's own. */
+    DOTTED_NAMES = 1 << 21
 } sql_feature;
 
 /* How tightly an operator binds. Each dialect uses some of these. */

@@ -21,6 +21,17 @@ sql_node *sql_name(sql_parser *p) { return is_name(p->token) ? name_leaf(p) : mi
 sql_node *sql_label(sql_parser *p) { return is_label(p->token) ? name_leaf(p) : missing(p, "a name"); }
 sql_node *sql_name_or_string(sql_parser *p) { return at(p, TK_STRING) ? leaf(p, N_NAME) : sql_name(p); }
 
+sql_node *sql_whole_name(sql_parser *p) {
+    sql_node *name = sql_name(p);
+    while (p->reads_dots && p->token[-1].id == TK_NAME && at(p, TK_DOT) && ahead(p, 1, TK_NAME) &&
+           p->token[1].start == name->end + 1) {
+        p->token += 2;
+        name->end = p->token[-1].end;
+        name->length = name->end - name->start;
+    }
+    return name;
+}
+
 /* Any word may follow a dot, but in MySQL a reserved one must touch it. */
 static bool is_name_part(const sql_parser *p, const sql_token *token) {
     return is_name(token) || (is_label(token) && (token->start == token[-1].end || !in(p, IN_MYSQL)));

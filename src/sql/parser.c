@@ -22,6 +22,10 @@ void smew_sql_allow_table_functions(smew_sql_parser *p) {
     if (p) p->features |= TABLE_FUNCTIONS;
 }
 
+void smew_sql_allow_dotted_names(smew_sql_parser *p) {
+    if (p) p->features |= DOTTED_NAMES;
+}
+
 void smew_sql_parser_free(smew_sql_parser *p) {
     if (!p) return;
     buf_free(&p->tokens);
@@ -64,7 +68,8 @@ static size_t tokenize(sql_parser *p, size_t length) {
     for (;;) {
         tokens = BUF_ITEMS(p->tokens, sql_token);
         size_t room = p->tokens.capacity / sizeof *tokens - SQL_LOOKAHEAD - count;
-        count += sql_scan_tokens(&lexer, tokens + count, room);
+        tokens[0] = (sql_token){0};
+        count += (p->reads_dots ? sql_scan_dotted_tokens : sql_scan_tokens)(&lexer, tokens + count, room);
         last = tokens[count - 1];
         if (last.id == TK_SEMICOLON && count == 2 && !lexer.in_code_comment) {
             count = 1;
@@ -76,7 +81,6 @@ static size_t tokenize(sql_parser *p, size_t length) {
     }
     bool ended = last.id == TK_END || (last.id == TK_SEMICOLON && !lexer.in_code_comment);
     count -= ended;
-    tokens[0] = (sql_token){0};
     uint32_t end = count > 1 ? tokens[count - 1].end : last.start;
     for (size_t i = 0; i < SQL_LOOKAHEAD; i++) tokens[count + i] = (sql_token){.start = end, .end = end};
     p->token = tokens + 1;
@@ -166,7 +170,7 @@ static void clear_result(smew_sql_statement *result) {
     result->has_user_variables = result->over_limit = false;
 }
 
-const smew_sql_statement *smew_sql_parse(smew_sql_parser *p, const char *text, size_t length) {
+static const smew_sql_statement *parse(sql_parser *p, const char *text, size_t length) {
     smew_sql_statement *result = &p->result;
     smew_sql_dialect dialect = result->dialect;
     clear_result(result);
@@ -187,5 +191,15 @@ const smew_sql_statement *smew_sql_parse(smew_sql_parser *p, const char *text, s
     }
     if (result->next < length && !has_statement(dialect, p->text + result->next, length - result->next))
         result->next = length;
+    return result;
+}
+
+/* Dotted names come second, so that no valid statement changes its meaning. */
+const smew_sql_statement *smew_sql_parse(smew_sql_parser *p, const char *text, size_t length) {
+    const smew_sql_statement *result = parse(p, text, length);
+    if (!p->failed || !has(p, DOTTED_NAMES) || result->over_limit) return result;
+    p->reads_dots = true;
+    result = parse(p, text, length);
+    p->reads_dots = false;
     return result;
 }

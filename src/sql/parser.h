@@ -25,6 +25,7 @@ typedef struct smew_sql_parser {
     unsigned subqueries; /* that the cursor is inside */
     bool failed;
     bool classified;         /* the statement, or one inside it, gets no tree */
+    bool reads_dots;         /* the second try of a parser with DOTTED_NAMES */
     bool parentheses_marked; /* see sql_mark_parentheses */
     sql_token *end_token;    /* the first END */
     const sql_node *object;
@@ -213,6 +214,7 @@ static inline sql_node *parenthesized_list(sql_parser *p, unsigned kind, sql_pro
 
 /* names.c */
 sql_node *sql_name(sql_parser *p);
+sql_node *sql_whole_name(sql_parser *p); /* where reads_dots, a.b is one name */
 sql_node *sql_label(sql_parser *p);
 sql_node *sql_name_or_string(sql_parser *p);
 sql_node *sql_take_unicode_escape(sql_parser *p, sql_node *node);

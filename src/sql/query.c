@@ -63,7 +63,7 @@ sql_node *sql_subquery(sql_parser *p) { return enclosed(p, sql_query); }
 
 static sql_node *common_table(sql_parser *p) {
     sql_node *node = begin_with(p, N_CTE, sql_name(p));
-    if (at(p, TK_LPAREN)) add(node, parenthesized_list(p, N_LIST, sql_name));
+    if (at(p, TK_LPAREN)) add(node, parenthesized_list(p, N_LIST, sql_whole_name));
     if (at(p, KW_USING)) sql_try(p, node, "@d USING KEY ({target}+)");
     if (at(p, KW_AS) && ahead(p, 1, TK_LPAREN))
         add(node, keyword(p, STR("AS")));

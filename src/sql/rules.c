@@ -87,7 +87,7 @@ static sql_node *procedure(sql_parser *p) {
 // clang-format off
 const sql_rule sql_rules[] = {
     {"expr", IN_C(sql_expression, at_expression, "an expression")},
-    {"name", IN_C(sql_name, at_name, "a name")},
+    {"name", IN_C(sql_whole_name, at_name, "a name")},
     {"string", IN_C(sql_string, at_string, "a string")},
     {"star", IN_C(star, at_star, "\"*\"")},
     {"integer", IN_C(number, at_integer, "a whole number")},

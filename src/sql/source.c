@@ -212,7 +212,7 @@ static sql_node *join(sql_parser *p, sql_node *node, join_condition condition) {
         return condition == CONDITION_NEEDED ? missing(p, "ON or USING") : hang_join(p, node, right);
     add(node, right);
     sql_node *using = begin_after(p, N_USING);
-    add(using, parenthesized_list(p, N_LIST, sql_name));
+    add(using, parenthesized_list(p, N_LIST, sql_whole_name));
     if (at(p, KW_AS) && in(p, IN_POSTGRESQL)) add(using, sql_table_alias(p));
     return finish_with(p, node, finish(p, using));
 }

@@ -72,6 +72,10 @@ typedef struct {
  * how many it holds. Offsets count from lexer->start and must fit. */
 size_t sql_scan_tokens(smew_sql_lexer *lexer, sql_token *tokens, size_t capacity);
 
+/* The same, but every word that a dot joins to another is a name, as in user.id and http.2xx. It looks at
+ * tokens[-1]. */
+size_t sql_scan_dotted_tokens(smew_sql_lexer *lexer, sql_token *tokens, size_t capacity);
+
 static inline bool sql_token_is_invalid(unsigned id) { return id >= TK_OPEN_STRING && id <= TK_BAD_BYTE; }
 static inline bool sql_token_is_word(unsigned id) { return id >= TK_NAME; }
 static inline str sql_token_text(smew_sql_token token) { return (str){token.text, token.length}; }

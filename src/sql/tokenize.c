@@ -105,3 +105,33 @@ size_t sql_scan_tokens(smew_sql_lexer *lexer, sql_token *tokens, size_t capacity
     default: return scan_tokens(lexer, SMEW_SQL_DUCKDB, tokens, capacity);
     }
 }
+
+/* After a keyword, .5 is a number, and .`t` is a table to MariaDB, which must see the same words as we do. */
+static bool is_joining_dot(const sql_token *before, const char *at, const char *end) {
+    if (before->id < TK_QUOTED_NAME || peek(at, end) != '.') return false;
+    const char *after_digits = skip_class(at + 1, end, DIGIT);
+    char next = peek(after_digits, end);
+    if (next == '`' && before->id > TK_NAME) return false;
+    if (after_digits == at + 1) return class_of(next) & (LETTER | HIGH) || next == '"' || next == '`';
+    return before->id <= TK_NAME || (class_of(next) & LETTER && ascii_lower(next) != 'e');
+}
+
+size_t sql_scan_dotted_tokens(smew_sql_lexer *lexer, sql_token *tokens, size_t capacity) {
+    for (sql_token *token = tokens; token < tokens + capacity; token++) {
+        const char *at = lexer->next, *after = skip_class(at, lexer->end, WORD_PART);
+        sql_token *before = token - 1;
+        unsigned id = TK_NAME;
+        if (is_joining_dot(before, at, lexer->end)) {
+            if (sql_token_is_word(before->id)) before->tag = (sql_token_tag){TK_NAME, 0};
+            id = TK_DOT;
+            after = at + 1;
+        } else if (before->id != TK_DOT || after == at) {
+            sql_scan_tokens(lexer, token, 1);
+            if (token->id < TK_SPACE || token->id == TK_SEMICOLON) return token + 1 - tokens;
+            continue;
+        }
+        *token = (sql_token){at - lexer->start, after - lexer->start, {.tag = {id, 0}}};
+        lexer->next = after;
+    }
+    return capacity;
+}

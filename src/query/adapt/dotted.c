@@ -94,8 +94,20 @@ static bool says_missing(resolver *r, outcome o, const dotted_name *name) {
     return false;
 }
 
+static bool has_untried_twin(const resolver *r, const dotted_name *name) {
+    for (size_t i = 0; i < dotted_names_count(&r->d); i++) {
+        const dotted_name *other = dotted_names_at(&r->d, i);
+        if (!other->tries && !other->reading.to &&
+            str_equal_fold(other->parts[other->count - 1], name->parts[name->count - 1]))
+            return true;
+    }
+    return false;
+}
+
+/* An error with no place, as from a UNION's ORDER BY, may be about another use of the same column. */
 static bool blames(resolver *r, outcome o, const dotted_name *name) {
-    return o.at ? o.at == name : says_missing(r, o, name);
+    if (o.at) return o.at == name;
+    return says_missing(r, o, name) && !(r->now.at == name && has_untried_twin(r, name));
 }
 
 /* The columns of the table that the statement changes, each in quotes. */

@@ -54,6 +54,7 @@ smew_status query_set_dialect(query_session *session, smew_sql_dialect dialect, 
     d->dialect = dialect;
     d->parser = smew_sql_parser_new(dialect);
     smew_sql_allow_table_functions(d->parser);
+    smew_sql_allow_dotted_names(d->parser);
     d->recent = smew_sql_cache_new(CACHED_TEXTS, free_plan);
     d->plugins = arena_alloc(&d->memory, COUNT_OF(plugins), sizeof(void *));
     d->states = arena_alloc(&d->memory, COUNT_OF(plugins), sizeof(void *));

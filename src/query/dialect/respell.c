@@ -71,17 +71,26 @@ static bool accept_words(reader *r, const char *const *words) {
 }
 #define ACCEPT(r, ...) accept_words(r, (const char *const[]){__VA_ARGS__, NULL})
 
-static str take_name(reader *r) {
+static str take_part(reader *r) {
     token k = smew_sql_next_token(&r->lexer);
     if (!tokens_is_name(k))
         dialect_fail(r->t, NULL, "syntax error: expected a name, found \"%.*s\"", STR_ARG(text_of(k)));
     return dialect_name(r->t, &(node){.text = k.text ? k.text : "", .length = (uint32_t)k.length});
 }
 
+/* A column's may have dots. */
+static str take_name(reader *r) {
+    translator *t = r->t;
+    texts parts = {0};
+    do PUSH(parts, take_part(r));
+    while (ACCEPT(r, ".") && !t->status);
+    return tr_join(t, parts, ".");
+}
+
 static void take_path(reader *r) {
     translator *t = r->t;
     r->table = (texts){0};
-    do PUSH(r->table, take_name(r));
+    do PUSH(r->table, take_part(r));
     while (ACCEPT(r, ".") && !t->status);
     if (!t->is_mysql && r->table.count > 1 && str_equal(r->table.items[r->table.count - 2], STR("public")))
         r->table.items[r->table.count - 2] = STR("main");
@@ -133,6 +142,7 @@ static column_definition read_definition(reader *r, str text) {
     column_definition c = {STR(""), STR(""), .rest = STR("")};
     str whole = SQL("CREATE TABLE t ($q\n)", text);
     smew_sql_parser *parser = smew_sql_parser_new(t->parsed->dialect);
+    smew_sql_allow_dotted_names(parser);
     const smew_sql_statement *parsed = parser ? smew_sql_parse(parser, whole.ptr, whole.len) : NULL,
                              *outer = t->parsed;
     const node *definition = parsed ? CHILD(CHILD(parsed->tree, LIST), COLUMN_DEFINITION) : NULL;
@@ -265,6 +275,7 @@ static str read_value(reader *r, const dialect_source *source, dialect_type type
     translator *t = r->t;
     str whole = SQL("SELECT $q\n", take_until(r, NULL)), sql = STR("");
     smew_sql_parser *parser = smew_sql_parser_new(t->parsed->dialect);
+    smew_sql_allow_dotted_names(parser);
     const smew_sql_statement *parsed = parser ? smew_sql_parse(parser, whole.ptr, whole.len) : NULL,
                              *outer = t->parsed;
     const node *select = parsed ? CHILD(parsed->tree, SELECT) : NULL;
