@@ -7,6 +7,7 @@ import os
 import resource
 import select
 import signal
+import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
@@ -152,13 +153,18 @@ def test_a_query_stops_when_its_client_goes_away(server, sql):
 
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
 def test_a_stop_finishes_what_has_begun_and_takes_nothing_new(serve, smew, stop):
+    def refuses_new_clients():
+        with socket.socket() as client:
+            return client.connect_ex(("127.0.0.1", server.ports["http"])) != 0
+
     server = serve()
     idle = server.connect()
     server.get("/health", connection=idle)
     with begin_upload(server, 100, 50) as upload:
         await_requests(server, 1)
         server.process.send_signal(stop)
-        wait_until(lambda: server.get("/health", connection=idle).status == 503, "the stop")
+        wait_until(refuses_new_clients, "the stop")
+        assert server.get("/health", connection=idle).status == 503
         upload.sendall(b" " * 50)
         assert read_to_end(upload).endswith(b'{"inserted":1}')
     server.wait()
