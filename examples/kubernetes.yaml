@@ -16,7 +16,7 @@ kind: Deployment
 metadata:
   name: smew-events
 spec:
-  replicas: 4
+  replicas: 6
   selector:
     matchLabels: {app: smew-events}
   template:
