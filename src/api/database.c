@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "api/api.h"
+#include "base/file.h"
 #include "ingest/writers.h"
 
 struct smew_db {
@@ -22,7 +23,7 @@ const char *smew_version(void) { return SMEW_VERSION; }
 
 static bool is_open(const struct stat *file) {
     for (const smew_db *db = open_databases; db; db = db->next)
-        if (db->is_file && db->file.st_dev == file->st_dev && db->file.st_ino == file->st_ino) return true;
+        if (db->is_file && file_is_same(&db->file, file)) return true;
     return false;
 }
 

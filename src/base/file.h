@@ -1,6 +1,8 @@
 /* file.h: files that have no name until they are complete, so that a crash leaves nothing behind. */
 #pragma once
+#include <stdbool.h>
 #include <stddef.h>
+#include <sys/stat.h>
 
 #include "base/error.h"
 
@@ -10,6 +12,10 @@ typedef struct {
 } unnamed_file;
 
 #define UNNAMED_FILE_NONE ((unnamed_file){.fd = -1})
+
+static inline bool file_is_same(const struct stat *a, const struct stat *b) {
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
 
 /* The folder that holds a path. The caller frees it; NULL if out of memory. */
 char *file_folder_of(const char *path);

@@ -9,13 +9,9 @@
 #include "base/file.h"
 #include "ingest/sniff.h"
 
-static bool is_same_file(const struct stat *a, const struct stat *b) {
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
 static bool is_stream(const char *path, int stream) {
     struct stat named, opened;
-    return !stat(path, &named) && !fstat(stream, &opened) && is_same_file(&named, &opened);
+    return !stat(path, &named) && !fstat(stream, &opened) && file_is_same(&named, &opened);
 }
 
 bool destination_has_extension(const char *path, const char *const *extensions) {
@@ -28,7 +24,7 @@ static bool is_database(const char *path, const str *held, size_t held_count) {
     struct stat named, other;
     if (stat(path, &named) || !S_ISREG(named.st_mode)) return false;
     for (size_t i = 0; i < held_count; i++)
-        if (!stat(held[i].ptr, &other) && is_same_file(&named, &other)) return true;
+        if (!stat(held[i].ptr, &other) && file_is_same(&named, &other)) return true;
     char head[16];
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0) return false;

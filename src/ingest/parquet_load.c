@@ -82,7 +82,7 @@ static smew_status resolve_output(const ingest_request *request, const char *pat
     for (size_t i = 0; exists && i < request->source_count; i++) {
         const char *from = request->sources[i].path;
         if (from && !(strcmp(from, "-") ? stat(from, &source) : fstat(STDIN_FILENO, &source)) &&
-            source.st_dev == output.st_dev && source.st_ino == output.st_ino)
+            file_is_same(&source, &output))
             return err_set(err, SMEW_INVALID, -1, "the output \"%s\" is also an input", path);
     }
     return destination_resolve(path, a, out, err);

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "server/token_file.h"
 
 struct token_store {
@@ -124,9 +125,9 @@ token_origin tokens_origin(const token_store *t) {
     return (token_origin){t->source, is_in_file ? t->own_path.ptr : NULL, t->own_text};
 }
 
-static bool is_same_file(const struct stat *a, const struct stat *b) {
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino && a->st_size == b->st_size &&
-           a->st_ctim.tv_sec == b->st_ctim.tv_sec && a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
+static bool is_unchanged(const struct stat *a, const struct stat *b) {
+    return file_is_same(a, b) && a->st_size == b->st_size && a->st_ctim.tv_sec == b->st_ctim.tv_sec &&
+           a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
 }
 
 /* Takes the lock, with the list up to date. */
@@ -134,11 +135,11 @@ static void lock_current(token_store *t) {
     struct stat now;
     if (!t->list_path.ptr || stat(t->list_path.ptr, &now)) now = (struct stat){0};
     pthread_rwlock_rdlock(&t->lock);
-    if (is_same_file(&now, &t->seen)) return;
+    if (is_unchanged(&now, &t->seen)) return;
     pthread_rwlock_unlock(&t->lock);
     pthread_rwlock_wrlock(&t->lock);
     smew_error ignored; /* `smew token list` gives the reason */
-    if (!is_same_file(&now, &t->seen)) reload(t, &ignored);
+    if (!is_unchanged(&now, &t->seen)) reload(t, &ignored);
 }
 
 typedef bool proof_check(const token_verifier *v, str challenge, str proof);

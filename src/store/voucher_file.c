@@ -6,6 +6,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include "base/file.h"
 #include "store/sidecar.h"
 
 #define SUFFIX ".projections"
@@ -60,7 +61,7 @@ static str finish_file(const voucher_file *file, duckdb_database database, arena
                      "WHERE database_name = current_database()");
     bool is_ours = !db_query(con, &sql, a, &found, &ignored) && found.rows == 1 &&
                    stat(file->database, &ours) == 0 && stat(found.cells[1].ptr, &named) == 0 &&
-                   ours.st_ino == named.st_ino && ours.st_dev == named.st_dev;
+                   file_is_same(&ours, &named);
     is_ours = is_ours && !db_run_text(con, "CHECKPOINT", &ignored);
     duckdb_disconnect(&con);
     return is_ours ? found.cells[0] : (str){0};

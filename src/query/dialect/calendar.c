@@ -161,6 +161,8 @@ static void put_moment(buf *out, moment m, char form) {
     if (form == 'z' && m.zone.len) buf_printf(out, " %.*s", STR_ARG(m.zone));
 }
 
+static char form_named(str name) { return (char)(name.len ? *name.ptr : 's'); }
+
 /* ---- PostgreSQL's casts ---- */
 
 typedef struct {
@@ -248,7 +250,7 @@ bool calendar_is_plain(str text) {
 /* The second argument is put_moment's form. */
 void calendar_cast(helper_call *call) {
     str rest = str_trim(call->args[0]);
-    char form = (char)(call->args[1].len ? *call->args[1].ptr : 's');
+    char form = form_named(call->args[1]);
     if ((form != 'h' && calendar_is_plain(rest)) || sql_word_in(rest, "EPOCH INFINITY -INFINITY"))
         return buf_append(call->out, rest);
     reading r = {0};
@@ -416,11 +418,11 @@ void calendar_read(helper_call *call) {
     if (!read_by_format(call, false, &m) || !settle(&m) || m.hour > 23 || m.second > 59)
         return helper_fail(call, "date/time field value out of range: \"%.*s\" does not fit the format %.*s",
                            STR_ARG(call->args[0]), STR_ARG(call->args[1]));
-    put_moment(call->out, m, (char)(call->args[2].len ? *call->args[2].ptr : 's'));
+    put_moment(call->out, m, form_named(call->args[2]));
 }
 
 void calendar_mysql_read(helper_call *call) {
-    char form = (char)(call->args[2].len ? *call->args[2].ptr : 's');
+    char form = form_named(call->args[2]);
     moment m = {.has_date = form != 'h'};
     call->is_null = !read_by_format(call, true, &m) || (m.week && !m.has_weekday) || !settle(&m) ||
                     m.hour > 23 || m.second > 59;

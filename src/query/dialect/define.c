@@ -88,15 +88,15 @@ static str stored_type_sql(translator *t, dialect_type stored, const node *type)
                                                            : dialect_type_sql(stored, &t->memory);
 }
 
-static bool makes_temporary(const translator *t) {
-    return smew_sql_clause(t->parsed->tree, "TEMP") || smew_sql_clause(t->parsed->tree, "TEMPORARY");
+static bool makes_temporary(const node *create) {
+    return smew_sql_clause(create, "TEMP") || smew_sql_clause(create, "TEMPORARY");
 }
 
 /* Where a table with a bare name is made. Empty for any other. */
 static store_name place_of(translator *t, texts table) {
     store_name place = {0};
     smew_error failure;
-    if (table.count == 1 && !makes_temporary(t) && adapt_find_place(t->s, &place, &failure))
+    if (table.count == 1 && !makes_temporary(t->parsed->tree) && adapt_find_place(t->s, &place, &failure))
         tr_adopt_failure(t, &failure, NULL);
     return place;
 }
@@ -113,7 +113,8 @@ static str add_sequence(translator *t, texts table, str col, const node *start, 
         sql = SQL("$q$i", schema, name);
     int64_t first = start ? helper_integer(tr_text(start)) : 1;
     tr_add_step(t, SQL("CREATE $qSEQUENCE $q INCREMENT BY $d START WITH $d",
-                       makes_temporary(t) ? STR("TEMP ") : STR(""), sql, step, first > 0 ? first : 1));
+                       makes_temporary(t->parsed->tree) ? STR("TEMP ") : STR(""), sql, step,
+                       first > 0 ? first : 1));
     PUSH(t->last_steps,
          (dialect_step){STEP_OWN, .sql = SQL("ALTER SEQUENCE $q OWNED BY $q$i", sql, schema, own)});
     bool is_bare = !t->is_mysql && tr_is(schema, "\"main\".") &&
@@ -250,13 +251,12 @@ static str query_body(translator *t, const node *create, bool is_stored) {
 }
 
 static str opening(translator *t, const node *create, str what, texts names) {
-    bool is_temporary = smew_sql_clause(create, "TEMP") || smew_sql_clause(create, "TEMPORARY");
     if (t->session->path.len) { /* the new name may hide one that was located */
         dialect_forget(t->s->session);
         dialect_use_once(t);
     }
     return SQL("CREATE $q$q$q $q$q", smew_sql_clause(create, "OR REPLACE") ? STR("OR REPLACE ") : STR(""),
-               is_temporary ? STR("TEMP ") : STR(""), what,
+               makes_temporary(create) ? STR("TEMP ") : STR(""), what,
                smew_sql_clause(create, "IF NOT EXISTS") ? STR("IF NOT EXISTS ") : STR(""),
                tr_path_sql(t, names));
 }

@@ -69,7 +69,6 @@ static str postgresql_name(translator *t, const node *n, bool *is_weak) {
     case SMEW_SQL_NODE_COLLATE:
     case SMEW_SQL_NODE_SUBSCRIPT: return postgresql_name(t, n->child, is_weak);
     case SMEW_SQL_NODE_SUBQUERY: return subquery_name(t, n, is_weak);
-
     case SMEW_SQL_NODE_EXISTS: return STR("exists");
     case SMEW_SQL_NODE_ROW: return STR("row");
     case SMEW_SQL_NODE_ARRAY:

@@ -13,7 +13,6 @@ typedef struct {
     const smew_sql_node *node;
     const smew_sql_node *assigned;   /* the column, if the node is all of its new value */
     const smew_sql_node *assignment; /* that it lies in; NULL in RETURNING */
-
 } computed_value;
 
 typedef struct {

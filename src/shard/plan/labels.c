@@ -86,8 +86,7 @@ static bool may_be_number(const plan_node *node) {
                          : node_is_value(node) ? node
                                                : NULL)
         is_labelled |= has_labels(operand), is_all_text &= is_text(operand);
-    bool compares = kind == N_IN || kind == N_BETWEEN ||
-                    plan_name_in(sql_node_text(&node->sql), " = <> != < <= > >= <=> ");
+    bool compares = kind == N_IN || kind == N_BETWEEN || node_is_comparison(node);
     return is_labelled && !(compares && is_all_text) && kind != N_LIKE &&
            !node_is(node, N_POSTFIX, "IS NULL") && !node_is(node, N_POSTFIX, "IS NOT NULL") &&
            !plan_name_in(node_function_name(node),

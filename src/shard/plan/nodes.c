@@ -154,6 +154,10 @@ bool node_is_cast_to_text(const plan_node *cast) {
     return !sql_find(type, N_BOUND) && plan_name_in(sql_node_text(type->child->child), " text varchar ");
 }
 
+bool node_is_comparison(const plan_node *node) {
+    return plan_name_in(sql_node_text(&node->sql), " = <> != < <= > >= <=> ");
+}
+
 bool node_is_value(const plan_node *node) {
     unsigned kind = node->sql.kind;
     return (kind >= N_AND && kind <= N_COLLATE) || kind == N_EXISTS || kind == N_SUBQUERY || kind == N_CASE ||

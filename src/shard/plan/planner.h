@@ -251,6 +251,7 @@ bool node_is_aggregate(const plan_node *node);
 
 /* An expression that computes a value from others. */
 bool node_is_value(const plan_node *node);
+bool node_is_comparison(const plan_node *node);
 bool node_is_cast_to_text(const plan_node *cast);
 
 /* Whether the test holds for the node or one below it, not counting subqueries. */

@@ -257,7 +257,6 @@ static void split_aggregate(planner *p, plan_block *block, plan_node *call) {
     plan_node *argument = node_first_argument(call);
     const char *name = combinable_name(call);
     if (needs_values(block, call)) {
-
         check_labels(p, call);
         for (; argument; argument = node_next(argument))
             node_bare(argument)->output =
@@ -504,8 +503,7 @@ static bool names_collation(const plan_node *node) { return node->sql.kind == N_
 
 /* Has a comparison read one operand once more, in the collation of the other. */
 static void coerce_operands(planner *p, const plan_node *node) {
-    if (node->sql.kind != N_BINARY || !plan_name_in(sql_node_text(&node->sql), " = <> != < <= > >= <=> "))
-        return;
+    if (node->sql.kind != N_BINARY || !node_is_comparison(node)) return;
     plan_node *sides[] = {node_bare(node_first(node)), node_bare(node_next(node_first(node)))};
     for (int i = 0; i < 2; i++) {
         const plan_output *read = sides[i]->output;
