@@ -99,9 +99,10 @@ class Client:
         assert "errors" not in answer, answer["errors"]
         return answer["data"]
 
-    def metric(self, name, **labels):
+    def metric(self, name, connection=None, **labels):
         """The sum of the samples that have these labels."""
-        lines = re.findall(rf"^smew_{name}(\{{.*\}})? (\S+)$", self.get("/metrics").body.decode(), re.M)
+        text = self.get("/metrics", connection=connection).body.decode()
+        lines = re.findall(rf"^smew_{name}(\{{.*\}})? (\S+)$", text, re.M)
         assert lines, f"there is no metric {name}"
         return sum(float(value) for found, value in lines if all(f'{k}="{v}"' in found for k, v in labels.items()))
 

@@ -34,9 +34,11 @@ def begin_query(server, sql):
     return connection
 
 
-def await_requests(server, count):
-    """The request for the metrics is not counted."""
-    wait_until(lambda: server.metric("requests_in_flight") == count + 1, f"{count} requests in flight")
+def await_requests(server, count, used=None):
+    """The request for the metrics is not counted. A request stays in flight a little past its reply, and only the
+    next one on its connection is sure to come later. So the polls share one: `used`, if a test has had replies."""
+    polls = used or server.connect()
+    wait_until(lambda: server.metric("requests_in_flight", polls) == count + 1, f"{count} requests in flight")
 
 
 def test_a_body_is_limited_as_sent_and_after_decompression(serve):
@@ -161,7 +163,7 @@ def test_a_stop_finishes_what_has_begun_and_takes_nothing_new(serve, smew, stop)
     idle = server.connect()
     server.get("/health", connection=idle)
     with begin_upload(server, 100, 50) as upload:
-        await_requests(server, 1)
+        await_requests(server, 1, idle)
         server.process.send_signal(stop)
         wait_until(refuses_new_clients, "the stop")
         assert server.get("/health", connection=idle).status == 503
@@ -203,9 +205,10 @@ def test_a_stop_under_load_stores_exactly_what_was_acknowledged(server, smew):
 
 
 def test_a_full_disk_is_a_503_and_a_fatal_error_reopens_the_database(server, smew):
-    server.insert("t", {"n": 1})
+    used = server.connect()
+    server.insert("t", {"n": 1}, connection=used)
     unread = begin_query(server, "FROM range(10_000_000_000)")
-    await_requests(server, 1)
+    await_requests(server, 1, used)
     limits = resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE)
     resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (100_000, limits[1]))
     reply = server.post("/v1/tables/t", {"n": 2, "noise": os.urandom(100_000).hex()})
